@@ -1,0 +1,35 @@
+import type { Role } from "./engine.ts";
+
+export interface PodOwner {
+  /** `Deployment`, `StatefulSet`, `Job`, … */
+  kind: string;
+  name: string;
+}
+
+/** A pod of this node. One source reports each pod once. */
+export interface Pod {
+  namespace: string;
+  name: string;
+  /** As it appears in cgroup paths, with dashes; for a static pod that is its configuration hash. */
+  uid: string;
+  /** `id` has no runtime prefix, and may be only the start of the container's id. */
+  containers: { name: string; id?: string }[];
+  owner?: PodOwner;
+  role?: Role;
+  /** Only those on the allow-list. */
+  labels?: Record<string, string>;
+  addresses?: string[];
+  /** Ports that the pod declares for metrics, by name or annotation. */
+  metricsPorts?: { port: number; path?: string }[];
+}
+
+/** The kubelet gave this device, or this partition of it, to this container. */
+export interface Allocation {
+  uuid: string;
+  partition?: string;
+  namespace: string;
+  pod: string;
+  container: string;
+  /** `nvidia.com/gpu`, or a DRA driver's name. */
+  resource: string;
+}

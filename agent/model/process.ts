@@ -1,0 +1,13 @@
+/** What `/proc` says of a process that uses a device or listens on an endpoint. */
+export interface ProcessIdentity {
+  pid: number;
+  /** Clock ticks since boot. With the PID it tells a reused PID apart. */
+  startTime: number;
+  /** The executable's name, never a command line. */
+  name: string;
+  /** Parent first. */
+  ancestors: number[];
+  containerId?: string;
+  podUid?: string;
+  slurmJob?: string;
+}

@@ -1,0 +1,3 @@
+import type { Command } from "../command.ts";
+
+export const probe: Command = { name: "probe", summary: "", settings: [], examples: [], run: async () => 1 };

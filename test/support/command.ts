@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import type { Snapshot } from "../../agent/model/snapshot.ts";
+import { parseMetrics } from "./metrics.ts";
+import { eventually, ROOT, start } from "./processes.ts";
+
+export const MAIN = join(ROOT, "dist/cli/main.js");
+
+interface Options {
+  env?: Record<string, string | undefined>;
+  cwd?: string;
+}
+
+/** Discovery is off unless a test turns it on, and nothing of the user's own set-up or cluster leaks in. */
+export function environment(extra: Options["env"] = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(ACCELENS|KUBERNETES)_/.test(name));
+  return { ...Object.fromEntries(inherited), ACCELENS_DISCOVER: "off", ...extra };
+}
+
+/** Starts the built command. */
+export function launch(args: string[], { env, cwd }: Options = {}) {
+  return start(process.execPath, [MAIN, ...args], { env: environment(env), cwd });
+}
+
+export function run(args: string[], options: Options = {}) {
+  return launch(args, options).exited;
+}
+
+/** Starts `serve` on a free loopback port and waits for its first round. */
+export async function serve(args: string[] = [], options: Options = {}) {
+  const agent = launch(["serve", "--listen", "127.0.0.1:0", ...args], options);
+  const url = await eventually(() => {
+    const [, address] = /listening on (https?:\/\/[^\s"]+)/.exec(agent.output.stderr) ?? [];
+    if (!address) throw new Error(`serve did not start: ${agent.output.stderr}`);
+    return address;
+  });
+  const get = async (path: string) => {
+    const response = await fetch(url + path);
+    if (!response.ok) throw new Error(`${path} answered ${response.status}`);
+    return response.text();
+  };
+  if (url.startsWith("http:")) await eventually(() => get("/readyz"));
+  return {
+    ...agent,
+    url,
+    address: new URL(url).host,
+    get,
+    metrics: async () => parseMetrics(await get("/metrics")),
+    snapshot: async (): Promise<Snapshot> => JSON.parse(await get("/api/v1/snapshot")),
+  };
+}
