@@ -21,8 +21,9 @@ export async function openLog(setting: Settings): Promise<Log> {
     },
   };
   const formatters = { level: (level: string) => ({ level }) };
-  return pino(
+  const log: Log = pino(
     { level: setting(logLevel), base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters },
     stream,
   );
+  return log;
 }
