@@ -1,0 +1,39 @@
+import { readProcessFile } from "./read.ts";
+
+export interface ProcessStat {
+  /** The kernel's name for the process, at most 15 bytes. Never a command line. */
+  name: string;
+  /** 0 when the parent is outside this PID namespace. */
+  parent: number;
+  /** Clock ticks since boot. With the PID it tells a reused PID apart. */
+  startTime: number;
+  kernelThread: boolean;
+}
+
+const PF_KTHREAD = 0x0020_0000;
+// Positions among the fields that follow the name; see proc_pid_stat(5).
+const PARENT = 1;
+const FLAGS = 6;
+const START_TIME = 19;
+
+function whole(field: string | undefined): number | undefined {
+  return field !== undefined && /^\d{1,15}$/.test(field) ? Number(field) : undefined;
+}
+
+export function parseStat(text: string): ProcessStat | undefined {
+  // A name may hold spaces, parentheses and line breaks, so only the last parenthesis ends it.
+  const open = text.indexOf("(");
+  const close = text.lastIndexOf(")");
+  if (open < 0 || close < open) return undefined;
+  const rest = text.slice(close + 1).trim();
+  const fields = rest.split(" ", START_TIME + 1);
+  const parent = whole(fields[PARENT]);
+  const startTime = whole(fields[START_TIME]);
+  if (parent === undefined || startTime === undefined) return undefined;
+  const kernelThread = ((whole(fields[FLAGS]) ?? 0) & PF_KTHREAD) !== 0;
+  return { name: text.slice(open + 1, close), parent, startTime, kernelThread };
+}
+
+export function readStat(root: string, pid: number): ProcessStat | undefined {
+  return parseStat(readProcessFile(root, pid, "stat") ?? "");
+}
