@@ -1,3 +1,15 @@
 import type { SourceGroup } from "../core/source.ts";
+import {
+  discover,
+  discoverPorts,
+  endpoint,
+  endpointCaFile,
+  endpointInterval,
+  endpointTokenFile,
+  noDiscover,
+} from "./settings.ts";
 
-export const endpoints: SourceGroup = { settings: [], create: () => [] };
+export const endpoints: SourceGroup = {
+  settings: [discover, noDiscover, discoverPorts, endpoint, endpointInterval, endpointTokenFile, endpointCaFile],
+  create: () => [],
+};
