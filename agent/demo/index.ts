@@ -1,6 +1,6 @@
 import type { SourceGroup } from "../core/source.ts";
 import { option } from "../settings/setting.ts";
-import { integer } from "../settings/values.ts";
+import { integer, listOf, oneOf } from "../settings/values.ts";
 
 export const demoDevices = option({
   flag: "demo",
@@ -10,4 +10,23 @@ export const demoDevices = option({
   type: integer(0, 64),
 });
 
-export const demo: SourceGroup = { settings: [demoDevices], create: () => [] };
+const VENDORS = ["nvidia", "rebellions", "furiosa"] as const;
+export type DemoVendor = (typeof VENDORS)[number];
+
+export const demoVendors = option({
+  flag: "demo-vendors",
+  placeholder: "VENDOR,…",
+  help: `whose devices --demo shows, at least one of each: ${VENDORS.join(", ")}`,
+  type: listOf(oneOf(VENDORS)),
+  default: "nvidia",
+});
+
+export const demo: SourceGroup = {
+  settings: [demoDevices, demoVendors],
+  async create({ setting, clock }) {
+    const count = setting(demoDevices);
+    if (count === undefined) return [];
+    const { demoSource } = await import("./source.ts");
+    return [demoSource(count, setting(demoVendors), clock)];
+  },
+};
