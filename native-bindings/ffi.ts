@@ -1,0 +1,18 @@
+import { createRequire } from "node:module";
+import type { LibraryHandle } from "koffi";
+
+export type Library = LibraryHandle;
+
+const require = createRequire(import.meta.url);
+
+/** koffi unloads a library that nothing refers to, which a driver's own threads would not survive. */
+const loaded: Library[] = [];
+
+/** Loads a shared library for the life of the process, or the process's own symbols for `null`. Throws if it cannot. */
+export function loadLibrary(path: string | null): Library {
+  // Required here, so that a broken install is an error that the caller can report.
+  const koffi: typeof import("koffi") = require("koffi");
+  const library = koffi.load(path);
+  loaded.push(library);
+  return library;
+}
