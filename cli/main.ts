@@ -1,1 +1,33 @@
 #!/usr/bin/env node
+import { codeOf, messageOf } from "../agent/core/log.ts";
+import { UsageError } from "../agent/settings/setting.ts";
+import { printable } from "../agent/text/printable.ts";
+import { COMMANDS } from "./commands/index.ts";
+import { parseCommandLine } from "./parse.ts";
+
+// A reader that has gone away, as in `accelens snapshot | head`, is no error, and a lost log must not end the agent.
+process.stdout.on("error", (error) => {
+  if (codeOf(error) === "EPIPE") process.exit(0);
+  console.error(`accelens: cannot write the output: ${error.message}`);
+  process.exit(1);
+});
+process.stderr.on("error", () => {});
+
+const FLUSH_STDERR_MS = 200;
+
+async function main(): Promise<number> {
+  try {
+    const call = parseCommandLine(COMMANDS, process.argv.slice(2), process.env);
+    return call ? await call.command.run(call.setting, call.operands) : 0;
+  } catch (error) {
+    process.stderr.write(`accelens: ${printable(messageOf(error))}\n`);
+    return error instanceof UsageError ? 2 : 1;
+  }
+}
+
+const status = await main();
+// A stuck driver or socket must not keep the process, but what was written to a pipe has to get through first.
+process.stdout.write("", () => {
+  setTimeout(process.exit, FLUSH_STDERR_MS, status);
+  process.stderr.write("", () => process.exit(status));
+});

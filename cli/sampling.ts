@@ -1,6 +1,7 @@
+import { systemClock } from "../agent/core/clock.ts";
 import type { Agent } from "../agent/core/feed.ts";
 import type { Log } from "../agent/core/log.ts";
-import { demo } from "../agent/demo/index.ts";
+import { demo, demoDevices } from "../agent/demo/index.ts";
 import { interval, procRoot, sysRoot } from "../agent/settings/common.ts";
 import type { Setting, Settings } from "../agent/settings/setting.ts";
 import { slo } from "../agent/settings/slo.ts";
@@ -11,7 +12,24 @@ export const SAMPLING_SETTINGS: readonly Setting<unknown>[] = [
   ...new Set([interval, ...[demo, ...SOURCE_GROUPS].flatMap((group) => group.settings), slo, procRoot, sysRoot]),
 ];
 
-/** Starts sampling this machine, or the demo when that was asked for. The caller stops it. */
-export async function startSampling(_setting: Settings, _log: Log): Promise<Agent> {
-  throw new Error("not built");
+/** An agent for this machine, or for the demo when that was asked for. It samples nothing until it is started. */
+export async function prepareSampling(setting: Settings, log: Log): Promise<Agent & { start(): void }> {
+  const isDemo = setting(demoDevices) !== undefined;
+  const context = { setting, clock: systemClock, log };
+  const sources = await Promise.all((isDemo ? [demo] : SOURCE_GROUPS).map((group) => group.create(context)));
+  const { createAgent } = await import("../agent/core/agent.ts");
+  return createAgent({
+    ...context,
+    sources: sources.flat(),
+    intervalMs: setting(interval),
+    demo: isDemo,
+    slo: setting(slo),
+  });
+}
+
+/** The caller stops it. */
+export async function startSampling(setting: Settings, log: Log): Promise<Agent> {
+  const agent = await prepareSampling(setting, log);
+  agent.start();
+  return agent;
 }

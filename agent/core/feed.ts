@@ -11,6 +11,8 @@ export interface Agent {
   ready(): boolean;
   /** Calls `listener` with each new snapshot, and returns the function that ends this. */
   subscribe(listener: (snapshot: Snapshot) => void): () => void;
+  /** The next snapshot, or the latest when none comes within `limitMs`. */
+  next(limitMs: number): Promise<Snapshot>;
   /** The first snapshot that has its rates and lanes, or the best there is after 10 s. */
   warmedUp(): Promise<Snapshot>;
   /** Releases every source, within 2 s. */

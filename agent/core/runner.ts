@@ -1,0 +1,106 @@
+import type { SourceStatus } from "../model/snapshot.ts";
+import { type Clock, maxAgeMs } from "./clock.ts";
+import { type Log, messageOf } from "./log.ts";
+import type { Facts, Source, SourceResult } from "./source.ts";
+
+export const SLOW_TIER_MS = 10_000;
+const DEFAULT_DEADLINE_MS = 10_000;
+const MAX_LOGGED_NOTES = 1000;
+
+const STARTING: SourceResult = { state: "degraded", detail: "waiting for its first sample", warming: true };
+
+/** Keeps one source to its pace and deadline, and holds its latest result for as long as that is current. */
+export class SourceRunner {
+  readonly source: Source;
+  readonly #roundMs: number;
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #loggedNotes = new Set<string>();
+  #loggedState: string | undefined;
+  #result = STARTING;
+  #resultAt = 0;
+  #startedAt: number | undefined;
+  #roundsSinceStart = 0;
+  #lastSuccess: number | undefined;
+  #durationSeconds: number | undefined;
+
+  constructor(source: Source, roundMs: number, clock: Clock, log: Log) {
+    this.source = source;
+    this.#roundMs = roundMs;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  /** Called once a round. `slowBeat` is true in the round after each beat of the slow tier. */
+  isDue(slowBeat: boolean): boolean {
+    this.#roundsSinceStart++;
+    if (this.#startedAt !== undefined || this.#result.state === "disabled") return false;
+    if (this.#result.warming) return true;
+    return this.#isSlow() ? slowBeat : this.#roundsSinceStart * this.#roundMs >= this.#intervalMs();
+  }
+
+  /** Takes one sample. Returns a promise, which never rejects, only when the source does. */
+  sample(known: Facts): Promise<void> | undefined {
+    const began = performance.now();
+    this.#startedAt = this.#clock.now();
+    this.#roundsSinceStart = 0;
+    const accept = (result: SourceResult): void => {
+      this.#result = result;
+      this.#resultAt = this.#clock.now();
+      this.#startedAt = undefined;
+      this.#durationSeconds = Math.round((performance.now() - began) * 1000) / 1e6;
+      if (result.state === "ok" || result.state === "degraded") this.#lastSuccess = this.#clock.wall();
+    };
+    const fail = (error: unknown): void => accept({ state: "failed", detail: messageOf(error) });
+    try {
+      const result = this.source.sample(known);
+      if (result instanceof Promise) return result.then(accept, fail);
+      accept(result);
+    } catch (error) {
+      fail(error);
+    }
+    return undefined;
+  }
+
+  /** The latest result, or a failure without facts once it is too old or its successor is overdue. */
+  current(now: number): SourceResult {
+    const overdue = now - (this.#startedAt ?? now) > (this.source.deadlineMs ?? DEFAULT_DEADLINE_MS);
+    const expired = this.#result.facts !== undefined && now - this.#resultAt > maxAgeMs(this.#intervalMs());
+    if (!overdue && !expired) return this.#result;
+    return { state: "failed", detail: "it has stopped answering", fix: "It is used again as soon as it answers." };
+  }
+
+  /** Also logs what changed since the last call. */
+  report(now: number): SourceStatus {
+    const { state, detail, fix, notes } = this.current(now);
+    const source = this.source.name;
+    if (state !== this.#loggedState && !this.current(now).warming) {
+      const level = state === "failed" || state === "degraded" ? "warn" : "info";
+      this.#log[level]({ source, state, fix }, `${source} is ${state}${detail ? `: ${detail}` : ""}`);
+      this.#loggedState = state;
+    }
+    for (const note of notes ?? []) {
+      if (this.#loggedNotes.has(note.detail) || this.#loggedNotes.size >= MAX_LOGGED_NOTES) continue;
+      this.#loggedNotes.add(note.detail);
+      this.#log.info({ source, fix: note.fix }, note.detail);
+    }
+    return {
+      source,
+      state,
+      detail,
+      fix,
+      notes,
+      lastSuccess: this.#lastSuccess,
+      durationSeconds: this.#durationSeconds,
+    };
+  }
+
+  #isSlow(): boolean {
+    return this.source.interval === "slow" || this.#result.state === "absent";
+  }
+
+  #intervalMs(): number {
+    const own = typeof this.source.interval === "number" ? this.source.interval : 0;
+    return Math.max(this.#roundMs, this.#isSlow() ? SLOW_TIER_MS : own);
+  }
+}

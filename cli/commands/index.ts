@@ -1,0 +1,10 @@
+import type { Command } from "../command.ts";
+import { analyze } from "./analyze.ts";
+import { doctor } from "./doctor.ts";
+import { probe } from "./probe.ts";
+import { record } from "./record.ts";
+import { serve } from "./serve.ts";
+import { snapshot } from "./snapshot.ts";
+import { top } from "./top.ts";
+
+export const COMMANDS: readonly Command[] = [serve, top, snapshot, doctor, record, probe, analyze];

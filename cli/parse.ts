@@ -1,0 +1,110 @@
+import { CommanderError, Option, Command as Parser } from "commander";
+import { VERSION } from "../agent/core/version.ts";
+import { type Setting, type Settings, UsageError, variableOf } from "../agent/settings/setting.ts";
+import type { Command } from "./command.ts";
+
+export interface Call {
+  command: Command;
+  setting: Settings;
+  operands: string[];
+}
+
+type Given = Map<string, string[]>;
+
+const FIRST_STEPS: Command["examples"] = [
+  ["top", "watch this machine"],
+  ["serve", "export it on :9430/metrics"],
+  ["doctor", "find out why something is missing"],
+  ["top --demo", "try it without an accelerator"],
+];
+
+/** `--flag VALUE`, as help and docs show it. */
+export function usageOf(setting: Setting<unknown>): string {
+  const value =
+    setting.placeholder && (setting.bare === undefined ? ` <${setting.placeholder}>` : ` [${setting.placeholder}]`);
+  return `${setting.short ? `-${setting.short}, ` : ""}--${setting.flag}${value ?? ""}`;
+}
+
+/** Of two settings for one flag, a command takes the first. */
+export function settingsOf(command: Command): Setting<unknown>[] {
+  return command.settings.filter((one, index, all) => all.findIndex(({ flag }) => flag === one.flag) === index);
+}
+
+function examplesText(examples: Command["examples"]): string {
+  const lines = examples.map(([args, purpose]) => `  # ${purpose}\n  accelens ${args}`);
+  return `\nExamples:\n${lines.join("\n")}\n\nEvery flag has a variable: --log-level is ACCELENS_LOG_LEVEL.`;
+}
+
+function addFlag(parser: Parser, command: Command, setting: Setting<unknown>, given: Given): void {
+  const fallback = command.defaults?.[setting.flag] ?? setting.default;
+  const remarks = [
+    setting.type.choices?.join(", "),
+    setting.repeatable && "repeatable",
+    fallback && `default: ${fallback}`,
+  ];
+  const remark = remarks.filter(Boolean).join("; ");
+  const option = new Option(usageOf(setting), remark ? `${setting.help} (${remark})` : setting.help);
+  // `--no-dcgm` is a flag of its own here, not the negation of another.
+  option.negate = false;
+  parser.addOption(option).on(`option:${setting.flag}`, (text?: string | null) => {
+    given.set(setting.flag, [...(given.get(setting.flag) ?? []), text ?? setting.bare ?? "true"]);
+  });
+}
+
+/** A variable holds the values of a repeatable flag one to a line, or, for URLs, separated by commas or spaces. */
+function splitVariable(setting: Setting<unknown>, text: string): string[] {
+  if (setting.bare !== undefined && /^(true|yes|on)$/i.test(text)) return [setting.bare];
+  if (setting.bare !== undefined && /^(false|no|off)$/i.test(text)) return [];
+  if (!setting.repeatable) return [text];
+  return text.split(setting.placeholder?.includes("URL") ? /[\s,]+/ : /\r?\n/).filter((part) => part.trim() !== "");
+}
+
+/** A flag wins over its variable, and that over the default. */
+function settingsReader(command: Command, given: Given, environment: NodeJS.ProcessEnv): Settings {
+  return (setting) => {
+    const texts = given.get(setting.flag);
+    if (texts) return setting.resolve(texts, `--${setting.flag}`);
+    const variable = variableOf(setting);
+    const text = environment[variable]?.trim();
+    if (text) return setting.resolve(splitVariable(setting, text), `${variable} (--${setting.flag})`);
+    return setting.resolve([command.defaults?.[setting.flag] ?? []].flat(), `--${setting.flag}`);
+  };
+}
+
+/** Returns nothing when help or the version was printed. Every value is checked before a command starts. */
+export function parseCommandLine(
+  commands: readonly Command[],
+  args: string[],
+  environment: NodeJS.ProcessEnv,
+): Call | undefined {
+  let call: Call | undefined;
+  const program = new Parser("accelens")
+    .description("Node agent for AI accelerators: lanes, memory, power and KV cache, for Prometheus and the terminal.")
+    .version(VERSION)
+    .addHelpText("after", examplesText(FIRST_STEPS))
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+
+  for (const command of commands) {
+    const given: Given = new Map();
+    const parser = program.command(command.name).description(command.summary);
+    parser.addHelpText("after", examplesText(command.examples));
+    for (const { name, help } of command.arguments ?? []) parser.argument(name, help);
+    for (const setting of settingsOf(command)) addFlag(parser, command, setting, given);
+    parser.action(() => {
+      call = { command, setting: settingsReader(command, given, environment), operands: parser.args };
+      for (const setting of settingsOf(command)) call.setting(setting);
+    });
+  }
+
+  try {
+    program.parse(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    // The value of a mistyped flag may be a secret.
+    const message = error.message.replace(/^error: /, "").replace(/^(unknown option '[^=']*)=.*'/s, "$1'");
+    if (error.exitCode !== 0)
+      throw new UsageError(error.code === "commander.help" ? "name one of these commands" : message);
+  }
+  return call;
+}
