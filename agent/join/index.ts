@@ -1,6 +1,12 @@
 import type { Facts } from "../core/source.ts";
 import type { Device } from "../model/device.ts";
 import type { Note, Snapshot } from "../model/snapshot.ts";
+import { cardReader } from "./cards.ts";
+import { engineAccounts } from "./engines.ts";
+import type { Directory } from "./naming.ts";
+import { podIndexer, podInfos } from "./pods.ts";
+import { withPod } from "./servers.ts";
+import { MAX_WORKLOADS, processNamer, workloadAccounts } from "./workloads.ts";
 
 export interface Joined
   extends Pick<Snapshot, "devices" | "workloads" | "allocations" | "pods" | "endpoints" | "engines"> {
@@ -11,13 +17,34 @@ export interface Joined
 /** Called once a round, with devices whose counters are up to date, and `Clock.now()`. */
 export type Join = (devices: Device[], facts: Facts, at: number) => Joined;
 
-export function createJoin(_intervalMs: number): Join {
-  return (devices, facts) => ({
-    devices,
-    workloads: [],
-    allocations: facts.allocations,
-    pods: [],
-    endpoints: facts.endpoints.map((sample) => sample.endpoint),
-    engines: [],
-  });
+const OVER_LIMIT: Note = {
+  detail: `There are more than ${MAX_WORKLOADS} workloads. The newest are not listed, and their use stays unattributed.`,
+};
+
+export function createJoin(intervalMs: number): Join {
+  const indexPods = podIndexer();
+  const nameProcesses = processNamer();
+  const readCards = cardReader();
+  const accountWorkloads = workloadAccounts();
+  const accountEngines = engineAccounts(intervalMs);
+
+  return (unnamed, facts, at) => {
+    const { allocations } = facts;
+    const identities = new Map(facts.processes.map((process) => [process.pid, process]));
+    const directory: Directory = { identities, pods: indexPods(facts.pods), allocations };
+    const { devices, names, overLimit } = nameProcesses(unnamed, directory);
+    const cards = readCards(devices);
+    const workloads = accountWorkloads(cards, names, at);
+    const samples = facts.endpoints.map((sample) => ({ ...sample, endpoint: withPod(sample.endpoint, directory) }));
+    const engines = accountEngines({ samples, devices, cards, directory, workloads: names, at });
+    return {
+      devices,
+      workloads,
+      allocations,
+      pods: podInfos(directory.pods, allocations, workloads, engines),
+      endpoints: samples.map((sample) => sample.endpoint),
+      engines,
+      ...(overLimit && { notes: [OVER_LIMIT] }),
+    };
+  };
 }

@@ -7,6 +7,8 @@ export interface ProcessIdentity {
   name: string;
   /** Parent first. */
   ancestors: number[];
+  /** The parent, when it is a launcher such as `mpirun` that starts an engine's server and workers side by side. */
+  launcher?: number;
   containerId?: string;
   podUid?: string;
   slurmJob?: string;
