@@ -18,14 +18,20 @@ export interface Pod {
   role?: Role;
   /** Only those on the allow-list. */
   labels?: Record<string, string>;
+  /** Its own addresses: none for a pod on the host's network, or one that has finished. */
   addresses?: string[];
   /** Ports that the pod declares for metrics, by name or annotation. */
   metricsPorts?: { port: number; path?: string }[];
+  /** All its containers have ended for good. */
+  finished?: boolean;
+  /** The device ids that a GPU-sharing scheduler chose: one list for each container that has any, in order. */
+  scheduledDevices?: string[][];
 }
 
 /** The kubelet gave this device, or this partition of it, to this container. */
 export interface Allocation {
   uuid: string;
+  /** `Partition.partition`, or a range of NPU cores such as `0-1`. */
   partition?: string;
   namespace: string;
   pod: string;
