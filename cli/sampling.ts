@@ -1,7 +1,9 @@
 import { systemClock } from "../agent/core/clock.ts";
 import type { Agent } from "../agent/core/feed.ts";
-import type { Log } from "../agent/core/log.ts";
+import { type Log, silentLog } from "../agent/core/log.ts";
+import type { Facts } from "../agent/core/source.ts";
 import { demo, demoDevices } from "../agent/demo/index.ts";
+import type { Snapshot } from "../agent/model/snapshot.ts";
 import { interval, procRoot, sysRoot } from "../agent/settings/common.ts";
 import type { Setting, Settings } from "../agent/settings/setting.ts";
 import { slo } from "../agent/settings/slo.ts";
@@ -32,4 +34,14 @@ export async function startSampling(setting: Settings, log: Log): Promise<Agent>
   const agent = await prepareSampling(setting, log);
   agent.start();
   return agent;
+}
+
+/** Samples until lanes and rates are there, and releases the devices. */
+export async function sampleOnce(setting: Settings): Promise<{ snapshot: Snapshot; facts: Facts }> {
+  const agent = await startSampling(setting, silentLog);
+  try {
+    return { snapshot: await agent.warmedUp(), facts: agent.facts() };
+  } finally {
+    await agent.stop();
+  }
 }

@@ -85,6 +85,8 @@ export interface DeviceReadings extends Activity {
   pcie?: Throughput & { generation?: number; maxGeneration?: number; width?: number; maxWidth?: number };
   nvlink?: Throughput & { links?: number; linksUp?: number };
   encoder?: { sessions?: number; framesPerSecond?: number; latencySeconds?: number };
+  /** Over the device's life, where `counters.eccErrors` starts at the driver's load. */
+  lifetimeEccErrors?: { corrected?: number; uncorrected?: number };
   remappedRows?: { corrected?: number; uncorrected?: number; pending?: boolean; failed?: boolean };
   retiredPages?: { corrected?: number; uncorrected?: number; pending?: boolean };
 }

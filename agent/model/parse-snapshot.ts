@@ -50,7 +50,7 @@ const device = z.looseObject({
   ...optionals(number, "slowdownCelsius", "fanRatio", "performanceState"),
   ...activity,
   ...optionals(keyed, "cores", "temperatureCelsius", "clockHertz", "maxClockHertz"),
-  ...optionals(keyed, "pcie", "nvlink", "encoder", "xidLastSeen"),
+  ...optionals(keyed, "pcie", "nvlink", "encoder", "xidLastSeen", "lifetimeEccErrors"),
   throttled: flags,
   remappedRows: repairs,
   retiredPages: repairs,

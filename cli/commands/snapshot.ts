@@ -1,3 +1,41 @@
+import { toggle } from "../../agent/settings/setting.ts";
 import type { Command } from "../command.ts";
+import { SAMPLING_SETTINGS, sampleOnce } from "../sampling.ts";
 
-export const snapshot: Command = { name: "snapshot", summary: "", settings: [], examples: [], run: async () => 1 };
+const json = toggle({ flag: "json", help: "print the whole snapshot as JSON" });
+
+export const snapshot: Command = {
+  name: "snapshot",
+  summary: "print one reading of everything, lanes included",
+  settings: [json, ...SAMPLING_SETTINGS],
+  defaults: { "endpoint-interval": "1s" },
+  examples: [
+    ["snapshot", "devices, lanes, engines and findings as tables"],
+    ["snapshot --json | jq '.devices[].lanes'", "for scripts"],
+  ],
+  async run(setting) {
+    const { snapshot: reading } = await sampleOnce(setting);
+    const [{ printJson, printReport }, report] = await Promise.all([
+      import("../print.ts"),
+      import("../../exporters/report.ts"),
+    ]);
+    if (setting(json)) {
+      printJson(reading);
+      return 0;
+    }
+    const tables = [
+      report.deviceTable,
+      report.laneTable,
+      report.missingLaneTable,
+      report.engineTable,
+      report.workloadTable,
+      report.findingTable,
+    ];
+    const troubled = reading.sources.filter(({ state }) => state === "failed" || state === "degraded");
+    printReport(reading, report.hostLine(reading), [
+      ...tables.map((table) => table(reading)),
+      report.sourceTable({ sources: troubled }),
+    ]);
+    return 0;
+  },
+};

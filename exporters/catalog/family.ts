@@ -21,8 +21,8 @@ export interface HistogramValue {
 /** An absent or non-finite value writes no series. */
 export type Value = number | boolean | HistogramValue | undefined;
 
-/** Writes one series, with values for the family's own labels. */
-export type Emit = (value: Value, labels?: readonly LabelValue[]) => void;
+/** Writes one series, with values for the family's own labels, and any whose names are not known in advance. */
+export type Emit = (value: Value, labels?: readonly LabelValue[], named?: Readonly<Record<string, string>>) => void;
 
 export interface Family<T = unknown> {
   /** The whole name, `_total` included. */

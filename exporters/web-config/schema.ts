@@ -1,0 +1,118 @@
+// The Prometheus exporter-toolkit's web configuration. What we do not support is an error, never ignored.
+import { parseDocument } from "yaml";
+import * as z from "zod/mini";
+
+export const TLS_VERSIONS = { TLS12: "TLSv1.2", TLS13: "TLSv1.3" } as const;
+export const CURVES = { CurveP256: "P-256", CurveP384: "P-384", CurveP521: "P-521", X25519: "X25519" } as const;
+
+/** Go's names for the TLS 1.2 suites with forward secrecy, and OpenSSL's. */
+export const CIPHERS: Record<string, string> = Object.fromEntries(
+  ["RSA", "ECDSA"].flatMap((key) =>
+    [
+      ["AES_128_GCM_SHA256", "AES128-GCM-SHA256"],
+      ["AES_256_GCM_SHA384", "AES256-GCM-SHA384"],
+      ["CHACHA20_POLY1305_SHA256", "CHACHA20-POLY1305"],
+      ["AES_128_CBC_SHA", "AES128-SHA"],
+      ["AES_256_CBC_SHA", "AES256-SHA"],
+    ].map(([go, openssl]) => [`TLS_ECDHE_${key}_WITH_${go}`, `ECDHE-${key}-${openssl}`]),
+  ),
+);
+
+/** Go takes these names too, and they change nothing: TLS 1.3 suites are not configurable there. */
+const TLS13_CIPHERS = ["TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"];
+
+const CLIENT_AUTH_TYPES = [
+  "NoClientCert",
+  "RequestClientCert",
+  "RequireAnyClientCert",
+  "RequireClientCert",
+  "VerifyClientCertIfGiven",
+  "RequireAndVerifyClientCert",
+] as const;
+
+const maybe = z.nullish;
+const text = z.string("must be text");
+
+function choice<const T extends string>(values: readonly T[]): z.ZodMiniType<T> {
+  return z.literal(values, `must be one of ${values.join(", ")}`);
+}
+
+function keyOf<T extends object>(table: T): z.ZodMiniType<keyof T & string> {
+  return choice(Object.keys(table) as (keyof T & string)[]);
+}
+
+function list<T>(item: z.ZodMiniType<T>): z.ZodMiniType<T[] | null | undefined> {
+  return maybe(z.array(item, "must be a list"));
+}
+
+const headerValue = maybe(text.check(z.regex(/^[\x20-\x7e]*$/, "must be one line of ASCII")));
+const bcryptHash = text.check(
+  z.regex(/^\$2[aby]\$(0[4-9]|1[0-6])\$[./A-Za-z0-9]{53}$/, "must be a bcrypt hash with a cost from 4 to 16"),
+);
+const SECTION = "must hold settings, indented below it";
+
+const schema = z.strictObject(
+  {
+    tls_server_config: z.optional(
+      z.strictObject(
+        {
+          cert: maybe(text),
+          cert_file: maybe(text),
+          key: maybe(text),
+          key_file: maybe(text),
+          client_ca: maybe(text),
+          client_ca_file: maybe(text),
+          client_auth_type: maybe(choice(CLIENT_AUTH_TYPES)),
+          client_allowed_sans: list(text),
+          min_version: maybe(keyOf(TLS_VERSIONS)),
+          max_version: maybe(keyOf(TLS_VERSIONS)),
+          cipher_suites: list(choice([...Object.keys(CIPHERS), ...TLS13_CIPHERS])),
+          prefer_server_cipher_suites: maybe(z.boolean("must be true or false")),
+          curve_preferences: list(keyOf(CURVES)),
+        },
+        SECTION,
+      ),
+    ),
+    http_server_config: maybe(
+      z.strictObject(
+        {
+          http2: maybe(z.literal(false, "is not supported: only HTTP/1.1 is served, so set it to false or remove it")),
+          headers: maybe(
+            z.strictObject(
+              {
+                "Content-Security-Policy": headerValue,
+                "Strict-Transport-Security": headerValue,
+                "X-Content-Type-Options": maybe(choice(["nosniff"])),
+                "X-Frame-Options": maybe(choice(["deny", "sameorigin"])),
+                "X-XSS-Protection": headerValue,
+              },
+              SECTION,
+            ),
+          ),
+        },
+        SECTION,
+      ),
+    ),
+    // An empty section is a mistake that would leave the port open.
+    basic_auth_users: z.optional(z.record(text, bcryptHash, "must hold `name: bcrypt hash` lines, indented below it")),
+  },
+  "must hold settings such as tls_server_config or basic_auth_users",
+);
+
+export type WebConfigFile = z.infer<typeof schema>;
+
+/** Throws one line that names the setting. Values may be secret, so none is repeated. */
+export function parseWebConfig(yaml: string): WebConfigFile {
+  const document = parseDocument(yaml, { logLevel: "error" });
+  const [syntax] = document.errors;
+  if (syntax)
+    throw new Error(
+      `line ${syntax.linePos?.[0].line ?? 1} is not valid YAML (${syntax.code.toLowerCase().replaceAll("_", " ")})`,
+    );
+  const result = schema.safeParse(document.toJS() ?? {});
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  if (issue?.code === "unrecognized_keys")
+    throw new Error(`${[...issue.path, issue.keys[0]].join(".")} is not a supported setting`);
+  throw new Error(`${issue?.path.join(".") || "the file"} ${issue?.message}`);
+}
