@@ -35,7 +35,7 @@ export class SourceRunner {
   isDue(slowBeat: boolean): boolean {
     this.#roundsSinceStart++;
     if (this.#startedAt !== undefined || this.#result.state === "disabled") return false;
-    if (this.#result.warming) return true;
+    if (this.#result.warming || this.#result.waiting) return true;
     return this.#isSlow() ? slowBeat : this.#roundsSinceStart * this.#roundMs >= this.#intervalMs();
   }
 

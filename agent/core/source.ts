@@ -46,6 +46,8 @@ export interface SourceResult {
   facts?: Partial<Facts>;
   /** More comes with the next samples, such as a rate. One-shot commands wait a little for it. */
   warming?: boolean;
+  /** It only waits for another source's facts, so it is asked every round although it is `absent`. */
+  waiting?: boolean;
 }
 
 /** Within a round, each phase sees the facts of the phases before it. */

@@ -87,6 +87,8 @@ export interface DeviceReadings extends Activity {
   encoder?: { sessions?: number; framesPerSecond?: number; latencySeconds?: number };
   /** Over the device's life, where `counters.eccErrors` starts at the driver's load. */
   lifetimeEccErrors?: { corrected?: number; uncorrected?: number };
+  /** The driver's own count, which a reset of the device clears. */
+  eccUncorrectedSinceReset?: number;
   remappedRows?: { corrected?: number; uncorrected?: number; pending?: boolean; failed?: boolean };
   retiredPages?: { corrected?: number; uncorrected?: number; pending?: boolean };
 }

@@ -47,7 +47,7 @@ const device = z.looseObject({
   ...optionals(text, "serial", "pciBusId", "pciDeviceId", "downReason"),
   ...optionals(number, "minor", "numaNode", "utilization", "memoryUtilization", "powerWatts", "powerLimitWatts"),
   ...optionals(number, "memoryUsedBytes", "memoryTotalBytes", "memoryReservedBytes"),
-  ...optionals(number, "slowdownCelsius", "fanRatio", "performanceState"),
+  ...optionals(number, "slowdownCelsius", "fanRatio", "performanceState", "eccUncorrectedSinceReset"),
   ...activity,
   ...optionals(keyed, "cores", "temperatureCelsius", "clockHertz", "maxClockHertz"),
   ...optionals(keyed, "pcie", "nvlink", "encoder", "xidLastSeen", "lifetimeEccErrors"),
