@@ -47,3 +47,17 @@ export function createJudge(slo: Slo | undefined): Judge {
     return snapshot;
   };
 }
+
+/** For a command that ends before any cause could hold: adds what this one snapshot shows plainly, and says so. */
+export function withGlance(snapshot: Snapshot): Snapshot {
+  const round: Round = { snapshot, fatalXids: new Map(), enginesOn: byDevice(snapshot.engines) };
+  const glanced = RULES.filter((rule) => rule.atAGlance).flatMap(({ kind, scope, check }) =>
+    scope.subjects(round).flatMap((subject): Finding[] => {
+      const cause = check(subject, round, 0);
+      if (!cause) return [];
+      const evidence = [...cause.evidence, "seen in one reading only"];
+      return [{ kind, ...scope.names(subject), ...cause, evidence, since: snapshot.time }];
+    }),
+  );
+  return { ...snapshot, findings: worstFirst([...snapshot.findings, ...glanced]) };
+}

@@ -34,6 +34,8 @@ export interface Rule<Subject = unknown> {
   holdSeconds: number;
   /** The least part of the time in which it must be seen meanwhile; `USUAL_PRESENCE` when left out. */
   presence?: number;
+  /** One reading is evidence enough for a command that takes no more than one. */
+  atAGlance?: boolean;
   /** How long it must stay away before the finding is cleared. */
   clearSeconds: number;
   /** `undefined` for no cause, and for no data. `margin` is 0 until the finding is raised, and then eases thresholds. */

@@ -15,6 +15,8 @@ const MAX_GONE_ENGINES = 256;
 
 interface Account extends Meter {
   tracker: RateTracker;
+  /** In the round before. */
+  watts?: number;
   activeSeconds?: number;
   energyJoules?: number;
 }
@@ -46,7 +48,7 @@ function bearersOf(engines: readonly Engine[]): readonly Engine[] {
 }
 
 /** Ranks do not say which devices are theirs, so they share by the tokens that they generate. */
-function charge(bearers: readonly Engine[], use: Part, accountOf: (id: string) => Account, seconds: number): void {
+function charge(bearers: readonly Engine[], use: Part, accountOf: (id: string) => Account): void {
   const tokens = bearers.reduce((sum, engine) => sum + (engine.rates.generatedTokensPerSecond ?? 0), 0);
   const oneModel = bearers.every((engine) => engine.model === bearers[0]?.model);
   for (const engine of bearers) {
@@ -56,12 +58,16 @@ function charge(bearers: readonly Engine[], use: Part, accountOf: (id: string) =
     engine.powerWatts = times(use.powerWatts, fraction);
     engine.activeSeconds = account.activeSeconds = plus(account.activeSeconds, times(use.activeSeconds, fraction));
     engine.energyJoules = account.energyJoules = plus(account.energyJoules, times(use.energyJoules, fraction));
-    if (use.powerWatts === undefined) continue;
     // Until the ranks' rates are known, an even share would skew their joules per token.
-    if (bearers.length > 1 && engine.rates.generatedTokensPerSecond === undefined) continue;
-    account.wattSeconds += use.powerWatts * fraction * seconds;
-    account.seconds += seconds;
+    if (bearers.length === 1 || engine.rates.generatedTokensPerSecond !== undefined) account.watts = engine.powerWatts;
   }
+}
+
+function meter(account: Account, seconds: number): void {
+  if (account.watts === undefined) return;
+  account.wattSeconds += account.watts * seconds;
+  account.seconds += seconds;
+  account.watts = undefined;
 }
 
 /** Ties each round's engines to their devices, and keeps their totals and rates. */
@@ -88,6 +94,7 @@ export function engineAccounts(intervalMs: number): (round: EngineRound) => Engi
       const engines = server.rows.map(({ endpoint, reading }): Engine => {
         const id = `${endpoint.endpoint}/${keyOf(reading)}`;
         const account = accountOf(id);
+        meter(account, seconds);
         const run = process && `${process.pid}/${process.startTime}`;
         return {
           ...reading,
@@ -104,7 +111,7 @@ export function engineAccounts(intervalMs: number): (round: EngineRound) => Engi
         };
       });
       const use = parts?.get(server)?.reduce(together);
-      if (use) charge(bearersOf(engines), use, accountOf, seconds);
+      if (use) charge(bearersOf(engines), use, accountOf);
       return engines;
     };
 

@@ -21,7 +21,9 @@ function indexOf(pods: readonly Pod[]): PodIndex {
   const byUid = new Map<string, Pod>();
   const byContainer = new Map<string, Pod>();
   for (const pod of pods) {
-    byName.set(`${pod.namespace}/${pod.name}`, pod);
+    // A finished pod can linger beside its successor of the same name.
+    const name = `${pod.namespace}/${pod.name}`;
+    if (!pod.finished || !byName.has(name)) byName.set(name, pod);
     byUid.set(pod.uid, pod);
     for (const { id } of pod.containers) if (id) byContainer.set(id.slice(0, SHORT_ID), pod);
   }

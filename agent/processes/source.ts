@@ -1,6 +1,7 @@
 import type { Clock } from "../core/clock.ts";
 import type { Facts, Source, SourceResult } from "../core/source.ts";
 import type { ProcessIdentity } from "../model/process.ts";
+import { counted } from "../text/format.ts";
 import { holdsDevice, ownPid, type View } from "./namespace.ts";
 import { type Entry, processTable } from "./table.ts";
 
@@ -60,7 +61,7 @@ function doubtful(root: string, view: View, claims: Claims, entries: ReadonlyMap
 }
 
 function stateOf(root: string, view: View, named: number, refused: boolean, missing: boolean): SourceResult {
-  const detail = `${named} ${named === 1 ? "process" : "processes"} identified in ${root}`;
+  const detail = `${counted(named, "PID")} identified in ${root}`;
   if (view === "host") {
     const note = {
       detail: `Some of the driver's PIDs are not in ${root}, so their use stays unattributed.`,

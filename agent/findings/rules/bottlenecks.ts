@@ -17,6 +17,7 @@ function mediaBound(kind: FindingKind, lane: "nvdec" | "nvenc", unit: string, ad
   return {
     ...bottleneck,
     kind,
+    atAGlance: true,
     when: `\`${lane}\` is at least ${formatPercent(SATURATED)}, and \`sm\` (without it, utilization) at most ${formatPercent(SPARE)}.`,
     check({ device, lanes, utilization }, _round, margin) {
       if (!atLeast(lanes?.[lane], SATURATED - margin)) return undefined;
@@ -48,6 +49,7 @@ export const encoderBound = mediaBound(
 export const memoryBandwidthBound: Rule<Device> = {
   ...bottleneck,
   kind: "memory_bandwidth_bound",
+  atAGlance: true,
   when: `\`dram\` is at least ${formatPercent(DRAM_SATURATED)}, and no arithmetic lane is above ${formatPercent(SPARE)}.`,
   check({ device, lanes = {} }, _round, margin) {
     const { dram, tensor, fp16, fp32, fp64 } = lanes;

@@ -16,6 +16,7 @@ export const kvPressure: Rule<Engine> = {
   when: `KV cache usage is at least ${formatPercent(KV_FULL)}, and requests wait or are being preempted.`,
   severity: "warning",
   holdSeconds: 15,
+  atAGlance: true,
   clearSeconds: 10,
   check(engine, _round, margin) {
     const { kvUsage, requestsWaiting, rates } = engine;

@@ -43,8 +43,7 @@ export const eccUncorrected: Rule<Device> = {
   ...fault,
   kind: "ecc_uncorrected",
   when: "Uncorrected ECC errors since the last reset, a row or page with such errors that awaits a reset, or a failed row remapping.",
-  check({ device, counters, remappedRows, retiredPages }) {
-    const errors = counters.eccErrors?.uncorrected;
+  check({ device, eccUncorrectedSinceReset: errors, remappedRows, retiredPages }) {
     const pending = [remappedRows, retiredPages].some((repair) => repair?.pending && repair.uncorrected);
     const failed = remappedRows?.failed;
     if (!errors && !pending && !failed) return undefined;

@@ -24,6 +24,7 @@ export const thermalThrottle: Rule<Device> = {
   when: `The driver gives \`hw_thermal\` or \`sw_thermal\` as a throttle reason. The second is ignored on a device that is idle and at most ${COOL_CELSIUS} °C.`,
   severity: "warning",
   holdSeconds: 10,
+  atAGlance: true,
   // A device at its limit throttles, cools and throttles again.
   presence: 0.4,
   clearSeconds: 15,
@@ -51,6 +52,7 @@ export const powerCapped: Rule<Device> = {
   when: `The throttle reason is \`power_brake\`, or \`power_cap\` on a device that is at least ${formatPercent(LOADED)} busy or draws 90% of its limit.`,
   severity: "info; warning for `power_brake`",
   holdSeconds: 15,
+  atAGlance: true,
   presence: 0.4,
   clearSeconds: 15,
   check(device, _round, margin) {
@@ -82,6 +84,7 @@ export const pcieDegraded: Rule<Device> = {
   when: `The link is narrower or of a lower generation than it can be, while the device is at least ${formatPercent(LOADED)} busy. An idle link, unified memory, and x8 on a T4, L4 or A2 do not count. A narrow link stays reported when the load ends.`,
   severity: "warning",
   holdSeconds: 20,
+  atAGlance: true,
   clearSeconds: 15,
   check(device, _round, margin) {
     if (!device.pcie || device.memoryKind === "unified") return undefined;
