@@ -1,3 +1,10 @@
 import type { SourceGroup } from "../core/source.ts";
+import { procRoot, sysRoot } from "../settings/common.ts";
 
-export const host: SourceGroup = { settings: [], create: () => [] };
+export const host: SourceGroup = {
+  settings: [],
+  async create({ setting, clock }) {
+    const [{ hostSource }, { Inventory }] = await Promise.all([import("./source.ts"), import("./inventory.ts")]);
+    return [hostSource({ proc: setting(procRoot), sys: setting(sysRoot) }, new Inventory(clock), clock)];
+  },
+};
