@@ -1,3 +1,22 @@
 import type { Command } from "../command.ts";
+import { remoteSettings } from "../remote/index.ts";
+import { SAMPLING_SETTINGS } from "../sampling.ts";
+import { firstTab, once, replay, theme, timeWindow } from "../top/settings.ts";
 
-export const top: Command = { name: "top", summary: "", settings: [], examples: [], run: async () => 1 };
+export const top: Command = {
+  name: "top",
+  summary: "watch devices, engines and workloads in the terminal",
+  settings: [timeWindow, theme, firstTab, once, replay, ...remoteSettings, ...SAMPLING_SETTINGS],
+  defaults: { interval: "0.5s", "endpoint-interval": "1s" },
+  examples: [
+    ["top", "watch this machine; ? lists the keys"],
+    ["top --demo 8", "try it without an accelerator"],
+    ["top --from node-1 --from node-2", "watch machines that run `accelens serve`"],
+    ["top --replay night.rec", "play a recording"],
+    ["top --once --tab health", "print one frame"],
+  ],
+  async run(setting) {
+    const { runTop } = await import("../top/run.ts");
+    return runTop(setting);
+  },
+};

@@ -1,0 +1,130 @@
+import type { Kind } from "./kinds.ts";
+import type { Readings, Subject } from "./readings.ts";
+
+export const MAX_SAMPLES = 600;
+export const MAX_SERIES = 10_000;
+
+/** One series of one subject. */
+export interface Track {
+  kind: Kind;
+  /** A ring beside the history's times. NaN is absent. */
+  values: Float32Array;
+  /** The latest reading, in full precision. */
+  now: number | undefined;
+  lastSeen: number;
+}
+
+export interface Tracked {
+  subject: Subject;
+  /** By `Kind.id`. */
+  tracks: Map<string, Track>;
+}
+
+/** The last `windowMs` of every series of one node, in rings of a fixed size. */
+export class History {
+  readonly windowMs: number;
+  /** By `Subject.id`. A series is here from its first reading until it has had none for a whole window. */
+  readonly subjects = new Map<string, Tracked>();
+  /** Readings of the last snapshot that found no room. */
+  leftOut = 0;
+  private readonly times: Float64Array;
+  private readonly spacing: number;
+  private added = 0;
+  private series = 0;
+  private endsInGap = false;
+
+  constructor(windowMs: number, intervalMs: number) {
+    const samples = Math.max(8, Math.min(MAX_SAMPLES, Math.ceil((2 * windowMs) / intervalMs) || 0));
+    this.windowMs = windowMs;
+    this.spacing = windowMs / samples;
+    this.times = new Float64Array(samples + 3);
+  }
+
+  /** The time of the newest sample. */
+  get end(): number {
+    return this.timeOf(this.added - 1);
+  }
+
+  private timeOf(sample: number): number {
+    return this.times[sample % this.times.length] ?? Number.NEGATIVE_INFINITY;
+  }
+
+  /** With no readings, it makes a gap in every series. */
+  add(time: number, all: readonly Readings[]): void {
+    // A long window keeps fewer samples than it is given: the newest stands in until it is far enough from the last.
+    const replaces = all.length > 0 && this.end - this.timeOf(this.added - 2) < this.spacing && !this.endsInGap;
+    if (!replaces) this.added++;
+    this.endsInGap = all.length === 0;
+    const slot = (this.added - 1) % this.times.length;
+    this.times[slot] = time;
+    this.clear(slot, time - this.windowMs);
+    this.leftOut = 0;
+    for (const { subject, values } of all) {
+      for (const [kind, value] of values) {
+        if (value === undefined || !Number.isFinite(Math.fround(value))) continue;
+        const track = this.trackFor(subject, kind);
+        if (!track) continue;
+        track.values[slot] = value;
+        track.now = value;
+        track.lastSeen = time;
+      }
+    }
+  }
+
+  private clear(slot: number, oldest: number): void {
+    for (const [id, { tracks }] of this.subjects) {
+      for (const track of tracks.values()) {
+        track.values[slot] = Number.NaN;
+        track.now = undefined;
+        if (track.lastSeen < oldest && tracks.delete(track.kind.id)) this.series--;
+      }
+      if (tracks.size === 0) this.subjects.delete(id);
+    }
+  }
+
+  private trackFor(subject: Subject, kind: Kind): Track | undefined {
+    let tracked = this.subjects.get(subject.id);
+    let track = tracked?.tracks.get(kind.id);
+    if (!track && this.series >= MAX_SERIES) {
+      this.leftOut++;
+      return undefined;
+    }
+    if (!tracked) {
+      tracked = { subject, tracks: new Map() };
+      this.subjects.set(subject.id, tracked);
+    }
+    if (!track) {
+      track = { kind, values: new Float32Array(this.times.length).fill(Number.NaN), now: undefined, lastSeen: 0 };
+      tracked.tracks.set(kind.id, track);
+      this.series++;
+    }
+    tracked.subject = subject;
+    return track;
+  }
+
+  /** Visits the window's samples, oldest first, with their age in milliseconds. An absent value is NaN. */
+  each(track: Track, visit: (value: number, age: number) => void): void {
+    const { end, times } = this;
+    for (let sample = Math.max(0, this.added - times.length); sample < this.added; sample++) {
+      const age = end - this.timeOf(sample);
+      if (age <= this.windowMs) visit(track.values[sample % times.length] ?? Number.NaN, age);
+    }
+  }
+
+  /** The readings in the window. */
+  valuesOf(track: Track): number[] {
+    const values: number[] = [];
+    this.each(track, (value) => Number.isNaN(value) || values.push(value));
+    return values;
+  }
+
+  /** A copy that later samples do not change. */
+  frozen(): History {
+    const subjects = new Map<string, Tracked>();
+    for (const [id, { subject, tracks }] of this.subjects) {
+      const copies = [...tracks].map(([key, track]) => [key, { ...track, values: track.values.slice() }] as const);
+      subjects.set(id, { subject, tracks: new Map(copies) });
+    }
+    return Object.assign(new History(this.windowMs, this.windowMs), this, { subjects, times: this.times.slice() });
+  }
+}

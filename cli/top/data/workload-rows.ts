@@ -1,0 +1,86 @@
+import type { Device, DeviceProcess } from "../../../agent/model/device.ts";
+import type { Snapshot } from "../../../agent/model/snapshot.ts";
+
+/** A workload on one device, one of its processes, or something that holds a device and is neither. */
+export interface WorkloadRow {
+  id: string;
+  name: string;
+  kind: string;
+  device: Device;
+  /** With its place in the snapshot. */
+  workload?: { id: string; name: string; index: number };
+  /** `namespace/pod`. */
+  place?: string;
+  /** Present when the row is about exactly one. */
+  process?: DeviceProcess;
+  memoryBytes?: number;
+  activeRatio?: number;
+  powerWatts?: number;
+  energyJoules?: number;
+  /** Its processes, when it has several. */
+  children: WorkloadRow[];
+}
+
+function processRow(
+  parent: string,
+  device: Device,
+  process: DeviceProcess,
+  workload?: WorkloadRow["workload"],
+): WorkloadRow {
+  const { pid, name, memoryBytes, utilization: activeRatio, partition } = process;
+  const id = `${parent} ${pid} ${partition}`;
+  return {
+    id,
+    name: name ?? `PID ${pid}`,
+    kind: "process",
+    device,
+    workload,
+    process,
+    memoryBytes,
+    activeRatio,
+    children: [],
+  };
+}
+
+export function workloadRows({ devices, workloads, allocations }: Snapshot): WorkloadRow[] {
+  const byUuid = new Map(devices.map((device) => [device.uuid, device]));
+  const listed = new Set<DeviceProcess>();
+  const rows = workloads.flatMap(({ id, name, kind, namespace, pod, shares }, index) =>
+    shares.flatMap(({ uuid, pids, memoryBytes, activeRatio, powerWatts, energyJoules }): WorkloadRow[] => {
+      const device = byUuid.get(uuid);
+      if (!device) return [];
+      const workload = { id, name, index };
+      const own = device.processes?.filter((it) => (it.workload ? it.workload === id : pids.includes(it.pid))) ?? [];
+      for (const process of own) listed.add(process);
+      const children =
+        own.length > 1 ? own.map((process) => processRow(`${id} ${uuid}`, device, process, workload)) : [];
+      const place = pod && `${namespace}/${pod}`;
+      const use = { memoryBytes, activeRatio, powerWatts, energyJoules };
+      return [
+        {
+          id: `${id} ${uuid}`,
+          name,
+          kind,
+          device,
+          workload,
+          place,
+          ...use,
+          children,
+          process: own.length === 1 ? own[0] : undefined,
+        },
+      ];
+    }),
+  );
+  const strays = devices.flatMap((device) =>
+    (device.processes ?? []).filter((it) => !listed.has(it)).map((process) => processRow(device.uuid, device, process)),
+  );
+  const used = new Set(rows.map(({ device, place }) => `${device.uuid} ${place}`));
+  const unused = allocations.flatMap(({ uuid, partition, namespace, pod, container }): WorkloadRow[] => {
+    const [device, place] = [byUuid.get(uuid), `${namespace}/${pod}`];
+    if (!device || used.has(`${uuid} ${place}`)) return [];
+    return [
+      { id: `${uuid} ${partition} ${place}/${container}`, name: pod, kind: "allocated", device, place, children: [] },
+    ];
+  });
+  return [...rows, ...strays, ...unused];
+}

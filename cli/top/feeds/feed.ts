@@ -1,0 +1,31 @@
+import type { Node } from "../data/node.ts";
+
+/** The controls of a recording that is being played. Times are milliseconds from its start. */
+export interface Playback {
+  readonly position: number;
+  readonly duration: number;
+  readonly speed: number;
+  readonly playing: boolean;
+  /** What is wrong with the file. */
+  readonly damage: string | undefined;
+  toggle(): void;
+  seek(position: number): void;
+  /** Pauses, and moves by this many snapshots. */
+  step(snapshots: number): void;
+  changeSpeed(factor: number): void;
+  /** Shows each snapshot in turn, without waiting. */
+  eachSnapshot(): Iterable<void>;
+}
+
+/** Where snapshots come from. It puts them into its nodes, and the views know nothing else of it. */
+export interface Feed {
+  readonly nodes: readonly Node[];
+  readonly playback?: Playback;
+  /** Calls `changed` whenever there is something new to draw. */
+  start(changed: () => void): Promise<void>;
+  /** Instead of `start`: brings the nodes to where one frame says the most. */
+  settle(): Promise<void>;
+  /** A person now looks at this node. */
+  opened?(node: Node): void;
+  stop(): Promise<void>;
+}

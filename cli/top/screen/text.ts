@@ -1,0 +1,72 @@
+import { eastAsianWidth } from "get-east-asian-width";
+import { printable } from "../../../agent/text/printable.ts";
+import type { Line, Span, Style } from "./style.ts";
+
+/** ASCII and the view's own symbols: one cell each, with nothing to clean. */
+const SIMPLE = /^[ -~°·–…←-↓∪─-◗⚠✗⠀-⣿]*$/;
+/** Terminals disagree on how these join their neighbours, so they are left out. */
+const JOINING = /[\p{M}\p{C}\p{Zl}\p{Zp}\p{Emoji_Modifier}\p{Regional_Indicator}\u1160-\u11ff]/gu;
+
+/** The text as it is drawn: every code point left takes one cell or two. */
+export function drawable(text: string): string {
+  return SIMPLE.test(text) ? text : printable(text).normalize("NFC").replace(JOINING, "");
+}
+
+export function cellsOf(code: number): number {
+  return code < 0x1100 ? 1 : eastAsianWidth(code);
+}
+
+export function widthOf(text: string): number {
+  if (SIMPLE.test(text)) return text.length;
+  let width = 0;
+  for (const character of drawable(text)) width += cellsOf(character.codePointAt(0) ?? 0);
+  return width;
+}
+
+export function lineWidth(line: Line): number {
+  return line.reduce((sum, [text]) => sum + widthOf(text), 0);
+}
+
+export function joined(items: readonly Line[], gap: Span = ["  "]): Line {
+  return items.flatMap((item, index) => (index === 0 ? item : [gap, ...item]));
+}
+
+/** The first of these that fits, or else the last. */
+export function firstFit(width: number, ...choices: Line[]): Line {
+  return choices.find((line) => lineWidth(line) <= width) ?? choices.at(-1) ?? [];
+}
+
+/** Groups items into rows of at most `width` cells. An item is never split. */
+export function packed<T>(items: readonly T[], measure: (item: T) => number, width: number, gap: number): T[][] {
+  const rows: T[][] = [];
+  let used = Number.POSITIVE_INFINITY;
+  for (const item of items) {
+    const size = measure(item);
+    used += gap + size;
+    if (used > width) {
+      rows.push([]);
+      used = size;
+    }
+    rows.at(-1)?.push(item);
+  }
+  return rows;
+}
+
+export function flowed(items: readonly Line[], width: number, gap = "  "): Line[] {
+  return packed(items, lineWidth, width, gap.length).map((row) => joined(row, [gap]));
+}
+
+/** A paragraph after `lead`, with its later lines indented to match. */
+export function wrapped(lead: Line, text: string, width: number, style?: Style): Line[] {
+  const indent = lineWidth(lead);
+  const room = Math.max(2, width - indent);
+  const words = drawable(text.replace(/\s+/g, " "))
+    .split(" ")
+    .flatMap((word) =>
+      widthOf(word) <= room ? word : packed([...word], widthOf, room, 0).map((part) => part.join("")),
+    );
+  return packed(words, widthOf, room, 1).map((row, index) => [
+    ...(index === 0 ? lead : [[" ".repeat(indent)] as const]),
+    [row.join(" "), style],
+  ]);
+}

@@ -1,0 +1,107 @@
+import type { Device, Lane } from "../../../agent/model/device.ts";
+import type { DeviceSummary } from "../data/device-summary.ts";
+import { LANE_KINDS, POWER, ratioOf, UTILIZATION } from "../data/kinds.ts";
+import type { Area } from "../screen/grid.ts";
+import { BAD, BOLD, FAINT, hue, type Line, MUTED, type Style, TEXT } from "../screen/style.ts";
+import { firstFit, joined, wrapped } from "../screen/text.ts";
+import * as marks from "./marks.ts";
+import { drawMemoryMeter, drawMeter, tenantLine } from "./meters.ts";
+
+export const CARD_LEAST_WIDTH = 40;
+const LABEL_WIDTH = 7;
+const MAX_GAUGES = 8;
+const FOUR_COLUMNS_FROM = 78;
+
+interface Gauge {
+  label: string;
+  ratio: number | undefined;
+  style: Style;
+  busiest?: boolean;
+}
+
+function laneGauges(lanes: readonly Lane[], { device, busiestLane }: DeviceSummary): Gauge[] {
+  return lanes.map((lane) => {
+    const kind = LANE_KINDS[lane];
+    return { label: kind.label, ratio: kind.read(device), style: hue(kind.hue), busiest: lane === busiestLane };
+  });
+}
+
+/** An NPU's cores, a split GPU's instances, or else the lanes. */
+function gaugesOf(summary: DeviceSummary): Gauge[] {
+  const { device, busiestLane } = summary;
+  const style = hue(LANE_KINDS.sm.hue);
+  if (device.cores)
+    return Object.entries(device.cores).map(([core, ratio]) => ({ label: `core ${core}`, ratio, style }));
+  if (device.partitions?.length) {
+    const instances = device.partitions.map((it) => ({ label: `MIG ${it.partition}`, ratio: it.lanes?.sm, style }));
+    return [...instances, ...laneGauges(["sm", "tensor", "dram", "nvenc", "nvdec"], summary)];
+  }
+  if (device.vendor !== "nvidia" && !device.lanes) return [];
+  const rare = busiestLane === "int" || busiestLane === "nvjpg" || busiestLane === "ofa" ? busiestLane : "fp64";
+  return laneGauges(["sm", "tensor", "dram", "fp16", "fp32", rare, "nvenc", "nvdec"], summary);
+}
+
+function gaugeColumns(cardWidth: number): number {
+  return cardWidth >= FOUR_COLUMNS_FROM ? 4 : 2;
+}
+
+export function cardHeight(summaries: readonly DeviceSummary[], cardWidth: number): number {
+  const gauges = summaries.some((summary) => gaugesOf(summary).length > 0) ? MAX_GAUGES : 0;
+  return 4 + gauges / gaugeColumns(cardWidth);
+}
+
+/** The room after a label, in one of the row's equal columns. */
+function slot(row: Area, index: number, columns: number, label: string, style: Style = MUTED): Area {
+  const edge = (column: number): number => Math.round((column * (row.width + 2)) / columns);
+  const area = row.part(edge(index), 0, edge(index + 1) - edge(index) - 2, 1);
+  area.text(0, 0, label, style);
+  return area.part(LABEL_WIDTH, 0);
+}
+
+function tenantsLine({ tenants, device, kvUsage }: DeviceSummary, width: number): Line {
+  const kv = (usage: number | undefined): Line[] =>
+    usage === undefined ? [] : [marks.labelled("KV", "ratio", usage, marks.kvStyle(usage))];
+  const [first, ...others] = tenants;
+  if (!first) return kv(kvUsage)[0] ?? (device.processes?.length === 0 ? [["no processes", MUTED]] : []);
+  const full = tenants.map((it) => joined([tenantLine(it), [marks.reading("bytes", it.memoryBytes, MUTED)]], [" "]));
+  const more: Line[] = others.length > 0 ? [[[`+${others.length}`, MUTED]]] : [];
+  return firstFit(
+    width,
+    joined([...kv(kvUsage), ...full]),
+    joined([...kv(kvUsage), ...tenants.map(tenantLine)]),
+    joined([...kv(kvUsage), tenantLine(first), ...more]),
+  );
+}
+
+function drawDown(inside: Area, device: Device): void {
+  const lines = wrapped([], `down: ${device.downReason ?? "it does not answer"}`, inside.width, BAD);
+  for (const [y, line] of lines.entries()) inside.line(0, y, line);
+}
+
+export function drawCard(area: Area, summary: DeviceSummary): void {
+  const { device, state } = summary;
+  const title: Line = [...marks.deviceTitle(summary), [` ${marks.shortModel(device)}`, MUTED]];
+  const border = state === "down" || state === "troubled" ? marks.stateMark(summary)[1] : FAINT;
+  const inside = area.box(title, device.up ? [marks.temperatureSpan(device)] : [], border);
+  if (!device.up) {
+    drawDown(inside, device);
+    return;
+  }
+  drawMeter(slot(inside.row(0), 0, 2, "util"), device.utilization, hue(UTILIZATION.hue));
+  const power = slot(inside.row(0), 1, 2, "power");
+  drawMeter(power, ratioOf(device.powerWatts, device.powerLimitWatts), hue(POWER.hue), marks.powerSpan(device), 9);
+
+  const columns = gaugeColumns(area.width);
+  const gauges = gaugesOf(summary).slice(0, MAX_GAUGES);
+  for (const [index, { label, ratio, style, busiest }] of gauges.entries()) {
+    const row = inside.row(1 + Math.floor(index / columns));
+    const room = slot(row, index % columns, columns, busiest ? `${label}◂` : label, busiest ? style | BOLD : MUTED);
+    drawMeter(room, ratio, style, marks.reading("ratio", ratio, busiest ? BOLD : TEXT));
+  }
+
+  const memoryLabel = device.memoryKind === "unified" ? "mem ∪" : "VRAM";
+  drawMemoryMeter(slot(inside.row(inside.height - 1), 0, 1, memoryLabel), summary);
+  const edge = area.part(1, area.height - 1, area.width - 2, 1);
+  const users = tenantsLine(summary, edge.width - 2);
+  if (users.length > 0) edge.line(0, 0, [[" "], ...users, [" "]]);
+}

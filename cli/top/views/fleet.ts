@@ -1,0 +1,154 @@
+import { counted } from "../../../agent/text/format.ts";
+import {
+  type DeviceSummary,
+  fullestKv,
+  summarizeDevices,
+  sumOf,
+  type Totals,
+  totalsOf,
+} from "../data/device-summary.ts";
+import { ratioOf, UTILIZATION, VRAM } from "../data/kinds.ts";
+import type { NodeView } from "../data/node.ts";
+import type { Area } from "../screen/grid.ts";
+import { BAD, BOLD, GOOD, hue, type Line, MUTED, type Span, WARN } from "../screen/style.ts";
+import { widthOf } from "../screen/text.ts";
+import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
+import type { Controls } from "./controls.ts";
+import { busyText, drawHeader, modelsText, verdictLine } from "./header.ts";
+import { findingMark, kvStyle, memoryText, reading, stateMark } from "./marks.ts";
+import { drawMeter, MEMORY_TEXT_WIDTH } from "./meters.ts";
+import { clamp, drawList } from "./scroll.ts";
+
+interface Row {
+  index: number;
+  node: NodeView;
+  totals: Totals | undefined;
+}
+
+/** 0 is the worst. */
+function troubleOf({ snapshot, problem }: NodeView): number {
+  const severity = snapshot?.findings[0]?.severity;
+  const failed = snapshot?.sources.some(({ state }) => state === "failed");
+  return [severity === "critical", problem, severity === "warning", failed, severity, true].findIndex(Boolean);
+}
+
+function nodeMark({ node, totals }: Row): Span {
+  const worst = node.snapshot?.findings[0];
+  if (node.problem) return ["✗", BAD];
+  if (troubleOf(node) < 4) return ["⚠", worst && worst.severity !== "info" ? findingMark(worst)[1] : WARN];
+  return totals?.busy ? ["●", GOOD] : ["○", MUTED];
+}
+
+function meanUtilization(devices: readonly { utilization?: number }[] = []): number | undefined {
+  const known = devices.filter(({ utilization }) => utilization !== undefined);
+  return ratioOf(sumOf(known.map(({ utilization }) => utilization)), known.length);
+}
+
+function glyphs(devices: readonly DeviceSummary[]): Line {
+  return devices.map(stateMark);
+}
+
+function columnsOf(nodes: readonly NodeView[]): Column<Row>[] {
+  const hostnames = nodes.map(({ hostname }) => hostname);
+  // Two agents can report one host name, as containers do.
+  const nameOf = ({ hostname, address }: NodeView): string =>
+    hostname && hostnames.indexOf(hostname) === hostnames.lastIndexOf(hostname) ? hostname : address;
+  const longest = clamp(Math.max(...nodes.map((node) => widthOf(nameOf(node)))), 6, 22) + 2;
+  const most = clamp(Math.max(...nodes.map((node) => node.snapshot?.devices.length ?? 0)), 7, 16);
+  const memory = ({ totals }: Row, area: Area): undefined => {
+    const [used, total] = [totals?.memoryUsedBytes, totals?.memoryTotalBytes];
+    drawMeter(area, ratioOf(used, total), hue(VRAM.hue), [memoryText(used, total)], MEMORY_TEXT_WIDTH);
+  };
+  const kv = ({ node }: Row): Line => {
+    const usage = fullestKv(node.snapshot?.engines ?? []);
+    return [reading("ratio", usage, kvStyle(usage))];
+  };
+  const tokens = ({ node }: Row): Line => [
+    reading("count", sumOf(node.snapshot?.engines.map((it) => it.rates.generatedTokensPerSecond) ?? [])),
+  ];
+  const verdict = ({ node }: Row): Line => [
+    [node.snapshot?.agent.demo ? "DEMO " : "", WARN | BOLD],
+    ...verdictLine(node),
+  ];
+  return [
+    { title: "  NODE", width: longest, cell: (row) => [nodeMark(row), [` ${nameOf(row.node)}`, BOLD]] },
+    { title: "ADDRESS", width: 21, optional: 9, cell: ({ node }) => [[node.address, MUTED]] },
+    {
+      title: "MODEL",
+      width: 20,
+      optional: 8,
+      cell: ({ node }) => [[node.snapshot ? modelsText(node.snapshot) : "", MUTED]],
+    },
+    {
+      title: "DEVICES",
+      width: most,
+      optional: 2,
+      cell: ({ node }) => (node.snapshot ? glyphs(summarizeDevices(node.snapshot)) : []),
+    },
+    {
+      title: "BUSY",
+      width: 5,
+      right: true,
+      optional: 1,
+      cell: ({ totals }) => [totals ? [busyText(totals)] : reading("count", undefined)],
+    },
+    {
+      title: "UTIL",
+      width: 4,
+      grows: 12,
+      right: true,
+      optional: 3,
+      cell: ({ node }, area) => drawMeter(area, meanUtilization(node.snapshot?.devices), hue(UTILIZATION.hue)),
+    },
+    { title: "VRAM", width: MEMORY_TEXT_WIDTH, grows: 12, right: true, optional: 5, cell: memory },
+    { title: "KV", width: 4, right: true, optional: 6, cell: kv },
+    { title: "TOKENS/S", width: 8, right: true, optional: 7, cell: tokens },
+    {
+      title: "POWER",
+      width: 7,
+      right: true,
+      optional: 4,
+      cell: ({ totals }) => [reading("watts", totals?.powerWatts)],
+    },
+    { title: "HEALTH", width: 15, grows: 70, cell: verdict },
+  ];
+}
+
+function fleetTotals(rows: readonly Row[]): Totals | undefined {
+  const sum = (name: keyof Totals): number | undefined => sumOf(rows.map(({ totals }) => totals?.[name]));
+  const devices = sum("devices");
+  if (devices === undefined) return undefined;
+  const memory = { memoryUsedBytes: sum("memoryUsedBytes"), memoryTotalBytes: sum("memoryTotalBytes") };
+  return { devices, busy: sum("busy"), down: sum("down") ?? 0, powerWatts: sum("powerWatts"), ...memory };
+}
+
+/** One row for each node. */
+export function drawFleet(
+  controls: Controls,
+  area: Area,
+  nodes: readonly NodeView[],
+  badges: readonly string[],
+  open: (index: number) => void,
+): void {
+  const rows = nodes.map((node, index): Row => ({ index, node, totals: node.snapshot && totalsOf(node.snapshot) }));
+  const lost = nodes.filter(({ problem }) => problem).length;
+  const name = `${counted(nodes.length, "node")}${lost > 0 ? `, ${lost} unreachable` : ""}`;
+  drawHeader(area.row(0), {
+    name,
+    badges,
+    totals: fleetTotals(rows),
+    energyJoules: sumOf(nodes.map((node) => node.energyJoules)),
+  });
+  const worst = nodes.reduce((one, other) => (troubleOf(other) < troubleOf(one) ? other : one));
+  area.line(0, 1, [[troubleOf(worst) < 5 ? `${worst.hostname ?? worst.address} ` : "", BOLD], ...verdictLine(worst)]);
+  const placed = placeColumns(columnsOf(nodes), area.width - 1);
+  drawTitles(area.row(2), placed);
+  drawList(controls, area.part(0, 3), {
+    name: "fleet",
+    rows,
+    idOf: ({ index }) => String(index),
+    draw: (line, row) => drawRow(line, placed, row),
+    open: ({ index }) => open(index),
+    openLabel: "open",
+  });
+}

@@ -1,0 +1,32 @@
+import { createPipeline } from "../../agent/core/pipeline.ts";
+import { noFacts } from "../../agent/core/source.ts";
+import type { DemoVendor } from "../../agent/demo/index.ts";
+import { demoSource } from "../../agent/demo/source.ts";
+import type { Snapshot } from "../../agent/model/snapshot.ts";
+import type { Node } from "../../cli/top/data/node.ts";
+import type { Feed } from "../../cli/top/feeds/feed.ts";
+
+export const INTERVAL_MS = 500;
+const START = Date.UTC(2026, 0, 1, 12);
+
+/** The demo's snapshots, one interval apart, on a clock that does not wait. */
+export function demoSnapshots(devices: number, vendors: readonly DemoVendor[] = ["nvidia"]): () => Snapshot {
+  let now = 0;
+  const clock = { now: () => now, wall: () => START + now };
+  const source = demoSource(devices, vendors, clock);
+  const pipeline = createPipeline({ intervalMs: INTERVAL_MS, demo: true, clock, slo: { ttft: 0.5, tpot: 0.05 } });
+  return () => {
+    now += INTERVAL_MS;
+    const result = source.sample(noFacts());
+    if (result instanceof Promise) throw new Error("the demo source is expected to answer at once");
+    return pipeline({ ...noFacts(), ...result.facts }, [
+      { source: "demo", state: result.state, detail: result.detail },
+    ]);
+  };
+}
+
+/** A feed whose nodes the caller fills. */
+export function feedOf(...nodes: Node[]): Feed {
+  const nothing = async (): Promise<void> => {};
+  return { nodes, start: nothing, settle: nothing, stop: nothing };
+}
