@@ -1,0 +1,150 @@
+// Each table is keyed by the name in nvml.h, less the prefix in its comment.
+
+/** `NVML_ERROR_` */
+export const ERROR = {
+  UNINITIALIZED: 1,
+  INVALID_ARGUMENT: 2,
+  NOT_SUPPORTED: 3,
+  NO_PERMISSION: 4,
+  NOT_FOUND: 6,
+  INSUFFICIENT_SIZE: 7,
+  INSUFFICIENT_POWER: 8,
+  DRIVER_NOT_LOADED: 9,
+  TIMEOUT: 10,
+  IRQ_ISSUE: 11,
+  LIBRARY_NOT_FOUND: 12,
+  FUNCTION_NOT_FOUND: 13,
+  CORRUPTED_INFOROM: 14,
+  GPU_IS_LOST: 15,
+  RESET_REQUIRED: 16,
+  OPERATING_SYSTEM: 17,
+  LIB_RM_VERSION_MISMATCH: 18,
+  IN_USE: 19,
+  MEMORY: 20,
+  NO_DATA: 21,
+  VGPU_ECC_NOT_SUPPORTED: 22,
+  INSUFFICIENT_RESOURCES: 23,
+  ARGUMENT_VERSION_MISMATCH: 25,
+  DEPRECATED: 26,
+  NOT_READY: 27,
+  GPU_NOT_FOUND: 28,
+  INVALID_STATE: 29,
+  UNKNOWN: 999,
+} as const;
+
+/** `NVML_FI_DEV_` */
+export const FIELD = {
+  RETIRED_SBE: 29,
+  RETIRED_DBE: 30,
+  RETIRED_PENDING: 31,
+  NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL: 38,
+  NVLINK_CRC_DATA_ERROR_COUNT_TOTAL: 45,
+  NVLINK_REPLAY_ERROR_COUNT_TOTAL: 52,
+  NVLINK_RECOVERY_ERROR_COUNT_TOTAL: 59,
+  MEMORY_TEMP: 82,
+  NVLINK_LINK_COUNT: 91,
+  NVLINK_THROUGHPUT_DATA_TX: 138,
+  NVLINK_THROUGHPUT_DATA_RX: 139,
+  NVLINK_ECC_DATA_ERROR_COUNT_TOTAL: 160,
+  NVLINK_COUNT_XMIT_BYTES: 202,
+  NVLINK_COUNT_RCV_BYTES: 204,
+} as const;
+
+/** `NVML_VALUE_TYPE_` */
+export const VALUE_TYPE = {
+  DOUBLE: 0,
+  UNSIGNED_INT: 1,
+  UNSIGNED_LONG: 2,
+  UNSIGNED_LONG_LONG: 3,
+  SIGNED_LONG_LONG: 4,
+  SIGNED_INT: 5,
+  UNSIGNED_SHORT: 6,
+} as const;
+
+/** `NVML_GPM_METRIC_` */
+export const GPM_METRIC = {
+  GRAPHICS_UTIL: 1,
+  SM_UTIL: 2,
+  SM_OCCUPANCY: 3,
+  INTEGER_UTIL: 4,
+  ANY_TENSOR_UTIL: 5,
+  DRAM_BW_UTIL: 10,
+  FP64_UTIL: 11,
+  FP32_UTIL: 12,
+  FP16_UTIL: 13,
+  PCIE_TX_PER_SEC: 20,
+  PCIE_RX_PER_SEC: 21,
+  NVDEC_0_UTIL: 30,
+  NVDEC_7_UTIL: 37,
+  NVJPG_0_UTIL: 40,
+  NVJPG_7_UTIL: 47,
+  NVOFA_0_UTIL: 50,
+  NVOFA_1_UTIL: 51,
+  NVLINK_TOTAL_RX_PER_SEC: 60,
+  NVLINK_TOTAL_TX_PER_SEC: 61,
+  NVENC_0_UTIL: 166,
+  NVENC_3_UTIL: 169,
+} as const;
+
+/** `NVML_DEVICE_ARCH_` */
+export const ARCHITECTURE = {
+  KEPLER: 2,
+  MAXWELL: 3,
+  PASCAL: 4,
+  VOLTA: 5,
+  TURING: 6,
+  AMPERE: 7,
+  ADA: 8,
+  HOPPER: 9,
+  BLACKWELL: 10,
+} as const;
+
+/** `nvmlClocksThrottleReason` */
+export const THROTTLE = {
+  ApplicationsClocksSetting: 0x2,
+  SwPowerCap: 0x4,
+  HwSlowdown: 0x8,
+  SyncBoost: 0x10,
+  SwThermalSlowdown: 0x20,
+  HwThermalSlowdown: 0x40,
+  HwPowerBrakeSlowdown: 0x80,
+  DisplayClockSetting: 0x100,
+} as const;
+
+/** `NVML_` */
+export const NVML = {
+  SUCCESS: 0,
+  CLOCK_SM: 1,
+  CLOCK_MEM: 2,
+  CLOCK_VIDEO: 3,
+  TEMPERATURE_GPU: 0,
+  TEMPERATURE_THRESHOLD_SLOWDOWN: 1,
+  PCIE_UTIL_TX_BYTES: 0,
+  PCIE_UTIL_RX_BYTES: 1,
+  MEMORY_ERROR_TYPE_CORRECTED: 0,
+  MEMORY_ERROR_TYPE_UNCORRECTED: 1,
+  VOLATILE_ECC: 0,
+  AGGREGATE_ECC: 1,
+  NVLINK_ERROR_DL_REPLAY: 0,
+  NVLINK_ERROR_DL_RECOVERY: 1,
+  NVLINK_ERROR_DL_CRC_FLIT: 2,
+  NVLINK_ERROR_DL_CRC_DATA: 3,
+  NVLINK_ERROR_DL_ECC_DATA: 4,
+  FEATURE_ENABLED: 1,
+  DEVICE_MIG_ENABLE: 1,
+  GPU_VIRTUALIZATION_MODE_VGPU: 2,
+  PSTATE_15: 15,
+  GPM_SUPPORT_VERSION: 1,
+  GPM_METRICS_GET_VERSION: 1,
+  DEVICE_UUID_V2_BUFFER_SIZE: 96,
+  DEVICE_PCI_BUS_ID_BUFFER_SIZE: 32,
+} as const;
+
+/** `nvmlEventType` */
+export const EVENT_TYPE = { XidCriticalError: 0x8 } as const;
+
+/** The CUDA stub library answers `nvmlErrorString` with a banner, so the names are our own. */
+export function errorName(code: number): string {
+  const [name] = Object.entries(ERROR).find(([, value]) => value === code) ?? [];
+  return name ? `NVML_ERROR_${name}` : `NVML error ${code}`;
+}
