@@ -11,6 +11,7 @@ import { drawKeyBar, drawPlayback } from "./views/bars.ts";
 import { Controls } from "./views/controls.ts";
 import { matcher } from "./views/filter.ts";
 import { drawFleet } from "./views/fleet.ts";
+import { belowHeader } from "./views/header.ts";
 import { drawHelp } from "./views/help.ts";
 import { drawNodeScreen } from "./views/node-screen.ts";
 
@@ -72,7 +73,7 @@ export class App {
     if (node)
       drawNodeScreen(controls, area, node, badges, (format, destination) => this.copy(node, format, destination));
     else drawFleet(controls, area, nodes, badges, (index) => this.open(index));
-    if (state.overlay === "help") drawHelp(controls, area);
+    if (state.overlay === "help") drawHelp(controls, belowHeader(area));
 
     if (this.message) {
       area.row(bottom - 1).erase();

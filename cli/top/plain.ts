@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { setImmediate as breathe } from "node:timers/promises";
+import { printable } from "../../agent/text/printable.ts";
 import { stopRequested } from "../signals.ts";
 import { App } from "./app.ts";
 import type { Feed } from "./feeds/feed.ts";
@@ -18,6 +19,9 @@ function printer(feed: Feed, tab: Tab, look: Look): (after?: string) => boolean 
 export async function printOnce(feed: Feed, tab: Tab, look: Look): Promise<number> {
   await feed.settle();
   printer(feed, tab, look)();
+  for (const { address, problem } of feed.nodes) {
+    if (problem) process.stderr.write(`accelens: ${printable(`${address}: ${problem}`)}\n`);
+  }
   return feed.nodes.some((node) => node.snapshot) ? 0 : 1;
 }
 

@@ -1,8 +1,7 @@
-// Draws real frames of `top` on demo data. Needs Chromium; ImageMagick, when installed, makes the files smaller.
+// Draws real frames of `top` on demo data. Needs Chromium.
 //   npx tsx scripts/pictures/main.ts                          the pictures of the manual
 //   npx tsx scripts/pictures/main.ts DIR 80x24:8:5:light …    any others, as SIZE:DEVICES:KEYS:OPTIONS
 // OPTIONS are any of `light`, `mixed` (three vendors), `fleet` and a theme, separated by commas.
-import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -20,7 +19,7 @@ const MANUAL: Record<string, string> = {
   "top-compute": "80x24:1:2:light",
   "top-engines": "160x30:2:5",
   "top-workloads": "120x30:8:6:mixed",
-  "top-fleet": "140x10:8::fleet",
+  "top-fleet": "160x28:8::fleet",
 };
 
 const WINDOW_MS = 60_000;
@@ -57,7 +56,6 @@ async function take(camera: Camera, file: string, scene: string): Promise<void> 
   const theme = THEME_NAMES.find((name) => options.includes(name)) ?? "default";
   const paint = createPainter({ theme, background, depth: "true", unicode: true });
   await camera.shoot(file, paint(app.draw(columns, rows)), columns, rows, background);
-  spawnSync("convert", [file, "+dither", "-colors", "128", "-strip", `PNG8:${file}`]);
   console.log(file);
 }
 

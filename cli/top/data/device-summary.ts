@@ -28,6 +28,8 @@ export interface DeviceSummary {
   kvUsage: number | undefined;
   /** Largest first. */
   tenants: Tenant[];
+  /** The pod that the kubelet gave it to. */
+  allocatedTo: string | undefined;
 }
 
 function highest(values: readonly (number | undefined)[]): number | undefined {
@@ -73,11 +75,13 @@ function stateOf(device: Device, finding: Finding | undefined, held: boolean): D
 function summarize(device: Device, snapshot: Snapshot, tenants: Tenant[]): DeviceSummary {
   const { uuid } = device;
   const finding = snapshot.findings.find((it) => it.uuid === uuid);
-  const held = tenants.length > 0 || !!device.processes?.length || snapshot.allocations.some((it) => it.uuid === uuid);
+  const allocatedTo = snapshot.allocations.find((it) => it.uuid === uuid)?.pod;
+  const held = tenants.length > 0 || !!device.processes?.length || allocatedTo !== undefined;
   return {
     device,
     state: stateOf(device, finding, held),
     finding,
+    allocatedTo,
     busiestLane: busiestLaneOf(device.lanes ?? {}, device.utilization),
     kvUsage: fullestKv(snapshot.engines.filter((engine) => engine.devices.includes(uuid))),
     tenants: tenants.sort((one, other) => (other.memoryBytes ?? 0) - (one.memoryBytes ?? 0)),

@@ -45,6 +45,11 @@ export class History {
     return this.timeOf(this.added - 1);
   }
 
+  /** How far back the samples reach. */
+  get reachMs(): number {
+    return this.end - this.timeOf(Math.max(0, this.added - this.times.length));
+  }
+
   private timeOf(sample: number): number {
     return this.times[sample % this.times.length] ?? Number.NEGATIVE_INFINITY;
   }

@@ -37,7 +37,7 @@ export function ratioOf(part: number | undefined, whole: number | undefined): nu
 
 const host = reader<Host>("host");
 export const CPU = host("CPU", "ratio", 4, (it) => it.cpuUtilization, "compute");
-export const RAM = host("RAM", "ratio", 5, (it) => ratioOf(it.memoryUsedBytes, it.memoryTotalBytes), "memory");
+export const RAM = host("RAM", "ratio", 7, (it) => ratioOf(it.memoryUsedBytes, it.memoryTotalBytes), "memory");
 export const HOST_READERS: readonly Reader<Host>[] = [
   CPU,
   RAM,
@@ -54,13 +54,13 @@ const device = reader<Device>("device");
 const LANE_LOOKS: Record<Lane, readonly [label: string, hue: number, tab?: Tab]> = {
   sm: ["SM", 0, "compute"],
   tensor: ["tensor", 2, "compute"],
-  fp16: ["FP16", 6, "compute"],
+  fp16: ["FP16", 3, "compute"],
   fp32: ["FP32", 1, "compute"],
   fp64: ["FP64", 9, "compute"],
   int: ["INT", 8],
   dram: ["mem BW", 3, "memory"],
   nvenc: ["NVENC", 7, "compute"],
-  nvdec: ["NVDEC", 5, "compute"],
+  nvdec: ["NVDEC", 6, "compute"],
   nvjpg: ["NVJPG", 4],
   ofa: ["OFA", 9],
 };
@@ -76,10 +76,9 @@ export const UTILIZATION = device("util", "ratio", 4, (it) => it.utilization, "c
 export const VRAM = device("VRAM", "ratio", 1, (it) => ratioOf(it.memoryUsedBytes, it.memoryTotalBytes), "memory");
 export const POWER = device("power", "watts", 2, (it) => it.powerWatts, "system");
 export const DEVICE_READERS: readonly Reader<Device>[] = [
-  LANE_KINDS.sm,
   VRAM,
   UTILIZATION,
-  ...LANES.filter((lane) => lane !== "sm").map((lane) => LANE_KINDS[lane]),
+  ...Object.values(LANE_KINDS),
   POWER,
   device("temp", "celsius", 5, (it) => it.temperatureCelsius?.core, "system", "temperature"),
   device("memory temp", "celsius", 7, (it) => it.temperatureCelsius?.memory, undefined, "temperature"),
@@ -121,6 +120,22 @@ const engine = reader<Engine>("engine");
 export const ENGINE_KV = engine("engine KV", "ratio", 2, (it) => it.kvUsage);
 export const TOKENS = engine("tokens", "/s", 0, (it) => it.rates.generatedTokensPerSecond);
 export const WAITING = engine("waiting", "count", 5, (it) => it.requestsWaiting, undefined, "requests");
+export const OFFLOAD = engine(
+  "offloaded blocks",
+  "/s",
+  1,
+  (it) => it.rates.offloadBlocksPerSecond,
+  undefined,
+  "blocks",
+);
+export const ONBOARD = engine(
+  "onboarded blocks",
+  "/s",
+  3,
+  (it) => it.rates.onboardBlocksPerSecond,
+  undefined,
+  "blocks",
+);
 export const ENGINE_READERS: readonly Reader<Engine>[] = [
   TOKENS,
   engine("prompt tokens", "/s", 3, (it) => it.rates.promptTokensPerSecond),
@@ -129,8 +144,8 @@ export const ENGINE_READERS: readonly Reader<Engine>[] = [
   WAITING,
   engine("preemptions", "/s", 7, (it) => it.rates.preemptionsPerSecond),
   engine("prefix hits", "ratio", 6, (it) => it.rates.prefixHitRatio),
-  engine("offloaded blocks", "/s", 8, (it) => it.rates.offloadBlocksPerSecond, undefined, "blocks"),
-  engine("onboarded blocks", "/s", 9, (it) => it.rates.onboardBlocksPerSecond, undefined, "blocks"),
+  OFFLOAD,
+  ONBOARD,
   engine("energy per token", "joules", 2, (it) => it.rates.joulesPerToken),
   ...STAGES.map((stage, hue) =>
     engine(`p95 ${STAGE_LABELS[stage]}`, "seconds", hue, (it) => it.rates.p95Seconds?.[stage]),
@@ -144,8 +159,9 @@ export const SHARE_READERS: readonly Reader<Share>[] = [
   share("power share", "watts", 2, (it) => it.powerWatts),
 ];
 
-const ORDER = [...HOST_READERS, ...DEVICE_READERS.slice(0, 8), KV, ...DEVICE_READERS.slice(8), ENGINE_KV];
-const RANKS = new Map([...ORDER, ...ENGINE_READERS, ...SHARE_READERS].map((kind, rank) => [kind.id, rank]));
+const FIRST = [CPU, RAM, LANE_KINDS.sm, VRAM, UTILIZATION, KV];
+const ORDER = new Set([...FIRST, ...DEVICE_READERS, ...HOST_READERS, ENGINE_KV, ...ENGINE_READERS, ...SHARE_READERS]);
+const RANKS = new Map([...ORDER].map((kind, rank) => [kind.id, rank]));
 
 /** The order of the checkboxes. Kinds that depend on the data come last, in the order in which they were met. */
 export function byRank(one: Kind, other: Kind): number {

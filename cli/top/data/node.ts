@@ -1,4 +1,3 @@
-import { maxAgeMs } from "../../../agent/core/clock.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { History } from "./history.ts";
 import { createReader } from "./readings.ts";
@@ -16,6 +15,11 @@ export interface NodeView {
   readonly problem: string | undefined;
   /** What the devices used since the view was opened or reset. */
   readonly energyJoules: number | undefined;
+}
+
+/** Snapshots that are further apart than this have a gap between them. */
+function gapAfter(stepMs: number, { agent }: Snapshot): number {
+  return Math.max(2000, 3 * stepMs, 3000 * agent.intervalSeconds);
 }
 
 /** Keeps the history and the session energy of one machine from its snapshots. */
@@ -38,9 +42,10 @@ export class Node implements NodeView {
     this.history = new History(windowMs, windowMs);
   }
 
-  add(snapshot: Snapshot): void {
+  /** `stepMs` is how often snapshots are asked for, where that is not the agent's own pace. */
+  add(snapshot: Snapshot, stepMs = 0): void {
     this.countEnergy(snapshot);
-    this.chart(snapshot, maxAgeMs(snapshot.agent.intervalSeconds * 1000));
+    this.chart(snapshot, gapAfter(stepMs, snapshot));
   }
 
   private chart(snapshot: Snapshot, gapMs: number): void {
@@ -77,15 +82,15 @@ export class Node implements NodeView {
     this.energyJoules &&= 0;
   }
 
-  /** Starts the history again from an agent's own, oldest first. */
+  /** Starts the history again from an agent's own, oldest first, if that reaches further back. */
   backfill(snapshots: readonly Snapshot[]): void {
     const current = this.snapshot;
     if (!current) return;
     const earlier = snapshots.filter(({ at }) => at < current.at && at >= current.at - this.history.windowMs);
-    if (earlier.length === 0) return;
+    if (current.at - (earlier[0] ?? current).at <= this.history.reachMs) return;
     // An agent may keep its history more coarsely than it samples, and that is no gap.
     const steps = earlier.map(({ at }, index) => (earlier[index + 1] ?? current).at - at).sort((a, b) => a - b);
-    const gapMs = maxAgeMs(Math.max(steps[(steps.length - 1) >> 1] ?? 0, current.agent.intervalSeconds * 1000));
+    const gapMs = gapAfter(steps[(steps.length - 1) >> 1] ?? 0, current);
     this.last = undefined;
     this.read = createReader();
     for (const snapshot of [...earlier, current]) this.chart(snapshot, gapMs);

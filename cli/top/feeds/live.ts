@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import type { Agent } from "../../../agent/core/feed.ts";
 import { silentLog } from "../../../agent/core/log.ts";
+import { withGlance } from "../../../agent/findings/index.ts";
 import type { Settings } from "../../../agent/settings/setting.ts";
 import { prepareSampling } from "../../sampling.ts";
 import { Node } from "../data/node.ts";
@@ -29,7 +30,9 @@ export function liveFeed(setting: Settings, windowMs: number): Feed {
     },
     async settle() {
       running = begin(() => {});
-      await (await running).warmedUp();
+      const snapshot = await (await running).warmedUp();
+      // No finding has had the time to hold.
+      if (node.snapshot) node.snapshot = withGlance(snapshot);
     },
     stop: async () => (await running?.catch(() => undefined))?.stop(),
   };

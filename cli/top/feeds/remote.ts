@@ -29,13 +29,13 @@ export function remoteFeed(remotes: readonly Remote[], windowMs: number, interva
       try {
         const snapshot = await remote.snapshot();
         // Before its first round an agent lists nothing, which must not read as a node without devices.
-        if (snapshot.sources.length === 0) throw new Error("it is still starting");
+        if (snapshot.sources.length + snapshot.devices.length === 0) throw new Error("it is still starting");
         if (snapshot.at === newest.at) {
           const frozen = clock.now() - newest.seen > maxAgeMs(snapshot.agent.intervalSeconds * 1000);
           if (frozen) throw new Error("it answers, but has stopped sampling");
           if (node.snapshot) return;
         } else newest = { at: snapshot.at, seen: clock.now() };
-        node.add(snapshot);
+        node.add(snapshot, intervalMs);
       } catch (error) {
         node.lose(`unreachable: ${messageOf(error)}`);
         if (history === "fetched") history = "unwanted";

@@ -3,8 +3,8 @@ import type { Style } from "./style.ts";
 import { cellsOf } from "./text.ts";
 import { createPalette, type Look } from "./theme.ts";
 
-const SYMBOLS = "●○◐⚠✗–∪°·…■□▪─━│╭╮╰╯┤←→↑↓◂▸▴▾└µ×▁▂▃▄▅▆▇█’";
-const STAND_INS = "*o~!x-U .~#=+-=|++++|<>^v<>^v`ux__--==##'";
+const SYMBOLS = "●○◐⚠✗–∪°·…■□▪─━│┃╭╮╰╯←→↑↓◂▸▴▾└×’";
+const STAND_INS = "*o~!x-U .~#=+-=|#++++<>^v<>^v`x'";
 const ASCII = new Map([...SYMBOLS].map((symbol, index) => [symbol.charCodeAt(0), STAND_INS.charAt(index)]));
 
 function asciiOf(code: number): string {

@@ -3,7 +3,7 @@ import { printable } from "../../../agent/text/printable.ts";
 import type { Line, Span, Style } from "./style.ts";
 
 /** ASCII and the view's own symbols: one cell each, with nothing to clean. */
-const SIMPLE = /^[ -~°·–…←-↓∪─-◗⚠✗⠀-⣿]*$/;
+const SIMPLE = /^[ -~°·×–…←-↓∪─-◗⚠✗⠀-⣿]*$/;
 /** Terminals disagree on how these join their neighbours, so they are left out. */
 const JOINING = /[\p{M}\p{C}\p{Zl}\p{Zp}\p{Emoji_Modifier}\p{Regional_Indicator}\u1160-\u11ff]/gu;
 

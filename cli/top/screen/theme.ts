@@ -64,8 +64,10 @@ function fitted(color: Rgb, background: Background, contrast: number): Rgb {
     light: [0, 1.05 / contrast - 0.05],
     unknown: [0.16, 0.28],
   }[background] as [number, number];
+  // Darkening alone turns a pastel muddy, so most of its white goes first.
+  const white = background === "light" && Math.max(...color) - Math.min(...color) > 100 ? Math.min(...color) * 0.7 : 0;
   const mixed = (toward: number, share: number): Rgb =>
-    color.map((part) => Math.round(part + (toward - part) * share)) as unknown as Rgb;
+    color.map((part) => Math.round((part - white) * (1 - share) + toward * share)) as unknown as Rgb;
   let result = color;
   for (let share = 0; luminance(result) > most; share += 0.01) result = mixed(0, share);
   for (let share = 0; luminance(result) < least; share += 0.01) result = mixed(255, share);

@@ -6,8 +6,9 @@ import { firstFit, lineWidth } from "../screen/text.ts";
 import { TABS, type Tab } from "../settings.ts";
 import { cycled } from "../state.ts";
 import type { Controls } from "./controls.ts";
+import { spanText } from "./marks.ts";
 
-export function drawTabs(controls: Controls, row: Area): void {
+export function drawTabs(controls: Controls, row: Area, windowMs: number): void {
   const { state } = controls;
   const select = (tab: Tab) => (): void => {
     state.tab = tab;
@@ -16,26 +17,30 @@ export function drawTabs(controls: Controls, row: Area): void {
     TABS.map((tab, index): Line => {
       const name = tab.charAt(0).toUpperCase() + tab.slice(1);
       if (tab === state.tab) return [[`[${index + 1} ${name}]`, ACCENT | BOLD | INVERSE]];
-      const before = TABS[index - 1] === state.tab ? margin : " ";
-      return [[`${before}${index + 1}`, ACCENT], [named ? ` ${name}${margin}` : margin]];
+      return [[`${margin}${index + 1}`, ACCENT], [named ? ` ${name}${margin}` : margin]];
     });
-  const forms = [labels(" ", true), labels("", true), labels(" ", false)];
-  const form = forms.find((lines) => lineWidth(lines.flat()) <= row.width) ?? labels("", false);
+  const fits = (lines: Line[], gap: number): boolean => lineWidth(lines.flat()) + gap * (TABS.length - 1) <= row.width;
+  const [roomy, tight] = [labels(" ", true), labels("", true)];
+  const [form, gap] = fits(roomy, 0) ? [roomy, 0] : [fits(tight, 1) ? tight : labels("", false), 1];
   let x = 0;
   for (const [index, tab] of TABS.entries()) {
-    x = controls.button(row, x, 0, form[index] ?? [], select(tab));
+    x = controls.button(row, x, 0, form[index] ?? [], select(tab)) + gap;
     controls.key(String(index + 1), select(tab));
   }
-  row.fill(x + 1, 0, row.width, "─", FAINT);
+  row.fill(x + 1 - gap, 0, row.width, "─", FAINT);
+  // Small charts have no room for an axis, so the time that they cover is stated here.
+  const span = spanText(windowMs);
+  row.lineRight(0, firstFit(row.width - x + gap, [[` last ${span}`, MUTED]], [[` ${span}`, MUTED]], []));
   controls.key(["right", "tab"], select(cycled(TABS, state.tab)));
   controls.key(["left", "backtab"], select(cycled(TABS, state.tab, -1)));
 }
 
+const KEY_ORDER = ["q", "?", "others", "c", "v", "R"];
 const KEY_NAMES: Record<string, string> = { " ": "space", enter: "Enter", escape: "Esc" };
 
 /** The keys of this frame, as far as they fit. Quit and help come first, so they always do. */
 export function drawKeyBar(controls: Controls, row: Area): void {
-  const rank = (key: string): number => (key === "q" ? 0 : key === "?" ? 1 : "cvR".includes(key) ? 3 : 2);
+  const rank = (key: string): number => KEY_ORDER.indexOf(KEY_ORDER.includes(key) ? key : "others");
   let x = 0;
   for (const { key, label, act } of controls.hints.toSorted((one, other) => rank(one.key) - rank(other.key))) {
     const line: Line = [

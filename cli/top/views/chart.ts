@@ -5,7 +5,7 @@ import { BOLD, FAINT, hue, type Line, MUTED } from "../screen/style.ts";
 import { firstFit, flowed, joined, lineWidth, packed } from "../screen/text.ts";
 import type { Controls } from "./controls.ts";
 import { share } from "./device-panel.ts";
-import { formatIn } from "./marks.ts";
+import { formatIn, spanText } from "./marks.ts";
 import { drawPlot, type Scale, scaleOf, type Trace } from "./plot.ts";
 import { drawScrollbar, scrolled } from "./scroll.ts";
 
@@ -50,17 +50,11 @@ function shortLegend(chart: Chart, width: number): Line {
   return firstFit(width, joined(legendOf(chart, true)), joined(legendOf(chart, true), [" "]), joined(values), some, []);
 }
 
-function ageText(milliseconds: number): string {
-  const seconds = milliseconds / 1000;
-  const [size, unit] = seconds >= 7200 ? [3600, "h"] : seconds >= 120 ? [60, "m"] : [1, "s"];
-  return `-${Number((seconds / size).toFixed(1))}${unit}`;
-}
-
 /** Labels a row that is as wide as the plot. */
 function drawTimeAxis(row: Area, windowMs: number): void {
   const parts = row.width >= 90 ? 4 : row.width >= 36 ? 2 : 1;
   for (let part = 0; part < parts; part++) {
-    const label = ` ${ageText(windowMs * (1 - part / parts))} `;
+    const label = ` -${spanText(windowMs * (1 - part / parts))} `;
     row.text(Math.max(0, Math.round((row.width * part) / parts - label.length / 2)), 0, label, MUTED);
   }
   row.lineRight(0, [[" now ", MUTED]]);
@@ -90,7 +84,7 @@ function drawBoxed(area: Area, history: History, chart: Chart, gutter: number): 
 function drawBare(area: Area, history: History, chart: Chart): void {
   const edge = area.part(0, 0, area.width - 1, 1);
   edge.fill(0, 0, edge.width, "─", FAINT);
-  const end = edge.line(0, 0, [["╭ ", FAINT], ...chart.title, [" "]]);
+  const end = edge.line(0, 0, [["╭", FAINT], ...chart.title, [" "]]);
   const legend = shortLegend(chart, edge.width - end);
   if (legend.length > 0) edge.line(end, 0, [...legend, [" "]]);
   for (let y = 1; y < area.height; y++) area.text(0, y, "│", FAINT);
@@ -107,10 +101,10 @@ const ASPECT = 7;
 
 /** The number of columns that makes the charts largest. */
 function columnsFor(count: number, width: number, height: number): number {
-  const most = Math.max(1, Math.min(count, Math.floor(width / LEAST_WIDTH)));
+  const most = Math.max(1, Math.min(count, Math.floor(Math.max(width / LEAST_WIDTH, Math.min(2, width / 20)))));
   const size = (columns: number): number => Math.min(width / columns / ASPECT, height / Math.ceil(count / columns));
   const fitting = Array.from({ length: most }, (_, index) => index + 1).filter(
-    (columns) => Math.ceil(count / columns) * LEAST_HEIGHT < height,
+    (columns) => Math.ceil(count / columns) * LEAST_HEIGHT <= height,
   );
   return fitting.sort((one, other) => size(other) - size(one))[0] ?? most;
 }
@@ -125,17 +119,17 @@ export function drawCharts(
 ): void {
   const columns = columnsFor(charts.length, whole.width, whole.height);
   const allRows = Math.ceil(charts.length / columns);
-  const rows = Math.max(1, Math.min(allRows, Math.floor((whole.height - 1) / LEAST_HEIGHT)));
+  const rows = Math.max(1, Math.min(allRows, Math.floor(whole.height / LEAST_HEIGHT)));
   const top = scrolled(controls, name, rows, allRows);
   drawScrollbar(whole, top, rows, allRows);
   const boxed = whole.height / rows >= BOXED_FROM;
-  const axisRows = boxed || whole.height <= LEAST_HEIGHT ? 0 : 1;
+  const axisRows = boxed || whole.height <= rows * LEAST_HEIGHT ? 0 : 1;
   const area = whole.part(0, 0, whole.width - (rows < allRows ? 1 : 0), whole.height - axisRows);
   const ratios = charts.some(({ traces }) => traces.some(({ track }) => track.kind.unit === "ratio"));
   const gutter = ratios && area.width / columns >= 38 ? GUTTER : 0;
 
   // The first chart grows down into the places that would stay empty.
-  const spare = rows === allRows ? Math.min(rows - 1, rows * columns - charts.length) : 0;
+  const spare = rows === allRows ? Math.min(2, rows - 1, rows * columns - charts.length) : 0;
   let next = top * columns;
   for (let place = 0; place < rows * columns; place++) {
     const [row, column] = [Math.floor(place / columns), place % columns];

@@ -119,7 +119,7 @@ export function drawChartsTab(
   // The All tab has many that are off, and a second row is worth more to the charts than to those.
   const ticked = boxes.series.filter(({ choice }) => choice.on || state.tab !== "all");
   const wanted = packed(ticked, ({ line }) => lineWidth(line), area.width - MORE_WIDTH, 2).length;
-  const most = Math.max(area.height >= 24 ? 2 : 1, Math.min(wanted, Math.floor(area.height / 4)));
+  const most = Math.max(area.height >= 24 ? 2 : 1, Math.min(wanted, Math.floor(area.height / 3)));
   let y = area.height > 2 ? drawBar(controls, area.part(0, 0, area.width, most), boxes.series, opener("series")) : 0;
   if (area.height - y > 6) y += drawBar(controls, area.row(y), boxes.charts, opener("charts"));
 

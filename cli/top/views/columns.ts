@@ -1,5 +1,6 @@
 import type { Area } from "../screen/grid.ts";
 import { type Line, MUTED } from "../screen/style.ts";
+import { widthOf } from "../screen/text.ts";
 
 export interface Column<T> {
   title: string;
@@ -17,6 +18,18 @@ export interface Placed<T> {
   column: Column<T>;
   x: number;
   width: number;
+}
+
+const LONGEST_TEXT = 60;
+
+/** At least `width`, growing to the longest text. */
+export function fitted<T>(
+  width: number,
+  rows: readonly T[],
+  text: (row: T) => string,
+): { width: number; grows: number } {
+  const longest = rows.reduce((most, row) => Math.max(most, widthOf(text(row))), width);
+  return { width, grows: Math.min(LONGEST_TEXT, longest) - width };
 }
 
 const ROOMY_FROM = 100;

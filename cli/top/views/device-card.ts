@@ -1,9 +1,9 @@
-import type { Device, Lane } from "../../../agent/model/device.ts";
+import type { Device, Lane, ThrottleReason } from "../../../agent/model/device.ts";
 import type { DeviceSummary } from "../data/device-summary.ts";
 import { LANE_KINDS, POWER, ratioOf, UTILIZATION } from "../data/kinds.ts";
 import type { Area } from "../screen/grid.ts";
-import { BAD, BOLD, FAINT, hue, type Line, MUTED, type Style, TEXT } from "../screen/style.ts";
-import { firstFit, joined, wrapped } from "../screen/text.ts";
+import { BAD, BOLD, FAINT, hue, type Line, MUTED, type Style, TEXT, WARN } from "../screen/style.ts";
+import { firstFit, joined, lineWidth, wrapped } from "../screen/text.ts";
 import * as marks from "./marks.ts";
 import { drawMemoryMeter, drawMeter, tenantLine } from "./meters.ts";
 
@@ -58,11 +58,16 @@ function slot(row: Area, index: number, columns: number, label: string, style: S
   return area.part(LABEL_WIDTH, 0);
 }
 
-function tenantsLine({ tenants, device, kvUsage }: DeviceSummary, width: number): Line {
+function tenantsLine({ tenants, device, kvUsage, allocatedTo }: DeviceSummary, width: number): Line {
   const kv = (usage: number | undefined): Line[] =>
     usage === undefined ? [] : [marks.labelled("KV", "ratio", usage, marks.kvStyle(usage))];
   const [first, ...others] = tenants;
-  if (!first) return kv(kvUsage)[0] ?? (device.processes?.length === 0 ? [["no processes", MUTED]] : []);
+  if (!first) {
+    const count = device.processes?.length;
+    const running = count === undefined ? undefined : count === 1 ? "1 process" : `${count || "no"} processes`;
+    const notes = [allocatedTo && `held by ${allocatedTo}`, running].filter(Boolean).join(", ");
+    return joined([...kv(kvUsage), ...(notes ? [[[notes, MUTED]] as Line] : [])]);
+  }
   const full = tenants.map((it) => joined([tenantLine(it), [marks.reading("bytes", it.memoryBytes, MUTED)]], [" "]));
   const more: Line[] = others.length > 0 ? [[[`+${others.length}`, MUTED]]] : [];
   return firstFit(
@@ -70,6 +75,28 @@ function tenantsLine({ tenants, device, kvUsage }: DeviceSummary, width: number)
     joined([...kv(kvUsage), ...full]),
     joined([...kv(kvUsage), ...tenants.map(tenantLine)]),
     joined([...kv(kvUsage), tenantLine(first), ...more]),
+  );
+}
+
+/** Reasons that mean a lost speed, rather than one that somebody chose. */
+const SLOWDOWNS: readonly (readonly [ThrottleReason, string])[] = [
+  ["hw_thermal", "too hot"],
+  ["sw_thermal", "too hot"],
+  ["power_brake", "power brake"],
+  ["hw_slowdown", "slowed"],
+  ["power_cap", "power cap"],
+];
+
+/** What holds the device back, its fan, its clock and its temperature, as far as they fit. */
+function conditionLine(device: Device, width: number): Line {
+  const slowdown = SLOWDOWNS.find(([reason]) => device.throttled?.[reason]);
+  const why: Line[] = slowdown ? [[[slowdown[1], WARN]]] : [];
+  const fan = device.fanRatio === undefined ? [] : [marks.labelled("fan", "ratio", device.fanRatio, MUTED)];
+  const clock = device.clockHertz?.core === undefined ? [] : [[marks.reading("hertz", device.clockHertz.core, MUTED)]];
+  const heat = [marks.temperatureSpan(device)];
+  return firstFit(
+    width,
+    ...[[...why, ...fan, ...clock], [...why, ...clock], why, []].map((items) => joined([...items, heat])),
   );
 }
 
@@ -82,7 +109,7 @@ export function drawCard(area: Area, summary: DeviceSummary): void {
   const { device, state } = summary;
   const title: Line = [...marks.deviceTitle(summary), [` ${marks.shortModel(device)}`, MUTED]];
   const border = state === "down" || state === "troubled" ? marks.stateMark(summary)[1] : FAINT;
-  const inside = area.box(title, device.up ? [marks.temperatureSpan(device)] : [], border);
+  const inside = area.box(title, device.up ? conditionLine(device, area.width - lineWidth(title) - 8) : [], border);
   if (!device.up) {
     drawDown(inside, device);
     return;
@@ -93,6 +120,7 @@ export function drawCard(area: Area, summary: DeviceSummary): void {
 
   const columns = gaugeColumns(area.width);
   const gauges = gaugesOf(summary).slice(0, MAX_GAUGES);
+  if (gauges.length === 0 && inside.height > 2) inside.centered("reports no lanes", MUTED);
   for (const [index, { label, ratio, style, busiest }] of gauges.entries()) {
     const row = inside.row(1 + Math.floor(index / columns));
     const room = slot(row, index % columns, columns, busiest ? `${label}◂` : label, busiest ? style | BOLD : MUTED);

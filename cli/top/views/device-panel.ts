@@ -65,14 +65,14 @@ const utilization = (it: DeviceSummary, area: Area): undefined =>
   drawMeter(area, it.device.utilization, hue(UTILIZATION.hue));
 const busiestLane = (it: DeviceSummary): Line => marks.busiestLaneLine(it) ?? [[ABSENT, MUTED]];
 
-function users({ tenants: [first, ...others], device }: DeviceSummary): Line {
+function users({ tenants: [first, ...others], device, allocatedTo }: DeviceSummary): Line {
   if (!device.up) return [["down", BAD]];
   return first
     ? [
         [first.name, tenantStyle(first.index)],
         [others.length > 0 ? ` +${others.length}` : "", MUTED],
       ]
-    : [];
+    : [[allocatedTo ?? "", MUTED]];
 }
 
 const ROW_COLUMNS: readonly Column<DeviceSummary>[] = [

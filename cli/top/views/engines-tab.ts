@@ -3,7 +3,7 @@ import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
 import { ABSENT, formatNumber } from "../../../agent/text/format.ts";
 import type { History } from "../data/history.ts";
-import { ENGINE_KV, KV, STAGE_LABELS, TOKENS, WAITING } from "../data/kinds.ts";
+import { ENGINE_KV, KV, OFFLOAD, ONBOARD, STAGE_LABELS, TOKENS, WAITING } from "../data/kinds.ts";
 import { engineSubject } from "../data/readings.ts";
 import type { Area } from "../screen/grid.ts";
 import { BAD, BOLD, FAINT, GOOD, hue, type Line, MUTED, type Span, WARN } from "../screen/style.ts";
@@ -15,13 +15,14 @@ import { drawMeter } from "./meters.ts";
 import { scrollingArea } from "./scroll.ts";
 
 const CHART_FROM = 140;
-const CARD_WIDTH = 88;
 const PATH: readonly Stage[] = ["queue", "prefill", "decode", "tpot", "e2e"];
 
 function stateMark(engine: Engine, snapshot: Snapshot): Span {
   const finding = snapshot.findings.find((it) => it.endpoint === engine.endpoint && it.severity !== "info");
   if (finding) return ["⚠", findingMark(finding)[1]];
-  const work = [engine.requestsRunning, engine.rates.generatedTokensPerSecond].filter((value) => value !== undefined);
+  const { generatedTokensPerSecond, offloadBlocksPerSecond, onboardBlocksPerSecond } = engine.rates;
+  const signs = [engine.requestsRunning, generatedTokensPerSecond, offloadBlocksPerSecond, onboardBlocksPerSecond];
+  const work = signs.filter((value) => value !== undefined);
   return work.length === 0 ? [ABSENT, MUTED] : work.some((value) => value > 0) ? ["●", GOOD] : ["○", MUTED];
 }
 
@@ -104,10 +105,10 @@ export function drawEnginesTab(controls: Controls, area: Area, snapshot: Snapsho
     others.unshift(...wrapped([[" "]], advice, area.width - 1, MUTED));
   }
   const charted = area.width >= CHART_FROM;
-  const textWidth = (charted ? CARD_WIDTH : area.width - 1) - 4;
+  const cardWidth = charted ? Math.min(106, Math.round(area.width * 0.58)) : area.width - 1;
   const least = charted ? Math.min(14, Math.floor((area.height - others.length) / snapshot.engines.length)) : 0;
   const cards = snapshot.engines.map((engine) => {
-    const facts = factsOf(engine, snapshot, textWidth);
+    const facts = factsOf(engine, snapshot, cardWidth - 4);
     return { engine, facts, height: Math.max(least, facts.length + 3) };
   });
   const total = cards.reduce((sum, { height }) => sum + height, others.length);
@@ -117,10 +118,10 @@ export function drawEnginesTab(controls: Controls, area: Area, snapshot: Snapsho
     const row = page.part(0, y, page.width, height);
     y += height;
     if (!row.visible) continue;
-    drawEngine(row.part(0, 0, charted ? CARD_WIDTH : row.width), engine, facts, snapshot);
-    const traces = tracesOf(history, engineSubject(engine).id, [TOKENS, WAITING, ENGINE_KV, KV]);
-    if (charted)
-      drawChart(row.part(CARD_WIDTH, 0), history, { title: [[engine.engine, BOLD]], traces, statesScales: true });
+    drawEngine(row.part(0, 0, charted ? cardWidth : row.width), engine, facts, snapshot);
+    const traces = tracesOf(history, engineSubject(engine).id, [TOKENS, WAITING, ENGINE_KV, KV, OFFLOAD, ONBOARD]);
+    if (charted && traces.length > 0)
+      drawChart(row.part(cardWidth, 0), history, { title: [[engine.engine, BOLD]], traces, statesScales: true });
   }
   for (const line of others) page.line(0, y++, line);
 }

@@ -14,7 +14,8 @@ import { BAD, BOLD, GOOD, hue, type Line, MUTED, type Span, WARN } from "../scre
 import { widthOf } from "../screen/text.ts";
 import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
 import type { Controls } from "./controls.ts";
-import { busyText, drawHeader, modelsText, verdictLine } from "./header.ts";
+import { devicePanel } from "./device-panel.ts";
+import { busyText, drawHeader, drawVerdict, HEADER_ROWS, modelsText, verdictLine } from "./header.ts";
 import { findingMark, kvStyle, memoryText, reading, stateMark } from "./marks.ts";
 import { drawMeter, MEMORY_TEXT_WIDTH } from "./meters.ts";
 import { clamp, drawList } from "./scroll.ts";
@@ -122,6 +123,14 @@ function fleetTotals(rows: readonly Row[]): Totals | undefined {
   return { devices, busy: sum("busy"), down: sum("down") ?? 0, powerWatts: sum("powerWatts"), ...memory };
 }
 
+/** The selected node's devices, in the room that the list leaves. */
+function drawPreview(area: Area, node: NodeView): void {
+  if (area.height < 2) return;
+  drawVerdict(area.part(area.text(0, 0, `${node.hostname ?? node.address} `, BOLD), 0), node);
+  const panel = devicePanel(node.snapshot ? summarizeDevices(node.snapshot) : [], "auto", area.width, area.height - 1);
+  panel.draw(area.part(0, 1, area.width, panel.height));
+}
+
 /** One row for each node. */
 export function drawFleet(
   controls: Controls,
@@ -142,8 +151,9 @@ export function drawFleet(
   const worst = nodes.reduce((one, other) => (troubleOf(other) < troubleOf(one) ? other : one));
   area.line(0, 1, [[troubleOf(worst) < 5 ? `${worst.hostname ?? worst.address} ` : "", BOLD], ...verdictLine(worst)]);
   const placed = placeColumns(columnsOf(nodes), area.width - 1);
-  drawTitles(area.row(2), placed);
-  drawList(controls, area.part(0, 3), {
+  drawTitles(area.row(HEADER_ROWS), placed);
+  const list = area.part(0, HEADER_ROWS + 1, area.width, Math.min(rows.length, area.height - HEADER_ROWS - 1));
+  const selected = drawList(controls, list, {
     name: "fleet",
     rows,
     idOf: ({ index }) => String(index),
@@ -151,4 +161,5 @@ export function drawFleet(
     open: ({ index }) => open(index),
     openLabel: "open",
   });
+  if (selected) drawPreview(area.part(0, HEADER_ROWS + list.height + 2), selected.node);
 }

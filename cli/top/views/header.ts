@@ -7,6 +7,13 @@ import { ACCENT, BAD, BOLD, INVERSE, type Line, MUTED, WARN } from "../screen/st
 import { joined, lineWidth } from "../screen/text.ts";
 import { clockTime, findingMark, memoryText, severityStyle, shortModel } from "./marks.ts";
 
+/** The totals and the worst finding, which no dialog covers. */
+export const HEADER_ROWS = 2;
+
+export function belowHeader(area: Area): Area {
+  return area.part(0, HEADER_ROWS);
+}
+
 export interface HeaderFacts {
   name: string;
   /** `DEMO`, `PAUSED`, … */
@@ -33,7 +40,7 @@ interface Item {
   right?: boolean;
 }
 
-function totalItems(totals: Totals, energyJoules: number | undefined): Item[] {
+function totalItems(totals: Totals, energyJoules: number | undefined, roomy: boolean): Item[] {
   const { down, memoryUsedBytes, memoryTotalBytes, powerWatts } = totals;
   const item = (optional: number, ...line: Line): Item => ({ line, optional, right: true });
   if (totals.devices === 0) return [item(1, ["no devices", MUTED])];
@@ -42,19 +49,20 @@ function totalItems(totals: Totals, energyJoules: number | undefined): Item[] {
     ...(down > 0 ? [item(2, [`${down} down`, BAD | BOLD])] : []),
     item(4, [memoryText(memoryUsedBytes, memoryTotalBytes), BOLD]),
     item(3, [formatWatts(powerWatts), BOLD]),
-    item(5, [energyText(energyJoules), BOLD]),
+    item(5, [energyText(energyJoules), BOLD], [roomy ? " this session" : "", MUTED]),
   ];
 }
 
 export function drawHeader(row: Area, { name, badges, totals, energyJoules, uptimeSeconds, time }: HeaderFacts): void {
+  const longest = Math.max(24, Math.floor(row.width / 3));
   let items: Item[] = [
     { line: [["accelens", ACCENT | BOLD]], optional: 8 },
     ...badges.map((badge): Item => ({ line: [[` ${badge} `, WARN | BOLD | INVERSE]], optional: 0 })),
-    { line: [[name.length > 32 ? `${name.slice(0, 31)}…` : name, BOLD]], optional: 0 },
+    { line: [[name.length > longest ? `${name.slice(0, longest - 1)}…` : name, BOLD]], optional: 0 },
     ...(uptimeSeconds === undefined
       ? []
       : [{ line: [[`up ${formatSeconds(uptimeSeconds)}`, MUTED]] as Line, optional: 6 }]),
-    ...(totals ? totalItems(totals, energyJoules) : []),
+    ...(totals ? totalItems(totals, energyJoules, row.width >= 130) : []),
     ...(time === undefined ? [] : [{ line: [[clockTime(time), MUTED]] as Line, optional: 7, right: true }]),
   ];
   const lineOf = (some: readonly Item[]): Line => joined(some.map(({ line }) => line));

@@ -104,3 +104,10 @@ export function clockTime(unixMs: number): string {
   const time = new Date(unixMs);
   return [time.getHours(), time.getMinutes(), time.getSeconds()].map((part) => String(part).padStart(2, "0")).join(":");
 }
+
+/** A length of time on an axis: `60s`, `2.5m`. */
+export function spanText(milliseconds: number): string {
+  const seconds = milliseconds / 1000;
+  const [size, unit] = seconds >= 7200 ? [3600, "h"] : seconds >= 120 ? [60, "m"] : [1, "s"];
+  return `${Number((seconds / size).toFixed(2))}${unit}`;
+}

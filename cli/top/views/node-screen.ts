@@ -10,14 +10,13 @@ import type { Controls } from "./controls.ts";
 import { type Copy, drawCopyMenu } from "./copy-menu.ts";
 import { devicePanel } from "./device-panel.ts";
 import { drawEnginesTab } from "./engines-tab.ts";
-import { drawHeader, drawVerdict } from "./header.ts";
+import { belowHeader, drawHeader, drawVerdict, HEADER_ROWS } from "./header.ts";
 import { drawHealthTab, laneHints } from "./health-tab.ts";
 import { drawTableTab } from "./table-tab.ts";
 import { drawWorkloadsTab } from "./workloads-tab.ts";
 
 /** The part of the height that the devices get, unless a person chose their form. */
 const PANEL_SHARE = 0.42;
-const HEADER_ROWS = 2;
 const LEAST_TAB_ROWS = 4;
 
 /** Returns what draws the tab's own dialog. */
@@ -80,7 +79,7 @@ export function drawNodeScreen(
   const most = state.panel === "cards" ? room : Math.min(room, Math.round(area.height * PANEL_SHARE));
   const panel = devicePanel(devices, state.panel, area.width, Math.max(1, most));
   panel.draw(area.part(0, HEADER_ROWS, area.width, panel.height));
-  drawTabs(controls, area.row(HEADER_ROWS + panel.height));
+  drawTabs(controls, area.row(HEADER_ROWS + panel.height), node.history.windowMs);
   const nextForm = (): void => {
     state.panel = cycled(PANEL_FORMS, state.panel);
   };
@@ -93,6 +92,6 @@ export function drawNodeScreen(
   const body = area.part(0, HEADER_ROWS + panel.height + 1);
   const hints = snapshot && state.tab !== "health" ? laneHints(snapshot) : [];
   const footer = drawLaneFooter(body, hints, Math.min(body.height >= 12 ? 2 : 1, body.height - LEAST_TAB_ROWS));
-  drawTab(controls, body.part(0, 0, body.width, body.height - footer), node, devices, copy)?.(area);
-  if (state.overlay === "copy") drawCopyMenu(controls, area, copy);
+  drawTab(controls, body.part(0, 0, body.width, body.height - footer), node, devices, copy)?.(belowHeader(area));
+  if (state.overlay === "copy") drawCopyMenu(controls, belowHeader(area), copy);
 }

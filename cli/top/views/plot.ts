@@ -87,5 +87,6 @@ export function scaleOf(history: History, tracks: readonly Track[]): Scale {
     });
   }
   const binary = unit?.startsWith("bytes") ? 1024 ** Math.floor(Math.log2(Math.max(1, high)) / 10) : 1;
-  return { low: low < 0 ? -roundedUp(-low, 1) : 0, high: high > 0 ? roundedUp(high, binary) : 1 };
+  const top = high > 0 ? roundedUp(high, binary) : 1;
+  return { low: low < 0 ? -roundedUp(-low, 1) : 0, high: binary > 1 && top >= 1000 * binary ? 1024 * binary : top };
 }

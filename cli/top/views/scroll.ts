@@ -22,7 +22,7 @@ export function drawScrollbar(area: Area, top: number, shown: number, total: num
   const start = Math.round(((area.height - size) * top) / (total - shown));
   for (let y = 0; y < area.height; y++) {
     const thumb = y >= start && y < start + size;
-    area.text(area.width - 1, y, thumb ? "█" : "│", thumb ? ACCENT : FAINT);
+    area.text(area.width - 1, y, thumb ? "┃" : "│", thumb ? ACCENT : FAINT);
   }
 }
 

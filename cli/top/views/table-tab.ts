@@ -1,14 +1,13 @@
-import { formatSeconds } from "../../../agent/text/format.ts";
 import { type History, MAX_SERIES } from "../data/history.ts";
 import { type SeriesRow, STATISTICS, seriesRows, statisticsOf } from "../data/statistics.ts";
 import type { Area } from "../screen/grid.ts";
 import { BOLD, hue, type Line, MUTED, WARN } from "../screen/style.ts";
 import { firstFit, lineWidth } from "../screen/text.ts";
-import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
+import { type Column, drawRow, drawTitles, fitted, placeColumns } from "./columns.ts";
 import type { Controls } from "./controls.ts";
 import { type Copy, copyButtons } from "./copy-menu.ts";
 import { bindFilter, filterLine, matcher } from "./filter.ts";
-import { formatIn } from "./marks.ts";
+import { formatIn, spanText } from "./marks.ts";
 import { drawPlot, scaleOf } from "./plot.ts";
 import { drawScrollbar, scrolled } from "./scroll.ts";
 
@@ -16,7 +15,7 @@ interface Row extends SeriesRow {
   figures: (number | undefined)[];
 }
 
-function columnsOf(history: History): Column<Row>[] {
+function columnsOf(history: History, rows: readonly SeriesRow[]): Column<Row>[] {
   const figure = (title: string, index: number): Column<Row> => ({
     ...{ title, width: 10, right: true, optional: index },
     cell: ({ track, figures }) => [[formatIn(track.kind.unit, figures[index]), index === 0 ? BOLD : 0]],
@@ -25,10 +24,14 @@ function columnsOf(history: History): Column<Row>[] {
     drawPlot(area, history, [{ track, scale: scaleOf(history, [track]), style: hue(track.kind.hue) }]);
   };
   return [
-    { title: "Source", width: 6, grows: 40, cell: ({ subject }) => [[subject.name, MUTED]] },
-    { title: "Series", width: 10, grows: 40, cell: ({ track }) => [[track.kind.label]] },
+    {
+      title: "Source",
+      ...fitted(6, rows, ({ subject }) => subject.name),
+      cell: ({ subject }) => [[subject.name, MUTED]],
+    },
+    { title: "Series", ...fitted(9, rows, ({ track }) => track.kind.label), cell: ({ track }) => [[track.kind.label]] },
     ...STATISTICS.map(figure),
-    { title: "Trend", width: 30, grows: 30, optional: STATISTICS.length, cell: trend },
+    { title: "Trend", width: 24, grows: 36, optional: STATISTICS.length, cell: trend },
   ];
 }
 
@@ -38,17 +41,13 @@ export function drawTableTab(controls: Controls, area: Area, history: History, c
   const start = area.height > 4 || filter.length > 0 ? 1 : 0;
   const toolbar = area.part(0, 0, area.width, start);
   const over = history.leftOut > 0 ? `, ${history.leftOut} past the limit of ${MAX_SERIES}` : "";
-  const about: Line = [
-    ...filter,
-    [`${rows.length} series over ${formatSeconds(history.windowMs / 1000)}`, MUTED],
-    [over, WARN],
-  ];
+  const about: Line = [...filter, [`${rows.length} series over ${spanText(history.windowMs)}`, MUTED], [over, WARN]];
   const buttons = copyButtons(controls, copy);
   const room = buttons.reduce((rest, { line }) => rest - lineWidth(line) - 1, area.width - 1);
   let x = Math.max(room, toolbar.line(0, 0, firstFit(room, about, filter)));
   for (const { line, act } of buttons) x = controls.button(toolbar, x + 1, 0, line, act);
 
-  const placed = placeColumns(columnsOf(history), area.width - 2);
+  const placed = placeColumns(columnsOf(history, rows), area.width - 2);
   const body = area.part(0, start + 1);
   const top = scrolled(controls, "table", body.height, rows.length);
   drawTitles(area.row(start), placed);

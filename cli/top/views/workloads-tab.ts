@@ -8,7 +8,7 @@ import type { Area } from "../screen/grid.ts";
 import { ACCENT, BOLD, hue, type Line, MUTED } from "../screen/style.ts";
 import { cycled, type ViewState } from "../state.ts";
 import { type Chart, drawCharts, tracesOf } from "./chart.ts";
-import { type Column, drawCell, drawRow, placeColumns } from "./columns.ts";
+import { type Column, drawCell, drawRow, fitted, placeColumns } from "./columns.ts";
 import type { Controls } from "./controls.ts";
 import { bindFilter, filterLine, matcher } from "./filter.ts";
 import { reading } from "./marks.ts";
@@ -49,9 +49,9 @@ function memoryMeter(row: Row, area: Area): undefined {
 }
 
 const COLUMNS: readonly Sortable[] = [
-  { title: "WORKLOAD", width: 14, grows: 30, cell: nameLine, sortKey: (row) => row.name.toLowerCase() },
+  { title: "WORKLOAD", width: 14, cell: nameLine, sortKey: (row) => row.name.toLowerCase() },
   { title: "KIND", width: 9, optional: 4, cell: (row) => [[row.child ? "" : row.kind, MUTED]] },
-  { title: "POD", width: 20, grows: 20, optional: 7, cell: (row) => [[row.place ?? "", MUTED]] },
+  { title: "POD", width: 20, optional: 7, cell: (row) => [[row.place ?? "", MUTED]] },
   {
     title: "DEVICE",
     width: 7,
@@ -68,7 +68,6 @@ const COLUMNS: readonly Sortable[] = [
   {
     title: "PROCESS",
     width: 12,
-    grows: 6,
     optional: 5,
     cell: (row) => [[row.child ? "" : (row.process?.name ?? ""), MUTED]],
   },
@@ -112,6 +111,19 @@ const COLUMNS: readonly Sortable[] = [
     sortKey: (row) => row.energyJoules,
   },
 ];
+
+const TEXTS: Record<string, (row: Row) => string> = {
+  WORKLOAD: (row) => `  └ ${row.name}`,
+  POD: (row) => row.place ?? "",
+  PROCESS: (row) => row.process?.name ?? "",
+};
+
+function sizedFor(rows: readonly Row[]): Sortable[] {
+  return COLUMNS.map((column) => {
+    const text = TEXTS[column.title];
+    return text ? { ...column, ...fitted(column.width, rows, text) } : column;
+  });
+}
 
 /** Absent values come last either way. */
 function sorted(rows: readonly Row[], { sortBy, reversed }: ViewState): Row[] {
@@ -188,7 +200,7 @@ export function drawWorkloadsTab(controls: Controls, area: Area, snapshot: Snaps
     all.filter((row) => matches(searchText(row))),
     state,
   ).flatMap((row): Row[] => [row, ...sorted(row.children, state).map((child) => ({ ...child, child: true }))]);
-  const placed = placeColumns(COLUMNS, area.width - 1);
+  const placed = placeColumns(sizedFor(all), area.width - 1);
   drawList(controls, area.part(0, 1), {
     name: "workloads",
     rows,
