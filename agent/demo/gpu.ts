@@ -82,6 +82,7 @@ export function gpuAt(slot: Slot, seconds: number, startedAt: number): Device {
   const pcie = Math.round(load * sum(jobs.map((job) => job.pcieBytesPerSecond)));
   const nvlink = Math.round(load * sum(jobs.map((job) => job.nvlinkBytesPerSecond ?? 0)));
   const nvlinkBytes = Math.floor(sum(jobs.map((job) => (job.nvlinkBytesPerSecond ?? 0) * job.load.total(seconds))));
+  const corrected = Math.floor((seconds * (index % 3)) / 1500);
   const device: Device = {
     ...{ vendor: "nvidia", device: `gpu${index}`, uuid, index, card: uuid, memoryKind: "dedicated", up: true },
     ...kind.identity,
@@ -106,7 +107,9 @@ export function gpuAt(slot: Slot, seconds: number, startedAt: number): Device {
       ...{ generation: kind.generation, maxGeneration: kind.generation, width: 16, maxWidth: 16 },
       ...{ rxBytesPerSecond: pcie, txBytesPerSecond: Math.round(pcie / 4) },
     },
-    counters: { eccErrors: { corrected: Math.floor((seconds * (index % 3)) / 1500), uncorrected: 0 }, pcieReplays: 0 },
+    counters: { eccErrors: { corrected, uncorrected: 0 }, pcieReplays: 0 },
+    lifetimeEccErrors: { corrected: corrected + 17 * (index % 3), uncorrected: 0 },
+    eccUncorrectedSinceReset: 0,
     partitions: mig ? seats.map((seat) => partitionOf(seat, slot, seconds)) : undefined,
     processes,
   };

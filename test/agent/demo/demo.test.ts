@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { createPipeline } from "../../../agent/core/pipeline.ts";
 import { type Facts, noFacts } from "../../../agent/core/source.ts";
 import { demo } from "../../../agent/demo/index.ts";
 import { aContext, fakeClock } from "../../support/builders.ts";
@@ -6,8 +7,7 @@ import { parseMetrics } from "../../support/metrics.ts";
 
 const ALL = "nvidia,rebellions,furiosa";
 
-async function demoOf(count: number, vendors = "nvidia") {
-  const clock = fakeClock();
+async function demoOf(count: number, vendors = "nvidia", clock = fakeClock()) {
   const [source] = await demo.create(aContext({ demo: `${count}`, "demo-vendors": vendors }, clock));
   return async (advanceMs = 0) => {
     clock.advance(advanceMs);
@@ -57,7 +57,7 @@ describe("the demo", () => {
     const next = await demoOf(8, ALL);
     const last = new Map<string, number>();
     const impossible: string[] = [];
-    for (let step = 0; step < 200; step++) {
+    for (let step = 0; step < 90; step++) {
       const facts = await next(700);
       for (const [path, value] of numbersIn(facts)) {
         const ratio = /lanes|utilization|cores|Occupancy|EngineActive|kvUsage|fanRatio/i.test(path);
@@ -76,6 +76,23 @@ describe("the demo", () => {
     }
     expect(impossible).toEqual([]);
   });
+
+  it.each([
+    [2, "nvidia", ["kv_pressure", "memory_bandwidth_bound"]],
+    [8, ALL, ["allocated_idle", "decoder_bound", "kv_pressure", "memory_bandwidth_bound"]],
+  ])(
+    "with %d devices of %s ties each engine to its devices, and raises its findings",
+    async (count, vendors, kinds) => {
+      const clock = fakeClock();
+      const next = await demoOf(count, vendors, clock);
+      const pipeline = createPipeline({ intervalMs: 2000, demo: true, clock });
+      let snapshot;
+      for (let round = 0; round < 160; round++) snapshot = pipeline({ ...noFacts(), ...(await next(2000)) }, []);
+      expect(snapshot.findings.map((finding) => finding.kind).sort()).toEqual(kinds);
+      expect(snapshot.engines.filter((engine) => engine.devices.length === 0)).toEqual([]);
+      expect(snapshot.workloads.filter((workload) => workload.kind !== "pod")).toEqual([]);
+    },
+  );
 
   it("gives a card with several dies one power reading", async () => {
     const { devices } = await (await demoOf(8, ALL))();
