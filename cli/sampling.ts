@@ -40,7 +40,8 @@ export async function startSampling(setting: Settings, log: Log): Promise<Agent>
 export async function sampleOnce(setting: Settings): Promise<{ snapshot: Snapshot; facts: Facts }> {
   const agent = await startSampling(setting, silentLog);
   try {
-    return { snapshot: await agent.warmedUp(), facts: agent.facts() };
+    const { withGlance } = await import("../agent/findings/index.ts");
+    return { snapshot: withGlance(await agent.warmedUp()), facts: agent.facts() };
   } finally {
     await agent.stop();
   }

@@ -24,6 +24,7 @@ class Account {
     const raw = device.counters;
     return {
       ...device,
+      eccUncorrectedSinceReset: raw.eccErrors?.uncorrected,
       counters: {
         energyJoules: this.#energy.follow(raw.energyJoules) ?? this.#energy.integrate(device.powerWatts, seconds),
         busySeconds: this.#busy.integrate(device.utilization, seconds),

@@ -1,5 +1,6 @@
 import type { Command } from "../command.ts";
 import { analyze } from "./analyze.ts";
+import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
 import { probe } from "./probe.ts";
 import { record } from "./record.ts";
@@ -7,4 +8,13 @@ import { serve } from "./serve.ts";
 import { snapshot } from "./snapshot.ts";
 import { top } from "./top.ts";
 
-export const COMMANDS: readonly Command[] = [serve, top, snapshot, doctor, record, probe, analyze];
+export const COMMANDS: readonly Command[] = [
+  serve,
+  top,
+  snapshot,
+  doctor,
+  record,
+  probe,
+  analyze,
+  completionOf(() => COMMANDS),
+];

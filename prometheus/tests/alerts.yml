@@ -1,0 +1,273 @@
+rule_files:
+  - ../rules/alerts.yml
+evaluation_interval: 1m
+tests:
+  - name: AccelensAgentDown fires
+    interval: 1m
+    input_series:
+      - { series: 'up{job="accelens", instance="node-1"}', values: 0x90 }
+    alert_rule_test:
+      - alertname: AccelensAgentDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { job: "accelens", instance: "node-1", severity: "warning" }
+            exp_annotations:
+              summary: The agent on node-1 cannot be scraped, so its devices are unwatched.
+              runbook: docs/alerts.md#accelensagentdown
+  - name: AccelensAgentDown stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'up{job="accelens", instance="node-1"}', values: 0x3 1x90 }
+      - { series: 'up{job="accelens-engines", instance="node-2"}', values: 0x90 }
+    alert_rule_test:
+      - alertname: AccelensAgentDown
+        eval_time: 6m
+        exp_alerts: []
+  - name: AccelensSourceFailed fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_source_state{instance="node-1", source="nvml", state="failed"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AccelensSourceFailed
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", source: "nvml", state: "failed", severity: "warning" }
+            exp_annotations:
+              summary: The nvml source on node-1 has failed, so its readings are missing.
+              runbook: docs/alerts.md#accelenssourcefailed
+  - name: AccelensSourceFailed stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_source_state{instance="node-1", source="nvml", state="failed"}', values: 0x90 }
+      - { series: 'accel_source_state{instance="node-1", source="nvml", state="absent"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AccelensSourceFailed
+        eval_time: 11m
+        exp_alerts: []
+  - name: AcceleratorDown fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_device_up{instance="node-1", device="gpu0"}', values: 0x90 }
+    alert_rule_test:
+      - alertname: AcceleratorDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "gpu0", severity: "critical" }
+            exp_annotations:
+              summary: gpu0 on node-1 is lost, hung or faulted.
+              runbook: docs/alerts.md#acceleratordown
+  - name: AcceleratorDown stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_device_up{instance="node-1", device="gpu0"}', values: 1 0 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorDown
+        eval_time: 3m
+        exp_alerts: []
+  - name: AcceleratorFatalXid fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="xid_fatal", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorFatalXid
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { kind: "xid_fatal", instance: "node-1", device: "gpu0", severity: "critical" }
+            exp_annotations:
+              summary: gpu0 on node-1 reported an XID that calls for a reset or a reboot.
+              runbook: docs/alerts.md#acceleratorfatalxid
+  - name: AcceleratorFatalXid stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="power_capped", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorFatalXid
+        eval_time: 1m
+        exp_alerts: []
+  - name: AcceleratorUncorrectedEcc fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="ecc_uncorrected", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorUncorrectedEcc
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { kind: "ecc_uncorrected", instance: "node-1", device: "gpu0", severity: "critical" }
+            exp_annotations:
+              summary: gpu0 on node-1 has an uncorrected memory error.
+              runbook: docs/alerts.md#acceleratoruncorrectedecc
+  - name: AcceleratorUncorrectedEcc stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="power_capped", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorUncorrectedEcc
+        eval_time: 1m
+        exp_alerts: []
+  - name: AcceleratorRowRemapFailed fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_row_remap_failed{instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorRowRemapFailed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "gpu0", severity: "critical" }
+            exp_annotations:
+              summary: gpu0 on node-1 could not replace a bad memory row.
+              runbook: docs/alerts.md#acceleratorrowremapfailed
+  - name: AcceleratorRowRemapFailed stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_row_remap_failed{instance="node-1", device="gpu0"}', values: 0x90 }
+    alert_rule_test:
+      - alertname: AcceleratorRowRemapFailed
+        eval_time: 1m
+        exp_alerts: []
+  - name: AcceleratorThermalThrottle fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="thermal_throttle", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorThermalThrottle
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { kind: "thermal_throttle", instance: "node-1", device: "gpu0", severity: "warning" }
+            exp_annotations:
+              summary: gpu0 on node-1 is slowing itself down because it is too hot.
+              runbook: docs/alerts.md#acceleratorthermalthrottle
+  - name: AcceleratorThermalThrottle stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="power_capped", instance="node-1", device="gpu0"}', values: 1x90 }
+      - { series: 'accel_finding{kind="thermal_throttle", instance="node-1", device="gpu0"}', values: 1x3 stale }
+    alert_rule_test:
+      - alertname: AcceleratorThermalThrottle
+        eval_time: 6m
+        exp_alerts: []
+  - name: AcceleratorPcieDegraded fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="pcie_degraded", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorPcieDegraded
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { kind: "pcie_degraded", instance: "node-1", device: "gpu0", severity: "warning" }
+            exp_annotations:
+              summary: gpu0 on node-1 works over a narrower or slower PCIe link than it has.
+              runbook: docs/alerts.md#acceleratorpciedegraded
+  - name: AcceleratorPcieDegraded stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="host_bound", instance="node-1", device="gpu0"}', values: 1x90 }
+      - { series: 'accel_finding{kind="pcie_degraded", instance="node-1", device="gpu0"}', values: 1x8 stale }
+    alert_rule_test:
+      - alertname: AcceleratorPcieDegraded
+        eval_time: 11m
+        exp_alerts: []
+  - name: AcceleratorStraggler fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="straggler", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorStraggler
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { kind: "straggler", instance: "node-1", device: "gpu0", severity: "warning" }
+            exp_annotations:
+              summary: gpu0 on node-1 lags behind the other devices of its job.
+              runbook: docs/alerts.md#acceleratorstraggler
+  - name: AcceleratorStraggler stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="host_bound", instance="node-1", device="gpu0"}', values: 1x90 }
+      - { series: 'accel_finding{kind="straggler", instance="node-1", device="gpu0"}', values: 1x13 stale }
+    alert_rule_test:
+      - alertname: AcceleratorStraggler
+        eval_time: 16m
+        exp_alerts: []
+  - name: AcceleratorAllocatedIdle fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="allocated_idle", instance="node-1", device="gpu0"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: AcceleratorAllocatedIdle
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: { kind: "allocated_idle", instance: "node-1", device: "gpu0", severity: "info" }
+            exp_annotations:
+              summary: gpu0 on node-1 has been held without use for an hour.
+              runbook: docs/alerts.md#acceleratorallocatedidle
+  - name: AcceleratorAllocatedIdle stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="tensor_unused", instance="node-1", device="gpu0"}', values: 1x90 }
+      - { series: 'accel_finding{kind="allocated_idle", instance="node-1", device="gpu0"}', values: 1x58 stale }
+    alert_rule_test:
+      - alertname: AcceleratorAllocatedIdle
+        eval_time: 61m
+        exp_alerts: []
+  - name: EngineEndpointDown fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_endpoint_up{instance="node-1", endpoint="10.0.0.5:8000"}', values: 1 0x90 }
+      - { series: 'accel_engine_info{instance="node-1", endpoint="10.0.0.5:8000", engine="vllm"}', values: 1 stale }
+    alert_rule_test:
+      - alertname: EngineEndpointDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: The engine at 10.0.0.5:8000 on node-1 has stopped answering for its metrics.
+              runbook: docs/alerts.md#engineendpointdown
+  - name: EngineEndpointDown stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_endpoint_up{instance="node-1", endpoint="10.0.0.5:8000"}', values: 1 0x90 }
+    alert_rule_test:
+      - alertname: EngineEndpointDown
+        eval_time: 6m
+        exp_alerts: []
+  - name: EngineKvPressure fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="kv_pressure", instance="node-1", endpoint="10.0.0.5:8000"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: EngineKvPressure
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { kind: "kv_pressure", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: 10.0.0.5:8000 on node-1 has a full KV cache, and requests wait or are preempted.
+              runbook: docs/alerts.md#enginekvpressure
+  - name: EngineKvPressure stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="slo_violated", instance="node-1", endpoint="10.0.0.5:8000"}', values: 1x90 }
+      - { series: 'accel_finding{kind="kv_pressure", instance="node-1", endpoint="10.0.0.5:8000"}', values: 1x8 stale }
+    alert_rule_test:
+      - alertname: EngineKvPressure
+        eval_time: 11m
+        exp_alerts: []
+  - name: EngineSloViolated fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="slo_violated", instance="node-1", endpoint="10.0.0.5:8000"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: EngineSloViolated
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { kind: "slo_violated", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: 10.0.0.5:8000 on node-1 misses its latency objective.
+              runbook: docs/alerts.md#enginesloviolated
+  - name: EngineSloViolated stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{kind="kv_pressure", instance="node-1", endpoint="10.0.0.5:8000"}', values: 1x90 }
+      - { series: 'accel_finding{kind="slo_violated", instance="node-1", endpoint="10.0.0.5:8000"}', values: 1x8 stale }
+    alert_rule_test:
+      - alertname: EngineSloViolated
+        eval_time: 11m
+        exp_alerts: []

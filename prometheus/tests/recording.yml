@@ -1,0 +1,46 @@
+rule_files:
+  - ../rules/recording.yml
+evaluation_interval: 1m
+tests:
+  - name: devices and workloads
+    interval: 1m
+    input_series:
+      - { series: 'accel_power_watts{instance="n", device="gpu0"}', values: 300x10 }
+      - { series: 'accel_power_watts{instance="n", device="gpu1"}', values: 100x10 }
+      - { series: 'accel_busy_seconds_total{instance="n", device="gpu0"}', values: 0+60x10 }
+      - { series: 'accel_busy_seconds_total{instance="n", device="gpu1"}', values: 0+30x10 }
+      - { series: 'accel_lane_active_seconds_total{instance="n", device="gpu0", lane="tensor"}', values: 0+15x10 }
+      - { series: 'accel_workload_active_seconds_total{namespace="a", pod="x"}', values: 0+60x10 }
+      - { series: 'accel_workload_active_seconds_total{namespace="a", pod="y"}', values: 0+30x10 }
+      - { series: 'accel_workload_energy_joules_total{namespace="a", pod="x"}', values: 0+15360x10 }
+    promql_expr_test:
+      - expr: '{__name__=~".+:.+"}'
+        eval_time: 10m
+        exp_samples:
+          - { labels: 'instance:accel_power_watts:sum{instance="n"}', value: 400 }
+          - { labels: 'instance:accel_busy_seconds:avg_rate5m{instance="n"}', value: 0.75 }
+          - { labels: 'instance_lane:accel_lane_active_seconds:avg_rate5m{instance="n", lane="tensor"}', value: 0.25 }
+          - { labels: 'namespace:accel_workload_active_seconds:rate5m{namespace="a"}', value: 1.5 }
+          - { labels: 'namespace:accel_workload_energy_joules:rate5m{namespace="a"}', value: 256 }
+  - name: a busy engine, and an idle one that has no ratios
+    interval: 1m
+    input_series:
+      - { series: 'accel_engine_energy_joules_total{endpoint="busy"}', values: 0+30720x10 }
+      - { series: 'accel_engine_generated_tokens_total{endpoint="busy"}', values: 0+61440x10 }
+      - { series: 'accel_kv_prefix_hit_tokens_total{endpoint="busy"}', values: 0+60x10 }
+      - { series: 'accel_kv_prefix_query_tokens_total{endpoint="busy"}', values: 0+240x10 }
+      - { series: 'accel_engine_latency_seconds_bucket{endpoint="busy", stage="ttft", le="1.0"}', values: 0+60x10 }
+      - { series: 'accel_engine_latency_seconds_bucket{endpoint="busy", stage="ttft", le="+Inf"}', values: 0+60x10 }
+      - { series: 'accel_engine_energy_joules_total{endpoint="idle"}', values: 0+3840x10 }
+      - { series: 'accel_engine_generated_tokens_total{endpoint="idle"}', values: 5x10 }
+      - { series: 'accel_engine_latency_seconds_bucket{endpoint="idle", stage="ttft", le="1.0"}', values: 5x10 }
+      - { series: 'accel_engine_latency_seconds_bucket{endpoint="idle", stage="ttft", le="+Inf"}', values: 5x10 }
+    promql_expr_test:
+      - expr: '{__name__=~".+:.+"}'
+        eval_time: 10m
+        exp_samples:
+          - { labels: 'endpoint:accel_engine_generated_tokens:rate5m{endpoint="busy"}', value: 1024 }
+          - { labels: 'endpoint:accel_engine_generated_tokens:rate5m{endpoint="idle"}', value: 0 }
+          - { labels: 'endpoint:accel_engine_joules_per_token:ratio_rate5m{endpoint="busy"}', value: 0.5 }
+          - { labels: 'endpoint:accel_kv_prefix_hits:ratio_rate5m{endpoint="busy"}', value: 0.25 }
+          - { labels: 'endpoint_stage:accel_engine_latency_seconds:p95_5m{endpoint="busy", stage="ttft"}', value: 0.95 }

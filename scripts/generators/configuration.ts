@@ -1,0 +1,32 @@
+import type { Setting } from "../../agent/settings/setting.ts";
+import type { Command } from "../../cli/command.ts";
+import { COMMANDS } from "../../cli/commands/index.ts";
+import { settingsOf, usageOf } from "../../cli/parse.ts";
+import { SAMPLING_SETTINGS } from "../../cli/sampling.ts";
+import { type Generator, markdownTable, withBlocks } from "../generated.ts";
+
+function flagTable(settings: readonly Setting<unknown>[], defaults: Command["defaults"] = {}): string {
+  const rows = settings.map((setting) => [
+    `\`${usageOf(setting)}\``,
+    defaults[setting.flag] ?? setting.default ?? "",
+    `${setting.help}${setting.repeatable ? " (repeatable)" : ""}`,
+    setting.placeholder ? setting.type.accepts : "",
+  ]);
+  return markdownTable(["Flag", "Default", "Meaning", "Accepts"], rows);
+}
+
+function commandSection(command: Command): string {
+  const settings = settingsOf(command);
+  const own = settings.filter((setting) => !SAMPLING_SETTINGS.includes(setting) || command.defaults?.[setting.flag]);
+  const samples = settings.some((setting) => SAMPLING_SETTINGS.includes(setting));
+  const usage = [command.name, ...(command.arguments ?? []).map(({ name }) => name)].join(" ");
+  const summary = `${command.summary.replace(/^./, (first) => first.toUpperCase())}.${samples ? " It also takes the source flags." : ""}`;
+  return [`### \`${usage}\``, summary, ...(own.length > 0 ? [flagTable(own, command.defaults)] : [])].join("\n\n");
+}
+
+export const generate: Generator = () => ({
+  "docs/configuration.md": withBlocks("docs/configuration.md", {
+    sources: flagTable(SAMPLING_SETTINGS),
+    commands: COMMANDS.map(commandSection).join("\n\n"),
+  }),
+});
