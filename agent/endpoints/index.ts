@@ -1,4 +1,5 @@
-import type { SourceGroup } from "../core/source.ts";
+import type { Source, SourceGroup } from "../core/source.ts";
+import { procRoot } from "../settings/common.ts";
 import {
   discover,
   discoverPorts,
@@ -9,7 +10,30 @@ import {
   noDiscover,
 } from "./settings.ts";
 
+function disabled(name: "discovery" | "endpoints", detail: string): Source {
+  return { name, phase: name, sample: () => ({ state: "disabled", detail }) };
+}
+
 export const endpoints: SourceGroup = {
   settings: [discover, noDiscover, discoverPorts, endpoint, endpointInterval, endpointTokenFile, endpointCaFile],
-  create: () => [],
+
+  async create({ setting, clock }) {
+    const mode = setting(noDiscover) ? "off" : setting(discover);
+    const off = disabled("discovery", "turned off");
+    if (mode === "off" && setting(endpoint).length === 0) {
+      return [off, disabled("endpoints", "discovery is off, and no --endpoint is given")];
+    }
+    const [{ Discovery }, { Endpoints }, { configuredTargets }] = await Promise.all([
+      import("../discovery/source.ts"),
+      import("./source.ts"),
+      import("./configured.ts"),
+    ]);
+    const discovery = new Discovery(setting(procRoot), { all: mode === "all", ports: setting(discoverPorts) ?? [] });
+    const isDiscovering = mode !== "off";
+    const [configured, intervalMs] = [configuredTargets(setting), setting(endpointInterval)];
+    return [
+      isDiscovering ? discovery : off,
+      new Endpoints({ configured, discovery, isDiscovering, intervalMs, clock }),
+    ];
+  },
 };

@@ -1,8 +1,6 @@
 import { option, repeatable, toggle, type ValueType } from "../settings/setting.ts";
 import { duration, httpUrl, integer, listOf, oneOf, path } from "../settings/values.ts";
 
-export type DiscoveryMode = "auto" | "all";
-
 export const discover = option({
   flag: "discover",
   placeholder: "MODE",

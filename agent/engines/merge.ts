@@ -34,6 +34,19 @@ function joinUnlabelled(all: Figures[]): Figures[] {
   });
 }
 
+/** Ranks that all report one capacity report their total, so each has its part of it. */
+function divideCapacity(all: Figures[]): Figures[] {
+  const sharing = all.filter(({ table, rank }) => table.ranksShareCapacity && rank !== undefined);
+  const total = sharing[0]?.values.get("kvCapacityBlocks");
+  const repeated = sharing.every(
+    ({ values, model }) => values.get("kvCapacityBlocks") === total && model === sharing[0]?.model,
+  );
+  if (typeof total === "number" && repeated) {
+    for (const { values } of sharing) values.set("kvCapacityBlocks", Math.round(total / sharing.length));
+  }
+  return all;
+}
+
 /** A wrapper and the engine inside it describe the same requests, and the engine knows them better. */
 function unwrap(all: Figures[]): Figures[] {
   const inner = all.filter(({ table }) => table.kind === undefined);
@@ -51,5 +64,5 @@ function unwrap(all: Figures[]): Figures[] {
 
 /** Leaves each figure of an endpoint in exactly one place. */
 export function merge(all: Figures[]): Figures[] {
-  return unwrap(joinUnlabelled(all.filter(({ values }) => values.size > 0)));
+  return unwrap(divideCapacity(joinUnlabelled(all.filter(({ values }) => values.size > 0))));
 }

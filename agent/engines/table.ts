@@ -69,6 +69,8 @@ export interface EngineTable {
   replicaLabels?: readonly string[];
   /** A gauge with this label empty is the total of those that have a value for it. */
   totalLabel?: string;
+  /** Each rank reports the blocks of all ranks together. */
+  ranksShareCapacity?: boolean;
   role?: { label: string; values: Readonly<Record<string, Role>> };
   /**
    * A `wrapper` can pass another engine's series through, and then only fills that engine's gaps.

@@ -18,6 +18,7 @@ export const vllm: EngineTable = {
   // Triton's vLLM backend writes `model`.
   modelLabels: ["model_name", "model"],
   rankLabel: "engine",
+  ranksShareCapacity: true,
   gauges: {
     kvUsage: ["kv_cache_usage_perc", "gpu_cache_usage_perc"],
     kvCapacityBlocks: cacheConfig("num_gpu_blocks"),

@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import type { Pace } from "../core/pace.ts";
+import { readCgroup } from "../procfs/cgroup.ts";
+import { readAddresses } from "./addresses.ts";
+import { networkKeyOf, type ProcessTable } from "./processes.ts";
+import { readSockets, type Socket } from "./sockets.ts";
+
+/** A network namespace. */
+export interface Network {
+  /** The agent is in it. */
+  own: boolean;
+  /** Its `net` folder under the proc root. */
+  folder: string;
+  /** Oldest first. */
+  pids: number[];
+  sockets: Socket[];
+  /** Without loopback. */
+  addresses: string[];
+  /** Set when the whole namespace is one container's or one pod's. */
+  container?: { podUid?: string };
+}
+
+interface Remembered {
+  network: Network;
+  pass: number;
+  members: string;
+}
+
+const inodesOf = (sockets: readonly Socket[]): string => sockets.map(({ inode }) => inode).join();
+
+/** Finds the node's network namespaces and their listeners. */
+export class Networks {
+  readonly #table: ProcessTable;
+  #remembered = new Map<string, Remembered>();
+  #own: Network | undefined;
+
+  constructor(table: ProcessTable) {
+    this.#table = table;
+  }
+
+  /** The agent's own comes first. No socket is in two of them. */
+  async read(pace: Pace): Promise<[Network, ...Network[]]> {
+    const { root, pass } = this.#table;
+    const members = new Map<string, number[]>();
+    for (const { pid, network } of this.#table.all()) {
+      if (network !== undefined && !members.get(network)?.push(pid)) members.set(network, [pid]);
+    }
+
+    const ownKey = networkKeyOf(existsSync(`${root}/self`) ? `${root}/self` : "/proc/self") ?? "";
+    const ownPids = members.get(ownKey) ?? [];
+    members.delete(ownKey);
+    const folders = [`${root}/self/net`, `${root}/net`, ...this.#foldersOf(ownPids)];
+    this.#own = { ...(await this.#readFirst(folders, this.#own)), own: true, pids: ownPids };
+
+    const networks: [Network, ...Network[]] = [this.#own];
+    const byInode = new Map(this.#own.sockets.map(({ inode }) => [inode, networks[0]]));
+    const remembered = new Map<string, Remembered>();
+    for (const [key, pids] of members) {
+      const signature = `${pids.length} ${pids.at(-1)}`;
+      let entry = this.#remembered.get(key);
+      // The kernel walks the connections of the whole node for each table, so a settled pod is read every other pass.
+      if (entry?.members !== signature || pass - entry.pass > 1) {
+        const read = await this.#readFirst(this.#foldersOf(pids), entry?.network);
+        entry = {
+          network: { ...read, own: false, pids, container: this.#containerOf(pids) },
+          pass,
+          members: signature,
+        };
+      }
+      remembered.set(key, entry);
+
+      // Processes that are closed to us give their namespace another key than those that are open.
+      const same = entry.network.sockets.map(({ inode }) => byInode.get(inode)).find(Boolean);
+      if (same) for (const pid of pids) same.pids.push(pid);
+      else {
+        const network = { ...entry.network, pids: [...pids] };
+        for (const { inode } of network.sockets) byInode.set(inode, network);
+        networks.push(network);
+      }
+      if (pace.due()) await pace.rest();
+    }
+    this.#remembered = remembered;
+    return networks;
+  }
+
+  #foldersOf(pids: readonly number[]): string[] {
+    return pids.slice(0, 8).map((pid) => `${this.#table.root}/${pid}/net`);
+  }
+
+  /** A process can end at any moment, so the next one's view is tried. */
+  async #readFirst(folders: string[], before?: Network): Promise<Pick<Network, "folder" | "sockets" | "addresses">> {
+    for (const folder of folders) {
+      const sockets = await readSockets(folder);
+      if (!sockets) continue;
+      const isSettled = before && before.addresses.length > 0 && inodesOf(before.sockets) === inodesOf(sockets);
+      return { folder, sockets, addresses: isSettled ? before.addresses : await readAddresses(folder) };
+    }
+    return { folder: folders[0] ?? "", sockets: [], addresses: [] };
+  }
+
+  /** The oldest process of a pod's namespace is the pod's. That of the host's namespace is in no container. */
+  #containerOf([oldest]: readonly number[]): Network["container"] {
+    const { podUid, containerId } = (oldest !== undefined && readCgroup(this.#table.root, oldest)) || {};
+    return podUid || containerId ? { podUid } : undefined;
+  }
+}

@@ -1,0 +1,128 @@
+import { Pace } from "../core/pace.ts";
+import { readLink, readText } from "./files.ts";
+import { findHolders, stillHolds } from "./holders.ts";
+import { Inspector, type Owner } from "./inspector.ts";
+import { type Network, Networks } from "./networks.ts";
+import { DEFAULT_EPHEMERAL, type PortRange, parseEphemeral } from "./ports.ts";
+import { type Process, ProcessTable } from "./processes.ts";
+import type { Socket } from "./sockets.ts";
+
+export const MAX_LISTENERS = 4096;
+
+/** A listener, and what has been learned about it. That is kept for as long as the socket lives. */
+export interface Listening extends Socket {
+  /** Never the same for two sockets. */
+  key: string;
+  network: Network;
+  isEphemeral: boolean;
+  owner?: Owner;
+  /** The pass that last looked for its owner. */
+  searched: number;
+  /** These two cost many reads, so they are worked out only for a listener that would be contacted. */
+  isReserved?: boolean;
+  isInJob?: boolean;
+}
+
+export interface Scan {
+  listeners: Listening[];
+  /** The agent's own comes first. */
+  networks: readonly [Network, ...Network[]];
+  /** Whether there were more than `MAX_LISTENERS`. */
+  truncated: boolean;
+  ownPid?: number;
+  table: ProcessTable;
+  inspector: Inspector;
+}
+
+const within = (port: number, [first, last]: PortRange): boolean => port >= first && port <= last;
+
+/** Lists the node's listeners and their processes. It only reads `/proc`, and contacts nothing. */
+export class Scanner {
+  readonly #table: ProcessTable;
+  readonly #networks: Networks;
+  #known = new Map<string, Listening>();
+
+  constructor(root: string) {
+    this.#table = new ProcessTable(root);
+    this.#networks = new Networks(this.#table);
+  }
+
+  /** With `ports`, all other listeners are left out. */
+  async scan(ports?: readonly number[]): Promise<Scan> {
+    const table = this.#table;
+    const pace = new Pace();
+    await table.refresh(pace);
+    const networks = await this.#networks.read(pace);
+    const ephemeral = parseEphemeral(await readText(`${table.root}/sys/net/ipv4/ip_local_port_range`));
+
+    const known = new Map<string, Listening>();
+    let truncated = false;
+    for (const network of networks) {
+      for (const socket of network.sockets) {
+        if (ports && !ports.includes(socket.port)) continue;
+        truncated ||= known.size === MAX_LISTENERS;
+        if (truncated) break;
+        const key = `${socket.inode} ${socket.address} ${socket.port}`;
+        const before = this.#known.get(key);
+        // Each namespace has its own range, and only ours can be read.
+        const isEphemeral = within(socket.port, ephemeral) || (!network.own && within(socket.port, DEFAULT_EPHEMERAL));
+        const isCurrent =
+          !before?.owner || (before.owner.holder ? stillHolds(before.owner.holder) : table.get(before.owner.pid));
+        known.set(key, { ...socket, key, searched: 0, ...(isCurrent && before), network, isEphemeral });
+        if (pace.due()) await pace.rest();
+      }
+    }
+
+    const listeners = [...known.values()];
+    const inspector = new Inspector(table, pace);
+    const ownerless = listeners.filter(({ owner }) => !owner);
+    // A process that was open to us and did not hold a socket will not come to hold it.
+    await this.#findOwners(
+      ownerless.filter(({ searched }) => searched > 0),
+      inspector,
+      pace,
+    );
+    await this.#findOwners(
+      ownerless.filter(({ searched }) => searched === 0),
+      inspector,
+      pace,
+    );
+    this.#known = known;
+    return {
+      listeners,
+      networks,
+      truncated,
+      ownPid: Number(readLink(`${table.root}/self`)) || undefined,
+      table,
+      inspector,
+    };
+  }
+
+  async #findOwners(listeners: readonly Listening[], inspector: Inspector, pace: Pace): Promise<void> {
+    if (listeners.length === 0) return;
+    const table = this.#table;
+    const searched = Math.min(...listeners.map((one) => one.searched));
+    const likely = new Set([...new Set(listeners.map(({ network }) => network))].flatMap(({ pids }) => pids));
+    // A new socket mostly belongs to a new process in its namespace.
+    const newestFirst = [...table.all()].filter(({ since }) => since > searched).reverse();
+    const isLikely = ({ pid }: Process): boolean => likely.has(pid);
+    const candidates = [...newestFirst.filter(isLikely), ...newestFirst.filter((process) => !isLikely(process))];
+    const holders = await findHolders(
+      table.root,
+      candidates,
+      listeners.map(({ inode }) => inode),
+      pace,
+    );
+
+    for (const listener of listeners) {
+      const { inode, port, network, isEphemeral } = listener;
+      const holder = holders.get(inode);
+      if (holder) Object.assign(listener, { owner: await inspector.ownerOf(holder, port), isReserved: undefined });
+      else if (listener.searched === 0 && (network.container || !isEphemeral)) {
+        listener.owner = await inspector.presumedOwnerOf(network.pids, port);
+      }
+      listener.searched = table.pass;
+      if (pace.due()) await pace.rest();
+    }
+  }
+}
