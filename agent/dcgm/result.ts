@@ -1,21 +1,20 @@
 import type { SourceResult } from "../core/source.ts";
-import type { DeviceSupplement } from "../model/device.ts";
+import type { Device, DeviceSupplement } from "../model/device.ts";
 import type { Note, SourceState } from "../model/snapshot.ts";
 import { explain } from "./problems.ts";
 import type { EngineInfo, GpuReport } from "./protocol.ts";
 
-interface NamedReport extends GpuReport {
-  /** `gpu0`. */
-  device: string;
-}
+type NamedReport = GpuReport & Pick<Device, "device" | "laneHint">;
 
 const WORST_FIRST: readonly SourceState[] = ["failed", "degraded", "absent"];
 
-function supplementOf({ uuid, problem, supplement }: GpuReport): DeviceSupplement {
+/** A GPU's own hint says why it has no GPM. It is kept unless it only sends the user to DCGM. */
+function supplementOf({ uuid, problem, supplement, laneHint: own }: NamedReport): DeviceSupplement {
   if (supplement) return supplement;
-  if (!problem) return { uuid, laneHint: "This GPU has no GPM, and DCGM is starting." };
-  const { detail, fix } = explain(problem);
-  return { uuid, laneHint: `This GPU has no GPM, and ${detail}.${fix ? ` ${fix}` : ""}` };
+  if (own && (problem?.kind === "not_installed" || problem?.kind === "geforce")) return { uuid };
+  const { detail, fix } = problem ? explain(problem) : { detail: "DCGM is starting", fix: undefined };
+  const lead = own && !own.includes("DCGM") ? `${own} Also,` : "This GPU has no GPM, and";
+  return { uuid, laneHint: `${lead} ${detail}.${fix ? ` ${fix}` : ""}` };
 }
 
 /** One entry for each text, with the GPUs that it holds for in front. */

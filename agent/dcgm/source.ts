@@ -38,7 +38,7 @@ export function createDcgmSource({ setting, clock }: SourceContext): Source {
     const reportOf = (device: Device): GpuReport =>
       reports.find(({ uuid }) => uuid === device.uuid) ?? { uuid: device.uuid, problem: beyondDcgm(device) };
     return resultOf(
-      needy.map((device) => ({ ...reportOf(device), device: device.device })),
+      needy.map((device) => ({ ...reportOf(device), device: device.device, laneHint: device.laneHint })),
       supervisor.engine,
     );
   }

@@ -74,6 +74,14 @@ describe.concurrent("a set-up that fails", () => {
     await until(isOk, 5000);
   });
 
+  it("keeps a GPU's own advice, unless that is to install DCGM", async ({ onTestFinished }) => {
+    const sim = simulateDcgm(["t4", "t4"], { noPermission: true });
+    const devices = [aGpu(0, { laneHint: "Install DCGM." }), aGpu(1, { laneHint: "Update the driver." })];
+    const result = await (await rig({ "dcgm-library": sim.library }, devices, onTestFinished)).until(settled);
+    expect(supplementOf(result, 0)?.laneHint).toMatch(/^This GPU has no GPM, and DCGM has no permission/);
+    expect(supplementOf(result, 1)?.laneHint).toMatch(/^Update the driver\. Also, DCGM has no permission/);
+  });
+
   it("for a file that is no library names it", async ({ onTestFinished }) => {
     const { until } = await rig({ "dcgm-library": import.meta.filename }, [aGpu(0)], onTestFinished);
     expect(await until(settled)).toMatchObject({
