@@ -1,0 +1,39 @@
+import { DCGM_FIELDS, DCGM_LABEL_FIELDS } from "../../exporters/compat/dcgm-fields.ts";
+import { FURIOSA_NAMES } from "../../exporters/compat/furiosa.ts";
+import { RBLN_NAMES } from "../../exporters/compat/rbln.ts";
+import type { ForeignName } from "../../exporters/compat/units.ts";
+import { type Generator, markdownTable, withBlocks } from "../generated.ts";
+
+const PAGE = "docs/migrating.md";
+
+function withUnit(foreign: ForeignName | undefined): string {
+  return foreign ? `\`${foreign.name}\`${foreign.unit && ` (${foreign.unit})`}` : "none";
+}
+
+function ourSeries({ ours }: ForeignName): string {
+  return ours ? `\`accel_${ours}\`` : "none";
+}
+
+function npuTable(names: readonly ForeignName[]): string {
+  return markdownTable(
+    ["Name", "accelens's own series"],
+    names.map((foreign) => [withUnit(foreign), ourSeries(foreign)]),
+  );
+}
+
+export const generate: Generator = () => ({
+  [PAGE]: withBlocks(PAGE, {
+    dcgm: markdownTable(
+      ["`--compat dcgm`", "`--compat dcgm-4.9`", "accelens's own series", "Per MIG instance"],
+      DCGM_FIELDS.map((field) => [
+        withUnit(field),
+        withUnit(field.renamed),
+        ourSeries(field),
+        field.readInstance ? "yes" : "",
+      ]),
+    ),
+    "dcgm-labels": DCGM_LABEL_FIELDS.map(([names]) => `- ${names.map((name) => `\`${name}\``).join(", ")}`).join("\n"),
+    rbln: npuTable(RBLN_NAMES),
+    furiosa: npuTable(FURIOSA_NAMES),
+  }),
+});
