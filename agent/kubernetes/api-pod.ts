@@ -1,19 +1,14 @@
 import { isIP } from "node:net";
 import type { Role } from "../model/engine.ts";
 import type { Pod, PodOwner } from "../model/pod.ts";
+import { type Fields, fieldsOf, listOf } from "../tools/values.ts";
 
-type Fields = Record<string, unknown>;
-
-export function fieldsOf(value: unknown): Fields {
-  return typeof value === "object" && value !== null ? (value as Fields) : {};
-}
-
-export function textOf(value: unknown): string | undefined {
+export function stringOf(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
 function itemsOf(...lists: unknown[]): Fields[] {
-  return lists.flatMap((list) => (Array.isArray(list) ? list.map(fieldsOf) : []));
+  return lists.flatMap((list) => listOf(list).map(fieldsOf));
 }
 
 const LLM_D_ROLES = new Map<unknown, Role>([
@@ -27,10 +22,10 @@ const MAX_METRICS_PORTS = 16;
 
 function ownerOf(metadata: Fields): PodOwner | undefined {
   const controller = itemsOf(metadata.ownerReferences).find((owner) => owner.controller === true);
-  const [kind, name] = [textOf(controller?.kind), textOf(controller?.name)];
+  const [kind, name] = [stringOf(controller?.kind), stringOf(controller?.name)];
   if (!kind || !name || kind === "Node") return undefined;
   // A Deployment names its ReplicaSet after itself and this hash, so we need no right to read ReplicaSets.
-  const hash = textOf(fieldsOf(metadata.labels)["pod-template-hash"]);
+  const hash = stringOf(fieldsOf(metadata.labels)["pod-template-hash"]);
   if (kind !== "ReplicaSet" || !hash || !name.endsWith(`-${hash}`)) return { kind, name };
   return { kind: "Deployment", name: name.slice(0, -hash.length - 1) };
 }
@@ -41,13 +36,13 @@ function portOf(value: unknown): number | undefined {
 }
 
 function metricsPortsOf(annotations: Fields, containers: readonly Fields[]): Pod["metricsPorts"] {
-  const annotation = (name: string): string | undefined => textOf(annotations[`prometheus.io/${name}`]);
+  const annotation = (name: string): string | undefined => stringOf(annotations[`prometheus.io/${name}`]);
   const scrape = annotation("scrape")?.toLowerCase();
   if (scrape === "false") return undefined;
   const declared = itemsOf(...containers.map(({ ports }) => ports)).filter(
     ({ protocol = "TCP" }) => protocol === "TCP",
   );
-  const named = declared.filter(({ name }) => METRICS_PORT_NAME.test(textOf(name) ?? ""));
+  const named = declared.filter(({ name }) => METRICS_PORT_NAME.test(stringOf(name) ?? ""));
   // With no port in the annotation and several declared, a guess could hit one that a stray request breaks.
   const [only, other] = named.length > 0 ? named : declared;
   const annotated = portOf(annotation("port") ?? (scrape === "true" && !other ? only?.containerPort : undefined));
@@ -60,16 +55,16 @@ function metricsPortsOf(annotations: Fields, containers: readonly Fields[]): Pod
 }
 
 function addressesOf(status: Fields): string[] | undefined {
-  const texts = [status.podIP, ...itemsOf(status.podIPs).map(({ ip }) => ip)].map((ip) => textOf(ip) ?? "");
+  const texts = [status.podIP, ...itemsOf(status.podIPs).map(({ ip }) => ip)].map((ip) => stringOf(ip) ?? "");
   const addresses = [...new Set(texts)].filter((address) => isIP(address));
   return addresses.length > 0 ? addresses : undefined;
 }
 
 /** HAMi writes `uuid,type,memory,cores:` for each device, and `;` after each container. */
 function scheduledDevicesOf(annotations: Fields): string[][] | undefined {
-  return textOf(annotations["hami.io/vgpu-devices-allocated"])
+  return stringOf(annotations["hami.io/vgpu-devices-allocated"])
     ?.split(";")
-    .map((container) => container.split(":").flatMap((device) => textOf(device.split(",")[0]) ?? []))
+    .map((container) => container.split(":").flatMap((device) => stringOf(device.split(",")[0]) ?? []))
     .filter((ids) => ids.length > 0);
 }
 
@@ -78,14 +73,14 @@ export function podFromApi(object: unknown, allowedLabels: readonly string[]): P
   const pod = fieldsOf(object);
   const [metadata, spec, status] = [fieldsOf(pod.metadata), fieldsOf(pod.spec), fieldsOf(pod.status)];
   const [annotations, labels] = [fieldsOf(metadata.annotations), fieldsOf(metadata.labels)];
-  const [namespace, name] = [textOf(metadata.namespace), textOf(metadata.name)];
+  const [namespace, name] = [stringOf(metadata.namespace), stringOf(metadata.name)];
   // The API shows a static pod through a mirror with a UID of its own; the node knows it by this hash.
-  const uid = textOf(annotations["kubernetes.io/config.hash"]) ?? textOf(metadata.uid);
+  const uid = stringOf(annotations["kubernetes.io/config.hash"]) ?? stringOf(metadata.uid);
   if (!namespace || !name || !uid) return undefined;
 
   const containers = itemsOf(spec.initContainers, spec.containers, spec.ephemeralContainers);
   const statuses = itemsOf(status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses);
-  const ids = new Map(statuses.map((one) => [one.name, textOf(one.containerID)?.split("://").at(-1)]));
+  const ids = new Map(statuses.map((one) => [one.name, stringOf(one.containerID)?.split("://").at(-1)]));
   const kept = allowedLabels.flatMap((key) => (typeof labels[key] === "string" ? [[key, labels[key]] as const] : []));
   // A finished pod keeps its address in the API after another pod has taken it over.
   const finished = status.phase === "Succeeded" || status.phase === "Failed";
@@ -95,7 +90,7 @@ export function podFromApi(object: unknown, allowedLabels: readonly string[]): P
     uid,
     containers: [...new Set([...containers.map((one) => one.name), ...ids.keys()])]
       .filter((container) => typeof container === "string")
-      .map((container) => ({ name: container, id: textOf(ids.get(container)) })),
+      .map((container) => ({ name: container, id: stringOf(ids.get(container)) })),
     owner: ownerOf(metadata),
     role: LLM_D_ROLES.get(labels["llm-d.ai/role"]),
     labels: kept.length > 0 ? Object.fromEntries(kept) : undefined,

@@ -3,8 +3,9 @@ import type { Clock } from "../core/clock.ts";
 import { codeOf, messageOf } from "../core/log.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Note } from "../model/snapshot.ts";
+import { fieldsOf } from "../tools/values.ts";
 import { ApiRefusal, type ApiServer, readJson, readJsonLines, requestPods } from "./api-client.ts";
-import { fieldsOf, podFromApi, textOf } from "./api-pod.ts";
+import { podFromApi, stringOf } from "./api-pod.ts";
 import { MAX_PODS, PodStore } from "./pod-store.ts";
 
 const MAX_PAGE_MIB = 32;
@@ -107,13 +108,13 @@ export class PodWatch {
       const body = await requestPods(this.#server, { ...this.#selector, limit: `${PAGE_SIZE}`, ...position }, limits);
       const page = fieldsOf(await readJson(body, MAX_PAGE_MIB));
       const [metadata, items] = [fieldsOf(page.metadata), page.items ?? []];
-      const version = textOf(metadata.resourceVersion);
+      const version = stringOf(metadata.resourceVersion);
       if (!version || !Array.isArray(items)) throw new Error("sent something other than a pod list");
       for (const item of items) {
         const pod = podFromApi(item, this.#labels);
         if (pod) store.put(pod);
       }
-      const next = textOf(metadata.continue);
+      const next = stringOf(metadata.continue);
       if (!next) {
         this.#store = store;
         this.#version = version;
@@ -142,7 +143,7 @@ export class PodWatch {
       const pod = podFromApi(object, this.#labels);
       if (pod && type === "DELETED") this.#store?.remove(pod.uid);
       else if (pod) this.#store?.put(pod);
-      this.#version = textOf(fieldsOf(metadata).resourceVersion) ?? this.#version;
+      this.#version = stringOf(fieldsOf(metadata).resourceVersion) ?? this.#version;
     }
   }
 }

@@ -1,0 +1,144 @@
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { CHART, MANIFEST, objectsIn, PRESETS, preset, render, runTool } from "../support/chart.ts";
+import { ROOT, scratch } from "../support/processes.ts";
+import { lacks, tool } from "../support/tools.ts";
+
+const set = (...values: string[]) => values.flatMap((value) => ["--set", value]);
+const text = (file: string) => readFileSync(file, "utf8");
+
+describe.skipIf(lacks("helm"))("the Helm chart", () => {
+  it("is what the plain manifest was rendered from", async () => {
+    const rendered = await runTool(join(ROOT, "daemonset/render-manifest"), [], { env: { HELM: tool("helm") } });
+    expect(objectsIn(text(MANIFEST)).all, "run daemonset/render-manifest").toEqual(objectsIn(rendered).all);
+  });
+
+  it("has the package's version", () => {
+    const { version } = JSON.parse(text(join(ROOT, "package.json")));
+    expect(parse(text(join(CHART, "Chart.yaml")))).toMatchObject({ version, appVersion: version });
+  });
+
+  it.each(PRESETS)("lints with the preset %s", async (name) => {
+    expect(await runTool(tool("helm"), ["lint", "--strict", CHART, ...preset(name)])).toContain("0 chart(s) failed");
+  });
+
+  it("takes by default no capability, no writable mount, no log, and only the right to read pods", async () => {
+    const { pod, container, ofKind } = await render();
+    expect(container.securityContext).toMatchObject({ allowPrivilegeEscalation: false, readOnlyRootFilesystem: true });
+    expect([container.securityContext.capabilities, container.securityContext.privileged]).toEqual([
+      { drop: ["ALL"] },
+      undefined,
+    ]);
+    expect(pod.volumes.flatMap((volume) => volume.hostPath?.path ?? [])).toEqual([
+      "/var/log/containers",
+      "/var/lib/kubelet/pod-resources",
+    ]);
+    expect(container.volumeMounts.filter((mount) => !mount.readOnly).map((mount) => mount.name)).toEqual(["tmp"]);
+    expect(ofKind("ClusterRole")[0].rules).toEqual([
+      { apiGroups: [""], resources: ["pods"], verbs: ["list", "watch"] },
+    ]);
+  });
+
+  it("says of each privilege what it buys, and each changes what is installed", async () => {
+    const values = text(join(CHART, "values.yaml"));
+    const { hostMounts: _, ...switches } = parse(values).privileges;
+    const plain = (await render()).all;
+    for (const [name, on] of Object.entries(switches)) {
+      expect(values).toMatch(new RegExp(`# Buys .*\\n( +#.*\\n)* +${name}:`));
+      expect((await render(set(`privileges.${name}=${!on}`))).all, name).not.toEqual(plain);
+    }
+  });
+
+  it("adds capabilities by name", async () => {
+    const { container } = await render(set("privileges.inspectProcesses=true", "privileges.dcgmProfiling=true"));
+    expect(container.securityContext.capabilities.add).toEqual(["SYS_PTRACE", "DAC_READ_SEARCH", "SYS_ADMIN"]);
+  });
+
+  it.each([
+    ["privileges.hostPid=true", /hostPid/],
+    ["agent.compat={nvidia}", /compat/],
+    ["image.repository=registry.example/accelens:1", /repository/],
+    ["kubeletRoot=var/lib", /kubeletRoot/],
+  ])("refuses %s", async (value, cause) => {
+    const refusal = await render(set(value)).catch((error) => error);
+    expect(refusal.stderr).toMatch(cause);
+  });
+
+  it("keeps values text, whatever they look like", async () => {
+    const { pod, container } = await render(
+      set("nodeSelector.gpu=true", "agent.env.COUNT=1000000", "agent.extraArgs={--slo=a: #b}"),
+    );
+    expect(pod.nodeSelector.gpu).toBe("true");
+    expect(container.env).toContainEqual({ name: "COUNT", value: "1000000" });
+    expect(container.args.at(-1)).toBe("--slo=a: #b");
+  });
+
+  it.each([
+    [[], "http", { httpGet: { path: "/healthz", scheme: "HTTP" } }],
+    [["webConfig.secretName=web", "webConfig.tls=false"], "http", { httpGet: { scheme: "HTTP" } }],
+    [["webConfig.secretName=web"], "https", { httpGet: { scheme: "HTTPS" } }],
+    [["webConfig.secretName=web", "webConfig.clientCertificates=true"], "https", { tcpSocket: { port: "metrics" } }],
+  ])("makes probes and monitors follow the web config %j", async (values, scheme, probe) => {
+    const { container, ofKind } = await render(set("monitor.kind=PodMonitor", ...values));
+    expect(container.livenessProbe).toMatchObject(probe);
+    expect(container.args.includes("--web-config=/etc/accelens/web/web-config.yml")).toBe(values.length > 0);
+    expect(ofKind("PodMonitor")[0].spec.podMetricsEndpoints).toMatchObject([
+      { port: "metrics", scheme, honorLabels: true },
+    ]);
+  });
+
+  it("gives a ServiceMonitor the Service that it selects", async () => {
+    const { ofKind } = await render(set("monitor.kind=ServiceMonitor", "monitor.labels.release=stack"));
+    const [[monitor], [service], [daemonSet]] = ["ServiceMonitor", "Service", "DaemonSet"].map(ofKind);
+    expect(monitor.metadata.labels.release).toBe("stack");
+    expect(service.metadata.labels).toMatchObject(monitor.spec.selector.matchLabels);
+    expect(daemonSet.spec.template.metadata.labels).toMatchObject(service.spec.selector);
+    expect(monitor.spec.endpoints[0].port).toBe(service.spec.ports[0].name);
+  });
+
+  it("passes rules and dashboards through unchanged", async () => {
+    const chart = join(scratch(), "chart");
+    cpSync(CHART, chart, { recursive: true });
+    rmSync(join(chart, "files"), { recursive: true, force: true });
+    const groups = ["a", "b"].map((name) => ({
+      name,
+      rules: [{ alert: name, expr: "up == 0", annotations: { summary: "{{ $labels.pod }}" } }],
+    }));
+    const dashboard = `${JSON.stringify({ legend: "{{pod}} <°C> \\d", title: "a: b" }, null, 2)}\n`;
+    for (const folder of ["rules", "dashboards"]) mkdirSync(join(chart, "files", folder), { recursive: true });
+    for (const group of groups)
+      writeFileSync(join(chart, `files/rules/${group.name}.yml`), JSON.stringify({ groups: [group] }));
+    for (const name of ["fleet", "node"]) writeFileSync(join(chart, `files/dashboards/${name}.json`), dashboard);
+
+    const { ofKind } = await render(set("prometheusRule.enabled=true", "dashboards.enabled=true"), chart);
+    expect(ofKind("PrometheusRule")[0].spec.groups).toEqual(groups);
+    expect(
+      ofKind("ConfigMap").map(({ metadata, data }) => [metadata.name, metadata.labels.grafana_dashboard, data]),
+    ).toEqual([
+      ["accelens-fleet", "1", { "accelens-fleet.json": dashboard }],
+      ["accelens-node", "1", { "accelens-node.json": dashboard }],
+    ]);
+  });
+});
+
+describe.skipIf(lacks("systemd-analyze"))("the systemd unit", () => {
+  it("passes systemd's own check with its drop-ins", async () => {
+    const folder = scratch();
+    const unit = join(folder, "accelens.service");
+    // The check wants a command that is installed.
+    writeFileSync(
+      unit,
+      text(join(ROOT, "daemonset/systemd/accelens.service")).replace("=accelens serve", "=true serve"),
+    );
+    cpSync(join(ROOT, "daemonset/systemd"), `${unit}.d`, {
+      recursive: true,
+      filter: (file) => !file.endsWith(".service"),
+    });
+    const verify = () => runTool(tool("systemd-analyze"), ["verify", "--recursive-errors=no", unit]);
+    await verify();
+    writeFileSync(join(`${unit}.d`, "misspelt.conf"), "[Service]\nProtectSytem=strict\n");
+    await expect(verify()).rejects.toThrow(/ProtectSytem/);
+  });
+});
