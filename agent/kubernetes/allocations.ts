@@ -10,6 +10,9 @@ const OTHER_HARDWARE = /compute-domain|nic|rdma|sriov|hostdev/;
 /** The longest id that the device plugin API allows is 63 characters, and a DRA name 253. */
 const MAX_ID_LENGTH = 253;
 
+/** When this many ids of a grant match nothing, it is one of another kind, such as memory by the mebibyte. */
+const MANY_IDS = 1024;
+
 export interface Attribution {
   allocations: Allocation[];
   notes: Note[];
@@ -46,7 +49,9 @@ export function attribute(grants: readonly Grant[], devices: readonly Device[], 
   const targetsOf = (grant: Grant): (Target | undefined)[] => {
     const ids = scheduled.get(grant) ?? grant.ids;
     if (slotGrants.has(grant) && !scheduled.has(grant)) return [hasOneGpu ? known.slotOf(ids[0] ?? "") : undefined];
-    return ids.map((id) => (id.length > MAX_ID_LENGTH ? undefined : known.find(id, grant.resource)));
+    const find = (id: string): Target | undefined =>
+      id.length > MAX_ID_LENGTH ? undefined : known.find(id, grant.resource);
+    return ids.length > MANY_IDS && !ids.slice(0, MANY_IDS).some(find) ? [undefined] : ids.map(find);
   };
 
   const allocations = new Map<string, Allocation>();

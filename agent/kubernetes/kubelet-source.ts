@@ -9,6 +9,9 @@ import type { KubeletClient } from "./kubelet-client.ts";
 import { podResourcesSocket } from "./settings.ts";
 
 const INTERVAL_MS = 3000;
+/** Plugins that hand out memory as one id per mebibyte make replies of megabytes, which we ask for less often. */
+const MANY_IDS = 10_000;
+const MANY_IDS_INTERVAL_MS = 10_000;
 const TIMEOUT_MS = 8000;
 
 /** Under the kubelet's folder: the standard one (also k3s), k0s's and MicroK8s's. */
@@ -40,6 +43,7 @@ export function kubeletSource({ setting, clock }: SourceContext, env: NodeJS.Pro
   let socket = env.KUBERNETES_SERVICE_HOST ? named : undefined;
   let client: KubeletClient | undefined;
   let last: { allocations: Allocation[]; at: number } | undefined;
+  let intervalMs = INTERVAL_MS;
   let closed = false;
 
   async function read(path: string, known: Facts): Promise<Attribution> {
@@ -50,19 +54,23 @@ export function kubeletSource({ setting, clock }: SourceContext, env: NodeJS.Pro
     if (closed) throw new Error("stopped");
     client ??= new KubeletClient();
     const devices = known.devices.map((sample) => sample.device);
-    return attribute(await client.list(path, TIMEOUT_MS), devices, known.pods);
+    const grants = await client.list(path, TIMEOUT_MS);
+    intervalMs = grants.reduce((sum, { ids }) => sum + ids.length, 0) > MANY_IDS ? MANY_IDS_INTERVAL_MS : INTERVAL_MS;
+    return attribute(grants, devices, known.pods);
   }
 
   function failure(error: unknown): SourceResult {
     const problem = { detail: `${socket}: ${codeOf(error) ?? messageOf(error)}`, fix: FIXES[codeOf(error) ?? ""] };
-    if (!last || clock.now() - last.at > maxAgeMs(INTERVAL_MS)) return { state: "failed", ...problem };
+    if (!last || clock.now() - last.at > maxAgeMs(intervalMs)) return { state: "failed", ...problem };
     return { state: "degraded", ...problem, facts: { allocations: last.allocations } };
   }
 
   return {
     name: "kubelet",
     phase: "context",
-    interval: INTERVAL_MS,
+    get interval() {
+      return intervalMs;
+    },
     async sample(known) {
       socket ??= candidates.find(mayExist);
       if (socket === undefined) {

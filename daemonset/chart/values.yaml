@@ -10,16 +10,20 @@ port: 9430
 
 agent:
   interval: 1s
-  # Also serve other exporters' metric names: any of dcgm, rbln, furiosa.
+  # Also serve other exporters' metric names: any of dcgm, dcgm-4.9, rbln, furiosa.
   compat: []
   # Labels of workload pods to report, such as app.kubernetes.io/name. Needs privileges.podWatch.
   podLabels: []
-  # A DCGM host engine on the same node, such as nvidia-dcgm.gpu-operator.svc:5555. Needs the DCGM image.
+  # A DCGM host engine, such as nvidia-dcgm.gpu-operator.svc:5555. Needs the DCGM image. It must be the one on
+  # the same node, so a Service needs `internalTrafficPolicy: Local`, as the GPU Operator's has.
   dcgmHost: ""
   # More flags for `accelens serve`.
   extraArgs: []
   # More environment variables, as NAME: value.
   env: {}
+  # ConfigMaps and Secrets to mount, each at /etc/accelens/files/NAME, for flags that take a file.
+  configMaps: []
+  secrets: []
 
 # The kubelet's --root-dir. k0s: /var/lib/k0s/kubelet. MicroK8s: /var/snap/microk8s/common/var/lib/kubelet.
 kubeletRoot: /var/lib/kubelet

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import { serve } from "../../cli/commands/serve.ts";
 import { CHART, MANIFEST, objectsIn, PRESETS, preset, render, runTool } from "../support/chart.ts";
 import { ROOT, scratch } from "../support/processes.ts";
 import { lacks, tool } from "../support/tools.ts";
@@ -49,6 +50,19 @@ describe.skipIf(lacks("helm"))("the Helm chart", () => {
       expect(values).toMatch(new RegExp(`# Buys .*\\n( +#.*\\n)* +${name}:`));
       expect((await render(set(`privileges.${name}=${!on}`))).all, name).not.toEqual(plain);
     }
+  });
+
+  it("gives the agent only flags that it accepts, and files where the manual says", async () => {
+    const { properties } = JSON.parse(text(join(CHART, "values.schema.json")));
+    const compat = serve.settings.find(({ flag }) => flag === "compat")!;
+    expect(properties.agent.properties.compat.items.enum.toSorted()).toEqual(compat.type.choices!.toSorted());
+    const agent = ["compat={dcgm}", "podLabels={app}", "dcgmHost=engine:5555", "configMaps={counters}"];
+    const { pod, container } = await render(set("webConfig.secretName=web", ...agent.map((value) => `agent.${value}`)));
+    const flags = container.args.slice(1).map((argument) => argument.slice(2, argument.indexOf("=")));
+    expect(flags).toHaveLength(7);
+    expect(serve.settings.map(({ flag }) => flag)).toEqual(expect.arrayContaining(flags));
+    const { name } = container.volumeMounts.find(({ mountPath }) => mountPath === "/etc/accelens/files/counters");
+    expect(pod.volumes).toContainEqual({ name, configMap: { name: "counters" } });
   });
 
   it("adds capabilities by name", async () => {

@@ -92,7 +92,13 @@ describe.skipIf(lacks(...CLUSTER_TOOLS))("on a real API server", () => {
       release,
       ...preset("gpu-operator"),
       "--set",
-      [...on, `monitor.kind=${kind}`, "webConfig.secretName=web"].join(),
+      [
+        ...on,
+        `monitor.kind=${kind}`,
+        "webConfig.secretName=web",
+        "agent.configMaps={counters}",
+        "agent.secrets={token}",
+      ].join(),
     );
     await eventually(async () => expect(await nodesOf(release)).toEqual(NODES_BY_PRESET["gpu-operator"]));
     const { items } = await cluster.get(

@@ -132,6 +132,13 @@ spec:
               mountPropagation: HostToContainer
               {{- end }}
             {{- end }}
+            {{- range $kind := list "configMaps" "secrets" }}
+            {{- range $index, $name := get $.Values.agent $kind }}
+            - name: {{ lower $kind }}-{{ $index }}
+              mountPath: {{ printf "/etc/accelens/files/%s" $name | quote }}
+              readOnly: true
+            {{- end }}
+            {{- end }}
             {{- if .Values.webConfig.secretName }}
             - name: web-config
               mountPath: /etc/accelens/web
@@ -146,6 +153,16 @@ spec:
           hostPath:
             path: {{ $mount.hostPath | quote }}
             type: {{ $mount.type | default "Directory" }}
+        {{- end }}
+        {{- range $index, $name := .Values.agent.configMaps }}
+        - name: configmaps-{{ $index }}
+          configMap:
+            name: {{ quote $name }}
+        {{- end }}
+        {{- range $index, $name := .Values.agent.secrets }}
+        - name: secrets-{{ $index }}
+          secret:
+            secretName: {{ quote $name }}
         {{- end }}
         {{- with .Values.webConfig.secretName }}
         - name: web-config

@@ -15,7 +15,7 @@ function sourceOn(socket: string, env = {}) {
   const clock = fakeClock();
   const source = kubeletSource(aContext({ "pod-resources-socket": socket }, clock), env);
   onTestFinished(() => source.close!());
-  return { clock, sample: async () => source.sample(known) };
+  return { source, clock, sample: async () => source.sample(known) };
 }
 
 async function setUp(socket?: string) {
@@ -64,10 +64,14 @@ describe("the kubelet source", () => {
     ]);
   });
 
-  it("reads a reply of 8 MB", async () => {
-    const { kubelet, sample } = await setUp();
+  it("reads a reply of 8 MB, and then asks less often", async () => {
+    const { kubelet, source, sample } = await setUp();
     kubelet.fault = "large";
     expect(await sample()).toMatchObject({ state: "ok", facts: { allocations: [TRAINER] } });
+    expect(source.interval).toBe(10_000);
+    kubelet.fault = undefined;
+    await sample();
+    expect(source.interval).toBe(3000);
   });
 
   it.each([
