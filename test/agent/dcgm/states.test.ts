@@ -104,6 +104,7 @@ describe.concurrent("a running DCGM", () => {
     ["hang", "failed", /gave no answer .* in dcgmEntitiesGetLatestValues/],
     ["segfault", "failed", /SIGSEGV/],
     ["error", "failed", /\(-3\)/],
+    ["disconnected", "failed", /host engine does not answer/],
     ["paused", "degraded", /paused/],
   ] as const)("loses its lanes to the fault %s, and recovers", async ([fault, state, detail], { onTestFinished }) => {
     const sim = simulateDcgm(["t4"]);

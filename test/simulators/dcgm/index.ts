@@ -81,10 +81,10 @@ export const DCGM_MODELS = {
 export const DCGM_FAULTS = {
   hang: { fault: "hang" },
   segfault: { fault: "segfault" },
-  slow: { delayMs: 700 },
+  slow: { delayMs: 700 }, // Within the deadline, so lanes go on.
   paused: { paused: true },
   error: { errors: { dcgmEntitiesGetLatestValues: -3 } },
-  disconnected: { errors: { dcgmEntitiesGetLatestValues: -21 }, profilerInUse: true },
+  disconnected: { errors: { dcgmEntitiesGetLatestValues: -21 } },
 } satisfies Record<string, DcgmEngine>;
 
 export const HEALTHY: DcgmEngine = {
