@@ -27,6 +27,11 @@ export const DEVICE_FAMILIES: Family[] = familiesOf(devices, [
     by: "lane",
     of: (d) => d.counters.laneActiveSeconds,
   }),
+  gauge(
+    "graphics_engine_active_ratio",
+    "Time in which any graphics or compute work ran, from GPM or DCGM.",
+    (d) => d.graphicsEngineActive,
+  ),
   gauge("sm_occupancy_ratio", "Resident warps against the most that fit.", (d) => d.smOccupancy),
   gauge("core_active_ratio", "Activity of one NPU core.", { by: "core", of: (d) => d.cores }),
   gauge(
@@ -73,6 +78,10 @@ export const DEVICE_FAMILIES: Family[] = familiesOf(devices, [
   counter("ecc_errors_total", "Memory errors, starting from the driver's count since it was loaded.", {
     by: "kind",
     of: (d) => d.counters.eccErrors,
+  }),
+  gauge("ecc_lifetime_errors", "Memory errors over the life of the device.", {
+    by: "kind",
+    of: (d) => d.lifetimeEccErrors,
   }),
   gauge("remapped_rows", "Memory rows replaced by spares, by the kind of error.", {
     by: "kind",

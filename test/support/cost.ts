@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import koffi from "koffi";
 import { descendantsOf, statOf } from "./processes.ts";
 
 const TICKS_PER_SECOND = 100;
@@ -14,16 +15,15 @@ function overTree(pid: number, read: (pid: number) => number) {
   }, 0);
 }
 
-/** Of every thread, to the nanosecond, and of children that have ended. */
+const clockGetTime = koffi.load("libc.so.6").func("int clock_gettime(int clock, void *time)");
+
+/** From each process's CPU clock, which unlike /proc is exact and includes threads that have ended; and of ended children. */
 export function cpuSeconds(pid: number) {
   return overTree(pid, (one) => {
-    const threads = readdirSync(`/proc/${one}/task`).map((thread) =>
-      Number.parseInt(readFileSync(`/proc/${one}/task/${thread}/schedstat`, "utf8"), 10),
-    );
+    const time = new BigInt64Array(2);
+    if (clockGetTime((~one << 3) | 2, time) !== 0) return 0;
     const [childUser, childSystem] = statOf(one)!.slice(13, 15).map(Number);
-    return (
-      threads.reduce((sum, nanoseconds) => sum + nanoseconds / 1e9, 0) + (childUser + childSystem) / TICKS_PER_SECOND
-    );
+    return Number(time[0]) + Number(time[1]) / 1e9 + (childUser + childSystem) / TICKS_PER_SECOND;
   });
 }
 

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
@@ -10,7 +10,7 @@ import { catalog } from "../../exporters/catalog/index.ts";
 import { startServer } from "../../exporters/http/server.ts";
 import { aDevice, anEngine, aSnapshot } from "../support/builders.ts";
 import { serve } from "../support/command.ts";
-import { eventually, freePort, ROOT } from "../support/processes.ts";
+import { eventually, freePort, ROOT, scratch, start } from "../support/processes.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { lacks, tool } from "../support/tools.ts";
 
@@ -172,7 +172,7 @@ describe.skipIf(lacks("prometheus"))("on a real Prometheus", () => {
   });
 });
 
-describe.skipIf(lacks("promtool", "prometheus-upstream/bin/promtool", "docker-compose"))("prometheus/", () => {
+describe.skipIf(lacks("promtool", "prometheus-upstream/bin/prometheus", "docker-compose"))("prometheus/", () => {
   const files = (folder: string) =>
     readdirSync(join(ROOT, "prometheus", folder)).map((file) => join(ROOT, "prometheus", folder, file));
   const output = (name: string, ...args: string[]) => execFileSync(tool(name), args, { encoding: "utf8" });
@@ -189,10 +189,20 @@ describe.skipIf(lacks("promtool", "prometheus-upstream/bin/promtool", "docker-co
     }
   });
 
-  it("has valid scrape configs", () => {
-    expect(
-      output("prometheus-upstream/bin/promtool", "check", "config", ...files("scrape")).match(/is valid/g),
-    ).toHaveLength(3);
+  // Debian's promtool lacks Kubernetes discovery, and the upstream build comes without promtool.
+  it.each(files("scrape"))("has a scrape config that Prometheus loads: %s", async (file) => {
+    const copy = join(scratch(), "prometheus.yml");
+    const apiServer = `      - role: pod\n        api_server: http://127.0.0.1:${await freePort()}\n`;
+    writeFileSync(
+      copy,
+      readFileSync(file, "utf8")
+        .replace(/^ {6}- role: pod\n/m, apiServer)
+        .replaceAll(":9430", `:${await freePort()}`),
+    );
+    const flags = [`--config.file=${copy}`, `--storage.tsdb.path=${scratch()}`, "--web.listen-address=127.0.0.1:0"];
+    const server = start(tool("prometheus-upstream/bin/prometheus"), flags);
+    await eventually(() => expect(server.output.stderr).toContain("Completed loading of configuration file"));
+    await server.stop("SIGKILL");
   });
 
   it("has a valid compose file whose mounts exist", () => {
