@@ -24,7 +24,6 @@ class Account {
     const raw = device.counters;
     return {
       ...device,
-      eccUncorrectedSinceReset: raw.eccErrors?.uncorrected,
       counters: {
         energyJoules: this.#energy.follow(raw.energyJoules) ?? this.#energy.integrate(device.powerWatts, seconds),
         busySeconds: this.#busy.integrate(device.utilization, seconds),
