@@ -31,6 +31,9 @@ export class App {
   private readonly state: ViewState;
   private controls: Controls;
   private grid = new Grid(0, 0);
+  /** Input has had an effect since the last frame. */
+  private changed = false;
+  private pasting = false;
   /** `undefined` shows the fleet. */
   private opened: number | undefined;
   /** The nodes as they were at the pause. Sampling goes on, so the charts have no hole afterwards. */
@@ -45,9 +48,14 @@ export class App {
     this.opened = feed.nodes.length === 1 ? 0 : undefined;
   }
 
-  /** Acts on what the last frame showed. */
   handle(input: Input): void {
-    this.controls.handle(input);
+    const key = input.type === "key" ? input.key : undefined;
+    if (key === "paste" || key === "pasted") this.pasting = key === "paste";
+    // Pasted text is for the filter, and must not be taken for commands.
+    if (this.pasting && !(this.state.typing && key?.length === 1)) return;
+    // Each key acts on the frame that the key before it led to.
+    if (this.changed) this.draw(this.grid.width, this.grid.height);
+    this.changed = this.controls.handle(input);
   }
 
   /** The grid is used again for the next frame. */
@@ -58,6 +66,7 @@ export class App {
     const { playback } = this.feed;
     const controls = new Controls(state);
     this.controls = controls;
+    this.changed = false;
     this.bindGeneralKeys(controls);
 
     let bottom = height - (effects ? 1 : 0);

@@ -4,7 +4,6 @@ import { App } from "./app.ts";
 import { copyToClipboard, saveToFile } from "./copy/deliver.ts";
 import type { CopyFormat, Destination } from "./copy/formats.ts";
 import type { Feed } from "./feeds/feed.ts";
-import type { Grid } from "./screen/grid.ts";
 import type { Input } from "./screen/input.ts";
 import { createPainter } from "./screen/paint.ts";
 import { BAD, GOOD, type Span } from "./screen/style.ts";
@@ -34,8 +33,7 @@ export async function showInteractively(feed: Feed, tab: Tab, firstLook: Look): 
     { input, lost: () => restyle({}), closed: quit },
     look.depth === "256" || look.depth === "true",
   );
-  const draw = (): Grid => app.draw(...terminalSize());
-  const show = (): void => terminal.write(paint(draw()));
+  const show = (): void => terminal.write(paint(app.draw(...terminalSize())));
   const showSoon = throttled(show, LEAST_FRAME_MS);
 
   function restyle(change: Partial<Look>): void {
@@ -67,9 +65,7 @@ export async function showInteractively(feed: Feed, tab: Tab, firstLook: Look): 
   }
 
   function input(inputs: Input[]): void {
-    for (const [index, one] of inputs.entries()) {
-      // Each key acts on the frame that the key before it led to.
-      if (index > 0) draw();
+    for (const one of inputs) {
       const key = one.type === "key" ? one.key : undefined;
       if (one.type === "background") restyle({ background: one.background });
       else if (key === "interrupt") quit();

@@ -10,6 +10,8 @@ import type { Look } from "./screen/theme.ts";
 import type { Tab } from "./settings.ts";
 import { throttled } from "./throttle.ts";
 
+const LAST_FRAME_MS = 2000;
+
 function printer(feed: Feed, tab: Tab, look: Look): (after?: string) => boolean {
   const app = new App(feed, tab);
   return (after = "") => process.stdout.write(frameText(app.draw(...terminalSize(true)), look) + after);
@@ -38,4 +40,6 @@ export async function printFrames(feed: Feed, tab: Tab, look: Look, intervalMs: 
     throttled(() => process.stdout.writableNeedDrain || print("\n"), feed.nodes.length > 1 ? intervalMs : 0),
   );
   await stopped;
+  // Nor does it keep the process from ending.
+  setTimeout(process.exit, LAST_FRAME_MS, 0).unref();
 }

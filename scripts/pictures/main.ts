@@ -48,10 +48,8 @@ async function take(camera: Camera, file: string, scene: string): Promise<void> 
     ? fleet(Number(devices))
     : [demoNode(Number(devices), options.includes("mixed"), 0)];
   const app = new App(feedOf(...nodes), "all", { quit() {}, nextTheme() {}, deliver() {} });
-  for (const input of parseInput(keys).inputs) {
-    app.draw(columns, rows);
-    app.handle(input);
-  }
+  app.draw(columns, rows);
+  for (const input of parseInput(keys).inputs) app.handle(input);
   const background = options.includes("light") ? "light" : "dark";
   const theme = THEME_NAMES.find((name) => options.includes(name)) ?? "default";
   const paint = createPainter({ theme, background, depth: "true", unicode: true });

@@ -1,8 +1,10 @@
 import { type Input, parseInput } from "./input.ts";
 
-// The alternate screen, no cursor, no wrapping, and mouse reports.
-const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1000h\x1b[?1006h";
-const LEAVE = "\x1b[?2026l\x1b[0m\x1b[?1006l\x1b[?1000l\x1b[?7h\x1b[?25h\x1b[?1049l";
+// The alternate screen, without cursor or wrapping.
+const SCREEN = "\x1b[?1049h\x1b[?25l\x1b[?7l";
+// Reports of clicks and pastes.
+const REPORTS = "\x1b[?1000h\x1b[?1006h\x1b[?2004h";
+const LEAVE = "\x1b[?2026l\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1000l\x1b[?7h\x1b[?25h\x1b[?1049l";
 const ASK_BACKGROUND = "\x1b]11;?\x1b\\";
 /** How long a lone escape byte waits for the rest of a sequence before it counts as the key. */
 const ESCAPE_WAIT_MS = 50;
@@ -33,8 +35,8 @@ export function openTerminal(events: TerminalEvents, askBackground: boolean): Te
     if (entered === wanted || closed) return;
     entered = wanted;
     if (stdin.isTTY) stdin.setRawMode(wanted);
-    // With no keyboard to read them from, mouse reports would be echoed.
-    stdout.write(!wanted ? LEAVE : stdin.isTTY ? ENTER : ENTER.slice(0, ENTER.indexOf("\x1b[?1000h")));
+    // With no keyboard to read them from, reports would be echoed.
+    stdout.write(wanted ? SCREEN + (stdin.isTTY ? REPORTS : "") : LEAVE);
   }
   const leave = (): void => switchTo(false);
 

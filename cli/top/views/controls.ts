@@ -54,14 +54,16 @@ export class Controls {
     return list;
   }
 
-  handle(input: Input): void {
+  /** Returns whether anything was bound to it. */
+  handle(input: Input): boolean {
     if (input.type === "key") {
-      const act = this.keys.get(input.key);
-      if (act) act();
-      else if ([...input.key].length === 1) this.typed?.(input.key);
-    } else if (input.type === "click") {
-      const target = this.targets.findLast(({ area }) => area.columnAt(input.x, input.y) !== undefined);
-      target?.act(target.area.columnAt(input.x, input.y) ?? 0);
+      const act = this.keys.get(input.key) ?? ([...input.key].length === 1 ? this.typed : undefined);
+      act?.(input.key);
+      return act !== undefined;
     }
+    if (input.type !== "click") return false;
+    const target = this.targets.findLast(({ area }) => area.columnAt(input.x, input.y) !== undefined);
+    target?.act(target.area.columnAt(input.x, input.y) ?? 0);
+    return target !== undefined;
   }
 }

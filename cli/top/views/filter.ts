@@ -20,14 +20,14 @@ export function bindFilter(controls: Controls): void {
   const { state } = controls;
   const text = state.filters[state.tab] ?? "";
   const set = (filter: string, typing: boolean) => (): void => {
-    state.filters[state.tab] = filter.slice(0, MAX_FILTER_LENGTH);
+    state.filters[state.tab] = filter;
     state.typing = typing;
   };
   if (state.typing) {
     controls.takeOver();
     controls.key("enter", set(text, false), "keep");
     controls.key("backspace", set([...text].slice(0, -1).join(""), true));
-    controls.typed = (character) => set(text + character, true)();
+    if (text.length < MAX_FILTER_LENGTH) controls.typed = (character) => set(text + character, true)();
   } else controls.key("/", set(text, true), "filter");
   if (state.typing || text !== "") controls.key("escape", set("", false), "clear");
 }

@@ -111,7 +111,7 @@ function columnsOf(nodes: readonly NodeView[]): Column<Row>[] {
       optional: 4,
       cell: ({ totals }) => [reading("watts", totals?.powerWatts)],
     },
-    { title: "HEALTH", width: 15, grows: 70, cell: verdict },
+    { title: "HEALTH", width: 15, grows: 40, cell: verdict },
   ];
 }
 

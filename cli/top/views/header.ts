@@ -81,7 +81,8 @@ export function verdictLine({ snapshot, problem }: NodeView): Line {
   if (worst && (worst.severity !== "info" || sick?.state !== "failed")) {
     return [findingMark(worst), [` ${worst.summary}`, severityStyle(worst.severity)]];
   }
-  if (!sick) return [["No findings", MUTED]];
+  if (!sick)
+    return [[snapshot.devices.length > 0 ? "No findings" : "No accelerator found: the Health tab says why", MUTED]];
   const text = `${sick.source} ${sick.state}${sick.detail ? `: ${sick.detail}` : ""}`;
   return [sick.state === "failed" ? [`✗ ${text}`, BAD] : [`⚠ ${text}`, WARN]];
 }

@@ -12,6 +12,7 @@ import { devicePanel } from "./device-panel.ts";
 import { drawEnginesTab } from "./engines-tab.ts";
 import { belowHeader, drawHeader, drawVerdict, HEADER_ROWS } from "./header.ts";
 import { drawHealthTab, laneHints } from "./health-tab.ts";
+import { clamp } from "./scroll.ts";
 import { drawTableTab } from "./table-tab.ts";
 import { drawWorkloadsTab } from "./workloads-tab.ts";
 
@@ -91,7 +92,11 @@ export function drawNodeScreen(
 
   const body = area.part(0, HEADER_ROWS + panel.height + 1);
   const hints = snapshot && state.tab !== "health" ? laneHints(snapshot) : [];
-  const footer = drawLaneFooter(body, hints, Math.min(body.height >= 12 ? 2 : 1, body.height - LEAST_TAB_ROWS));
+  const footer = drawLaneFooter(
+    body,
+    hints,
+    Math.min(clamp(Math.floor(body.height / 4), 1, 4), body.height - LEAST_TAB_ROWS),
+  );
   drawTab(controls, body.part(0, 0, body.width, body.height - footer), node, devices, copy)?.(belowHeader(area));
   if (state.overlay === "copy") drawCopyMenu(controls, belowHeader(area), copy);
 }

@@ -1,0 +1,65 @@
+import { parse } from "csv-parse/sync";
+import { expect, it } from "vitest";
+import { smSnapshots, viewOf } from "../../../support/top.ts";
+import { busyNode } from "../busy-node.ts";
+
+const copied = (keys: string, snapshots = smSnapshots([0.25, 0.75, undefined])) =>
+  viewOf(snapshots).press(keys).delivered[0].text;
+
+it("writes Markdown and HTML as the table shows it", () => {
+  expect(copied("cm")).toBe(
+    "| Source | Series | Now | Mean | Median | Stddev |\n|---|---|--:|--:|--:|--:|\n| gpu0 | SM | – | 50% | 50% | 35% |\n",
+  );
+  expect(copied("7h")).toContain("<tr><td>gpu0</td><td>SM</td><td>–</td><td>50%</td><td>50%</td><td>35%</td></tr>");
+});
+
+it("writes TSV as numbers with a unit, and nothing for what is absent", () => {
+  expect(copied("ct")).toBe("Source\tSeries\tNow\tMean\tMedian\tStddev\tUnit\ngpu0\tSM\t\t50\t50\t35.3553\t%\n");
+});
+
+it("keeps a name text in every format", () => {
+  const snapshots = [busyNode(0, '=1+1|<b>"\t\x1b[2J')];
+  const rows: string[][] = parse(copied("7/use\rt", snapshots), { delimiter: "\t" });
+  expect(rows.find(([source]) => source.includes("1+1"))).toEqual([
+    `'=1+1|<b>" ?[2J on gpu0`,
+    "use",
+    "90",
+    "90",
+    "90",
+    "",
+    "%",
+  ]);
+  expect(copied("cm", snapshots)).toContain("| =1+1\\|\\<b\\>");
+  expect(copied("ch", snapshots)).toContain("<td>&#39;=1+1|&#60;b&#62;");
+  for (const key of "mhti") expect(copied(`c${key}`, snapshots)).not.toContain("\x1b");
+});
+
+it("describes the machine", () => {
+  expect(copied("ci", [busyNode()]).split("\n")).toEqual([
+    "Time: 2026-01-01T00:00:00.000Z",
+    "Version: accelens 0.0.0",
+    "Host: node-1",
+    "OS: Debian 12",
+    "CPU: EPYC, 64 CPUs",
+    "RAM: 128 GiB",
+    "Driver: nvidia 590.48",
+    "CUDA: 13.1",
+    "Devices: 2",
+    "  gpu0: NVIDIA H100, 80.0 GiB, GPU-0",
+    "  gpu1: NVIDIA H100, 80.0 GiB, GPU-1",
+    "Endpoints: 2",
+    "  http://127.0.0.1:8000/metrics, vllm, chat",
+    "  http://127.0.0.1:9200/metrics",
+    "",
+  ]);
+});
+
+it("labels demo data in every format", () => {
+  const demo = { ...busyNode(), agent: { version: "1", demo: true, intervalSeconds: 1 } };
+  for (const key of "mhti") expect(copied(`c${key}`, [demo])).toContain("DEMO");
+});
+
+it("copies by button, and saves by capital letter", () => {
+  const view = viewOf([busyNode()]).press("7").click("[t TSV]").press("T").press("c").click("[M save");
+  expect(view.delivered.map(({ destination }) => destination)).toEqual(["clipboard", "file", "file"]);
+});
