@@ -1,5 +1,6 @@
+import { once } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { busyNode } from "../cli/top/busy-node.ts";
@@ -35,7 +36,7 @@ describe.skipIf(lacks("tmux")).concurrent("top in tmux", () => {
       await pane.click("3 Memory");
       await pane.click("[x] gpu0");
       await pane.click("[x] RAM");
-      expect((await pane.shows("[ ] RAM")).split("[3 Memory]")[1].match(/╭ \S+ \S+/g)).toEqual(["╭ ● gpu1"]);
+      expect((await pane.shows("[ ] RAM")).split("[3 Memory]")[1].match(/(?<=╭ (\S )?)\w+/g)).toEqual(["gpu1"]);
       await pane.type("6/train\r");
       await pane.hides(/decode-0 +pod/);
       await pane.keys("Enter");
@@ -116,12 +117,13 @@ describe.skipIf(lacks("tmux")).concurrent("top in tmux", () => {
 
   it("lists a fleet beside a silent and a refusing node, and opens a node with its history", async () => {
     const agent = await serve(["--demo", "-i", "200ms"]);
-    const silent = createServer((socket) => socket.on("error", () => {})).listen(await freePort(), "127.0.0.1");
-    const others = [silent.address(), { port: await freePort() }];
+    const silent = createServer((socket) => socket.on("error", () => {})).listen(0, "127.0.0.1");
+    await once(silent, "listening");
+    const ports = [(silent.address() as AddressInfo).port, await freePort()];
     await eventually(async () =>
       expect(JSON.parse(await agent.get("/api/v1/history")).snapshots.length).toBeGreaterThan(12),
     );
-    const from = [...others.map((address) => `127.0.0.1:${(address as { port: number }).port}`), agent.url];
+    const from = [...ports.map((port) => `127.0.0.1:${port}`), agent.url];
     // Asked once a minute, so the line across the chart can only be the agent's history.
     await inTmux(
       `${TOP} -i 1m --window 2s ${from.map((one) => `--from ${one}`).join(" ")}`,

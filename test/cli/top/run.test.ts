@@ -11,7 +11,7 @@ describe.concurrent("top without a terminal", () => {
     const { code, stdout, stderr } = await run(["top", "--demo", "--once", "--tab", "Engines"], { env });
     const lines = stdout.slice(0, -1).split("\n");
     expect([code, stderr, lines.length, Math.max(...lines.map((line) => line.length))]).toEqual([0, "", 30, 100]);
-    expect(stdout).toMatch(/DEMO.*● gpu0.*\[5 Engines\].*vllm.*tokens\/s \d/s);
+    expect(stdout).toMatch(/DEMO.*gpu0 Demo GPU.*\[5 Engines\].*vllm.*tokens\/s \d/s);
     expect(stdout).not.toContain("\x1b");
   });
 
