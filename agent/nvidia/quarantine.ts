@@ -8,7 +8,7 @@ import type { OnWait, Reader, Readers } from "./readers.ts";
 
 const DOWN_AFTER_MS = 4500;
 const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 15_000;
+const LONGEST_RETRY_MS = 10_000;
 /** A GPU that fails again within this time carries on with its backoff. */
 const RELAPSE_MS = 60_000;
 const RETRIES_AT_ONCE = 4;

@@ -13,12 +13,12 @@ import { type OnWait, type Reader, Readers } from "./readers.ts";
  * which their readings stay current. While there are no readings to lose, a GPU may take its time to start up.
  */
 const STALL_MS = { first: 750, later: 500, starting: 2000, wholeCall: 3000 };
-/** After a second stall in one round, the remaining GPUs are shared among this many processes. */
+/** After every second stall in one round, the remaining GPUs are shared among this many processes. */
 const FAN_OUT = 8;
 const MAX_STUCK = 2;
 const EVENTS_PAUSE_MS = { first: 5000, longest: 60_000 };
 const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 20_000;
+const LONGEST_RETRY_MS = 10_000;
 
 /** Keeps every healthy GPU read by one process, whatever the driver and the other GPUs do. */
 export class Supervisor {
@@ -144,7 +144,7 @@ export class Supervisor {
   /** One sick GPU is the usual case. With more, finding them one by one would take too long. */
   async #move(only: number[] | undefined, moves: number): Promise<void> {
     const rest = (only ?? this.#inventory.indexes).filter((index) => !this.#quarantine.has(index));
-    const groups = Array.from({ length: Math.min(moves === 0 ? 1 : FAN_OUT, rest.length) }, (): number[] => []);
+    const groups = Array.from({ length: Math.min(moves % 2 === 0 ? 1 : FAN_OUT, rest.length) }, (): number[] => []);
     rest.forEach((index, at) => void groups[at % groups.length]?.push(index));
     this.fault = undefined;
     await Promise.all(groups.map((group) => this.#read(undefined, group, moves + 1)));

@@ -131,3 +131,17 @@ it("doubles the wait between retries up to its limit", () => {
   backoff.reset();
   expect(backoff.due).toBe(true);
 });
+
+it("retries once a minute in a long outage, and quickly again after it", () => {
+  const clock = fakeClock();
+  const backoff = new Backoff(clock, 1000, 3000);
+  const secondsToRetry = () => {
+    backoff.failed();
+    let seconds = 0;
+    for (; !backoff.due; seconds++) clock.advance(1000);
+    return seconds;
+  };
+  expect(Array.from({ length: 60 }, secondsToRetry).at(-1)).toBe(60);
+  backoff.reset();
+  expect(Array.from({ length: 4 }, secondsToRetry)).toEqual([1, 2, 3, 3]);
+});
