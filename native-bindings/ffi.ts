@@ -1,12 +1,18 @@
 import { createRequire } from "node:module";
 import type { LibraryHandle } from "koffi";
 
-export type Library = LibraryHandle;
+export type Library = Pick<LibraryHandle, "func">;
 
 const require = createRequire(import.meta.url);
 
 /** koffi unloads a library that nothing refers to, which a driver's own threads would not survive. */
 const loaded: Library[] = [];
+let tap: ((library: Library) => Library) | undefined;
+
+/** Every library that this process loads from now on is called through `wrap`'s result. A capture records that way. */
+export function tapLibraries(wrap: (library: Library) => Library): void {
+  tap = wrap;
+}
 
 /** Loads a shared library for the life of the process, or the process's own symbols for `null`. Throws if it cannot. */
 export function loadLibrary(path: string | null): Library {
@@ -14,5 +20,5 @@ export function loadLibrary(path: string | null): Library {
   const koffi: typeof import("koffi") = require("koffi");
   const library = koffi.load(path);
   loaded.push(library);
-  return library;
+  return tap?.(library) ?? library;
 }
