@@ -1,23 +1,23 @@
 import type { Clock } from "../core/clock.ts";
 
-const LONG_OUTAGE_WAIT_MS = 60_000;
-
 /**
- * Spaces out retries: the wait doubles with each failure, up to a limit. Each retry starts a process, so in a long
- * outage that limit rises to a tenth of the outage so far, as far as a minute.
+ * Spaces out retries: the wait doubles with each failure, up to `longestMs`. Where a retry is costly, `inOutageMs`
+ * lets that limit rise in a long outage, to a tenth of the outage so far.
  */
 export class Backoff {
   readonly #clock: Clock;
   readonly #firstMs: number;
   readonly #longestMs: number;
+  readonly #inOutageMs: number;
   #waitMs = 0;
   #failingSince: number | undefined;
   #dueAt = Number.NEGATIVE_INFINITY;
 
-  constructor(clock: Clock, firstMs: number, longestMs: number) {
+  constructor(clock: Clock, firstMs: number, longestMs: number, inOutageMs = longestMs) {
     this.#clock = clock;
     this.#firstMs = firstMs;
     this.#longestMs = longestMs;
+    this.#inOutageMs = inOutageMs;
   }
 
   get due(): boolean {
@@ -27,7 +27,7 @@ export class Backoff {
   failed(): void {
     const now = this.#clock.now();
     this.#failingSince ??= now;
-    const limitMs = Math.max(this.#longestMs, Math.min((now - this.#failingSince) / 10, LONG_OUTAGE_WAIT_MS));
+    const limitMs = Math.max(this.#longestMs, Math.min((now - this.#failingSince) / 10, this.#inOutageMs));
     this.#waitMs = Math.min(Math.max(2 * this.#waitMs, this.#firstMs), limitMs);
     this.#dueAt = now + this.#waitMs;
   }

@@ -97,7 +97,7 @@ export function gpuFailure(failure: Failure): string {
 }
 
 const GPU_FAULTS: Record<number, string> = {
-  [ERROR.GPU_IS_LOST]: "it is lost: it has fallen off the bus or cannot be reached",
+  [ERROR.GPU_IS_LOST]: "it has fallen off the bus or cannot be reached",
   [ERROR.RESET_REQUIRED]: "it needs a reset",
   [ERROR.INSUFFICIENT_POWER]: "its power cables are not attached properly",
   [ERROR.IRQ_ISSUE]: "the kernel has found a problem with its interrupts",

@@ -1,14 +1,12 @@
 import type { Clock } from "../core/clock.ts";
-import { Backoff } from "../driver/backoff.ts";
+import type { Backoff } from "../driver/backoff.ts";
 import type { Outcome } from "../driver/process.ts";
 import { gpuFailure, gpuFault, HUNG, NOT_ANSWERING } from "./explain.ts";
 import type { Inventory } from "./inventory.ts";
 import { type GpuFault, type GpuReading, gpuOfStep, type Reply } from "./messages.ts";
-import type { OnWait, Reader, Readers } from "./readers.ts";
+import { type OnWait, type Reader, type Readers, retryBackoff } from "./readers.ts";
 
 const DOWN_AFTER_MS = 4500;
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 10_000;
 /** A GPU that fails again within this time carries on with its backoff. */
 const RELAPSE_MS = 60_000;
 const RETRIES_AT_ONCE = 4;
@@ -83,15 +81,15 @@ export class Quarantine {
       if (patient.busy || patient.reader.lingering || !patient.backoff.due) continue;
       if (this.#inventory.isDown(index) && ++retries > RETRIES_AT_ONCE) continue;
       this.#patients.delete(index);
-      this.#patients.set(index, patient);
-      void this.#examine(index, patient);
+      if (this.#inventory.indexes.includes(index)) void this.#examine(index, patient);
+      else void this.#readers.release(patient.reader);
     }
   }
 
-  /** Forgets every GPU whose process can be ended. */
+  /** Forgets every GPU but those whose process may be stuck, which have to stay in mind. */
   clear(): void {
-    for (const [index, { reader }] of this.#patients) {
-      if (reader.lingering) continue;
+    for (const [index, { reader, busy }] of this.#patients) {
+      if (busy || reader.lingering) continue;
       this.#patients.delete(index);
       void this.#readers.release(reader);
     }
@@ -100,7 +98,7 @@ export class Quarantine {
   #admit(index: number, reader: Reader): Patient {
     const before = this.#discharged.get(index);
     const relapsed = before !== undefined && this.#clock.now() - before.at < RELAPSE_MS;
-    const backoff = relapsed ? before.backoff : new Backoff(this.#clock, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+    const backoff = relapsed ? before.backoff : retryBackoff(this.#clock);
     const patient = { reader, busy: false, backoff };
     this.#patients.set(index, patient);
     return patient;
@@ -116,6 +114,8 @@ export class Quarantine {
         watch(step, waitedMs);
       });
     };
+    // Set anew, which puts it last in line.
+    this.#patients.set(index, patient);
     patient.busy = true;
     // Some calls run only after a reply, so it takes a second reading to show that all of them return.
     let outcome = await read();
@@ -138,7 +138,6 @@ export class Quarantine {
 
   /** Whether the call brought a reading. */
   #settle(index: number, patient: Patient, { reply, failure }: Outcome<Reply>): boolean {
-    if (this.#patients.get(index) !== patient) return false;
     const result = resultFor(index, reply);
     if (result && "readings" in result) {
       this.#inventory.record(result);

@@ -1,3 +1,5 @@
+import type { Clock } from "../core/clock.ts";
+import { Backoff } from "../driver/backoff.ts";
 import { DriverProcess, type Outcome } from "../driver/process.ts";
 import type { Inventory } from "./inventory.ts";
 import type { Notice, Reply, Request } from "./messages.ts";
@@ -11,6 +13,11 @@ const LONGEST_INIT_PATIENCE_MS = 160_000;
 
 export type Reader = DriverProcess<Request, Reply, Notice>;
 export type OnWait = (step: string, waitedMs: number) => void;
+
+/** Each retry starts a process, which is too costly to do often for days. */
+export function retryBackoff(clock: Clock): Backoff {
+  return new Backoff(clock, 1000, 10_000, 60_000);
+}
 
 /** Starts, calls and ends NVML driver processes. */
 export class Readers {

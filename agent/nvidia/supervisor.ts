@@ -6,7 +6,7 @@ import { libraryFault, NO_GPUS, processFailure } from "./explain.ts";
 import type { Inventory } from "./inventory.ts";
 import { type GpuFault, type GpuReading, gpuOfStep, type Reply, STEP } from "./messages.ts";
 import { Quarantine } from "./quarantine.ts";
-import { type OnWait, type Reader, Readers } from "./readers.ts";
+import { type OnWait, type Reader, Readers, retryBackoff } from "./readers.ts";
 
 /**
  * How long a GPU may hold up the others before they move to another process. Two moves have to fit in the 5 s for
@@ -17,8 +17,6 @@ const STALL_MS = { first: 750, later: 500, starting: 2000, wholeCall: 3000 };
 const FAN_OUT = 8;
 const MAX_STUCK = 2;
 const EVENTS_PAUSE_MS = { first: 5000, longest: 60_000 };
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 10_000;
 
 /** Keeps every healthy GPU read by one process, whatever the driver and the other GPUs do. */
 export class Supervisor {
@@ -41,7 +39,7 @@ export class Supervisor {
     this.#procRoot = procRoot;
     this.#readers = new Readers(inventory, intervalMs);
     this.#quarantine = new Quarantine(this.#readers, inventory, clock);
-    this.#backoff = new Backoff(clock, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+    this.#backoff = retryBackoff(clock);
     this.#eventsBackoff = new Backoff(clock, EVENTS_PAUSE_MS.first, EVENTS_PAUSE_MS.longest);
   }
 

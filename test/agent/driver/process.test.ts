@@ -134,7 +134,7 @@ it("doubles the wait between retries up to its limit", () => {
 
 it("retries once a minute in a long outage, and quickly again after it", () => {
   const clock = fakeClock();
-  const backoff = new Backoff(clock, 1000, 3000);
+  const backoff = new Backoff(clock, 1000, 3000, 60_000);
   const secondsToRetry = () => {
     backoff.failed();
     let seconds = 0;
