@@ -30,6 +30,8 @@ export const serve: Command = {
   ],
   async run(setting) {
     const stop = stopRequested();
+    const { collectGarbageEarly, tuneForIdling } = await import("../runtime.ts");
+    tuneForIdling();
     const log = await openLog(setting);
     const compat = await loadCompat(setting);
     const file = setting(webConfig);
@@ -46,6 +48,7 @@ export const serve: Command = {
     const { version, demo } = agent.snapshot().agent;
     log.info({ version, demo }, `listening on ${server.url}${demo ? " with synthetic DEMO data" : ""}`);
     for (const { detail, fix } of compat.notes) log.warn({ fix }, detail);
+    collectGarbageEarly(agent);
     agent.start();
 
     log.info({ signal: await stop }, "stopping");

@@ -2,39 +2,40 @@ import type { FastifyInstance } from "fastify";
 import type { Agent } from "../../agent/core/feed.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
 import type { Family } from "../catalog/family.ts";
-import { type Format, renderFamilies } from "../prometheus/render.ts";
-import { CONTENT_TYPES, selfRegistry } from "../prometheus/self.ts";
+import { createRenderer } from "../prometheus/render.ts";
+import { CONTENT_TYPES, selfMetrics } from "../prometheus/self.ts";
+import type { Format } from "../prometheus/text.ts";
 import { withCurrent } from "./current.ts";
-import { acceptsGzip, latest, Payload, weightOf } from "./payload.ts";
+import { acceptsGzip, Payload, weightOf } from "./payload.ts";
 
 /** One format's rendering of the latest snapshot. */
 class Exposition {
-  readonly #payloadOf: (snapshot: Snapshot) => Promise<Payload>;
+  readonly #render: (snapshot: Snapshot) => Promise<Payload>;
+  #payload: Promise<Payload> | undefined;
   #roundsSinceAsked = Number.POSITIVE_INFINITY;
   #askedEveryRound = false;
   #wantsGzip = false;
 
   constructor(families: readonly Family[], format: Format) {
-    const self = selfRegistry(format);
-    this.#payloadOf = latest(
-      async (snapshot) =>
-        new Payload(CONTENT_TYPES[format], renderFamilies(families, snapshot, format) + (await self.metrics())),
-    );
+    const render = createRenderer(families, format);
+    const self = selfMetrics(format);
+    this.#render = async (snapshot) => new Payload(CONTENT_TYPES[format], render(snapshot, await self(snapshot.at)));
   }
 
   ask(snapshot: Snapshot, gzip: boolean): Promise<Payload> {
     if (this.#roundsSinceAsked > 0) this.#askedEveryRound = this.#roundsSinceAsked <= 2;
     this.#roundsSinceAsked = 0;
     this.#wantsGzip = gzip;
-    return this.#payloadOf(snapshot);
+    this.#payload ??= this.#render(snapshot);
+    return this.#payload;
   }
 
-  /** A scraper that comes every round will want this one too, so it is rendered before that scraper has to wait. */
-  prepare(snapshot: Snapshot): void {
-    if (++this.#roundsSinceAsked > 2 || !this.#askedEveryRound) return;
-    this.#payloadOf(snapshot)
-      .then((payload) => (this.#wantsGzip ? payload.gzipped() : undefined))
-      .catch(() => {}); // The scrape gets the same error.
+  /** A scraper that comes every round will want this snapshot too, so it is rendered before that scraper has to wait. */
+  advance(snapshot: Snapshot): void {
+    const isWanted = ++this.#roundsSinceAsked <= 2 && this.#askedEveryRound;
+    this.#payload = isWanted ? this.#render(snapshot) : undefined;
+    // A failure is left for the scrape to report.
+    this.#payload?.then((payload) => (this.#wantsGzip ? payload.gzipped() : undefined)).catch(() => {});
   }
 }
 
@@ -49,8 +50,8 @@ export function addMetricsRoute(app: FastifyInstance, agent: Agent, families: re
     openmetrics: new Exposition(families, "openmetrics"),
   };
   agent.subscribe((snapshot) => {
-    expositions.prometheus.prepare(snapshot);
-    expositions.openmetrics.prepare(snapshot);
+    expositions.prometheus.advance(snapshot);
+    expositions.openmetrics.advance(snapshot);
   });
   app.get("/metrics", (request, reply) =>
     withCurrent(agent, async (snapshot) => {

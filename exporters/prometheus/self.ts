@@ -1,17 +1,20 @@
 import { Counter, Gauge, type OpenMetricsContentType, type PrometheusContentType, Registry } from "prom-client";
 import { SELF_METRICS } from "../catalog/agent.ts";
-import type { Format } from "./render.ts";
+import type { Format } from "./text.ts";
 
 export const CONTENT_TYPES = {
   prometheus: Registry.PROMETHEUS_CONTENT_TYPE,
   openmetrics: Registry.OPENMETRICS_CONTENT_TYPE,
 } as const;
 
+/** Within the 5 s for which a reading is current. */
+const REFRESH_MS = 3500;
+
 /**
  * The agent's own process, which ends every scrape. prom-client's default set is not used: its event-loop monitor
  * wakes the process a hundred times a second.
  */
-export function selfRegistry(format: Format): Registry<PrometheusContentType | OpenMetricsContentType> {
+export function selfMetrics(format: Format): (now: number) => Promise<string> {
   const registry = new Registry<PrometheusContentType | OpenMetricsContentType>();
   registry.setContentType(CONTENT_TYPES[format]);
   for (const { name, type, help, read } of SELF_METRICS) {
@@ -26,5 +29,9 @@ export function selfRegistry(format: Format): Registry<PrometheusContentType | O
     const options = { name, help, collect, registers: [registry] };
     const metric = type === "counter" ? new Counter(options) : new Gauge(options);
   }
-  return registry;
+  let last: { at: number; text: Promise<string> } | undefined;
+  return (now) => {
+    if (!last || now - last.at >= REFRESH_MS) last = { at: now, text: registry.metrics() };
+    return last.text;
+  };
 }

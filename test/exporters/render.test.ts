@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { catalog } from "../../exporters/catalog/index.ts";
 import { statusPage } from "../../exporters/http/status-page.ts";
-import { renderFamilies } from "../../exporters/prometheus/render.ts";
+import { createRenderer } from "../../exporters/prometheus/render.ts";
 import { aDevice, anEngine, aSnapshot } from "../support/builders.ts";
 import { parseMetrics } from "../support/metrics.ts";
 
 const render = (fields, perProcess = false) =>
-  parseMetrics(renderFamilies(catalog({ perProcess }), aSnapshot(fields), "prometheus"));
+  parseMetrics(createRenderer(catalog({ perProcess }), "prometheus")(aSnapshot(fields)).toString());
 
 it("writes a true zero, and nothing for an absent or non-finite reading", () => {
   const metrics = render({
@@ -48,7 +48,7 @@ it("writes a histogram with the engine's buckets", () => {
 
 it("names a counter's family without _total in OpenMetrics", () => {
   const snapshot = aSnapshot({ devices: [aDevice({ counters: { energyJoules: 3 } })] });
-  expect(renderFamilies(catalog({ perProcess: false }), snapshot, "openmetrics")).toContain(
+  expect(createRenderer(catalog({ perProcess: false }), "openmetrics")(snapshot).toString()).toContain(
     "# TYPE accel_energy_joules counter\naccel_energy_joules_total{",
   );
 });
@@ -71,4 +71,35 @@ it("keeps markup out of the status page", () => {
   );
   expect(page).not.toContain("<script");
   expect(page.match(/&#60;script/g)).toHaveLength(4);
+});
+
+it("renders a snapshot the same whatever it rendered before", () => {
+  const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined });
+  const reading = maybe(fc.constantFrom(0, 0.5, -1e-7, 1.2345678901234567e300, Number.NaN));
+  const device = fc.record({
+    index: fc.nat(2),
+    model: maybe(fc.constantFrom("a", "é")),
+    powerWatts: reading,
+    lanes: fc.record({ sm: reading, dram: reading }),
+  });
+  const latency = fc
+    .subarray([0.1, 1, 5])
+    .map((bounds) => ({ ttft: { bounds, counts: bounds.map(() => 1), count: 2, sum: 3 } }));
+  const pod = fc.record({
+    namespace: fc.constant("n"),
+    pod: fc.constant("p"),
+    labels: fc.dictionary(fc.constantFrom("a", "b"), fc.constantFrom("x", "y")),
+  });
+  const snapshot = fc.record({
+    devices: fc.array(device.map(aDevice)),
+    engines: fc.array(fc.record({ latency }).map(anEngine)),
+    pods: fc.array(pod),
+  });
+  const renderer = () => createRenderer(catalog({ perProcess: false }), "prometheus");
+  const seasoned = renderer();
+  fc.assert(
+    fc.property(snapshot.map(aSnapshot), (next) => {
+      expect(seasoned(next).toString()).toBe(renderer()(next).toString());
+    }),
+  );
 });

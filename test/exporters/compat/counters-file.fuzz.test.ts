@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parseCounters } from "../../../exporters/compat/counters-file.ts";
 import { dcgmCompat } from "../../../exporters/compat/dcgm.ts";
-import { renderFamilies } from "../../../exporters/prometheus/render.ts";
+import { createRenderer } from "../../../exporters/prometheus/render.ts";
 import { aDevice, aSnapshot } from "../../support/builders.ts";
 import { parseMetrics } from "../../support/metrics.ts";
 
@@ -29,7 +29,7 @@ it("any counters file gives a one-line error, or series that parse and are disti
     fc.property(fc.array(fc.oneof({ arbitrary: row, weight: 8 }, noise), { maxLength: 5 }), (rows) => {
       const counters = parseCounters(rows.join("\n"));
       if (!Array.isArray(counters)) return void expect(counters.cause).toMatch(/^.+$/);
-      const metrics = parseMetrics(renderFamilies(dcgmCompat(counters).families, snapshot, "prometheus"));
+      const metrics = parseMetrics(createRenderer(dcgmCompat(counters).families, "prometheus")(snapshot).toString());
       expect(metrics.duplicates()).toEqual([]);
       expect(metrics.series.filter(({ value }) => value !== 50 && value !== 0)).toEqual([]);
     }),

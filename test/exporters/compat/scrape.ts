@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { settingsFrom } from "../../../agent/settings/setting.ts";
 import { loadCompat } from "../../../exporters/compat/index.ts";
-import { renderFamilies } from "../../../exporters/prometheus/render.ts";
+import { createRenderer } from "../../../exporters/prometheus/render.ts";
 import { aSnapshot } from "../../support/builders.ts";
 import { parseMetrics } from "../../support/metrics.ts";
 import { scratch } from "../../support/processes.ts";
@@ -11,7 +11,7 @@ import { scratch } from "../../support/processes.ts";
 /** The compatibility series of a snapshot, and the notes, under these flags. */
 export async function scrape(flags: Record<string, string>, snapshot: Partial<Snapshot>) {
   const { families, notes } = await loadCompat(settingsFrom(flags));
-  return { ...parseMetrics(renderFamilies(families, aSnapshot(snapshot), "prometheus")), notes };
+  return { ...parseMetrics(createRenderer(families, "prometheus")(aSnapshot(snapshot)).toString()), notes };
 }
 
 export function countersFile(content: string | Buffer) {
