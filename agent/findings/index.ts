@@ -38,7 +38,7 @@ export function createJudge(slo: Slo | undefined): Judge {
     // A pause of the agent is no evidence.
     const seconds = Math.min(at - (lastAt ?? at), maxAgeMs(agent.intervalSeconds * 1000)) / 1000;
     lastAt = at;
-    const engines = slo ? unjudged.engines.map((one) => ({ ...one, slo: sloState(one, slo) })) : unjudged.engines;
+    const engines = slo ? unjudged.engines.map((one) => ({ slo: sloState(one, slo), ...one })) : unjudged.engines;
     const snapshot = { ...unjudged, engines };
     const round: Round = { snapshot, slo, fatalXids: fatalXidsOf(snapshot), enginesOn: byDevice(engines) };
     const findings: Finding[] = [];

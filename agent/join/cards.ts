@@ -43,7 +43,7 @@ function partitionSlots(device: Device, partitions: readonly Partition[], rise: 
 }
 
 /** Groups each round's devices into cards, with what their counters have gained since the round before. */
-export function cardReader(): (devices: readonly Device[]) => Card[] {
+export function cardReader(): (devices: readonly Device[], afterGap: boolean) => Card[] {
   let busy = new Map<string, number>();
   let energy = new Map<string, number>();
 
@@ -55,7 +55,9 @@ export function cardReader(): (devices: readonly Device[]) => Card[] {
     };
   };
 
-  return (devices) => {
+  return (devices, afterGap) => {
+    // Nobody knows who used what the driver counted during a pause of the agent.
+    if (afterGap) energy.clear();
     const [busyBefore, energyBefore] = [busy, energy];
     [busy, energy] = [new Map(), new Map()];
     const [busyRise, energyRise] = [riseOver(busyBefore, busy), riseOver(energyBefore, energy)];

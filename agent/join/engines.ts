@@ -1,13 +1,12 @@
-import { maxAgeMs } from "../core/clock.ts";
 import type { Device } from "../model/device.ts";
 import type { EndpointSample } from "../model/endpoint.ts";
 import type { EngineReading } from "../model/engine.ts";
 import type { Engine } from "../model/workload.ts";
 import { per, plus, times } from "./arithmetic.ts";
 import type { Card } from "./cards.ts";
-import { createLedger } from "./ledger.ts";
 import type { Directory, WorkloadName } from "./naming.ts";
 import { type Meter, type RateTracker, rateTracker } from "./rates.ts";
+import { createRetention } from "./retention.ts";
 import { computes, type Server, serversOf, tie } from "./servers.ts";
 import { type Part, split, together } from "./split.ts";
 
@@ -28,6 +27,8 @@ export interface EngineRound {
   directory: Directory;
   workloads: ReadonlyMap<string, WorkloadName>;
   at: number;
+  /** Watched since the round before. */
+  seconds: number;
 }
 
 function keyOf({ engine, model = "", rank = "" }: EngineReading): string {
@@ -45,6 +46,13 @@ function bearersOf(engines: readonly Engine[]): readonly Engine[] {
     if (!other || engine.endpoint < other.endpoint) unique.set(keyOf(engine), engine);
   }
   return [...unique.values()];
+}
+
+/** The power of only some of its devices would make an engine's tokens look cheap. */
+function wholeOf(parts: readonly Part[]): Part {
+  const whole = parts.reduce(together);
+  const complete = parts.every((part) => part.powerWatts !== undefined || part.energyJoules !== undefined);
+  return complete ? whole : { ...whole, powerWatts: undefined, energyJoules: undefined };
 }
 
 /** Ranks do not say which devices are theirs, so they share by the tokens that they generate. */
@@ -71,17 +79,14 @@ function meter(account: Account, seconds: number): void {
 }
 
 /** Ties each round's engines to their devices, and keeps their totals and rates. */
-export function engineAccounts(intervalMs: number): (round: EngineRound) => Engine[] {
-  const ledger = createLedger<Account>(
+export function engineAccounts(): (round: EngineRound) => Engine[] {
+  const retained = createRetention<Account>(
     () => ({ tracker: rateTracker(), wattSeconds: 0, seconds: 0 }),
     MAX_GONE_ENGINES,
   );
-  let lastAt: number | undefined;
 
-  return ({ samples, devices, cards, directory, workloads, at }) => {
-    const seconds = Math.min(at - (lastAt ?? at), maxAgeMs(intervalMs)) / 1000;
-    lastAt = at;
-    const accountOf = (id: string): Account => ledger.use(id, at);
+  return ({ samples, devices, cards, directory, workloads, at, seconds }) => {
+    const accountOf = (id: string): Account => retained.use(id, at);
     const servers = serversOf(samples, directory);
     const owners = tie(servers, devices, directory);
     const parts = owners.size > 0 ? split(cards, ({ pid }) => owners.get(pid)) : undefined;
@@ -97,9 +102,9 @@ export function engineAccounts(intervalMs: number): (round: EngineRound) => Engi
         meter(account, seconds);
         const run = process && `${process.pid}/${process.startTime}`;
         return {
-          ...reading,
           id,
           endpoint: endpoint.endpoint,
+          ...reading,
           role: reading.role ?? role,
           namespace,
           pod,
@@ -110,13 +115,13 @@ export function engineAccounts(intervalMs: number): (round: EngineRound) => Engi
           rates: account.tracker.update(reading, endpoint.at, run, account),
         };
       });
-      const use = parts?.get(server)?.reduce(together);
-      if (use) charge(bearersOf(engines), use, accountOf);
+      const own = parts?.get(server);
+      if (own) charge(bearersOf(engines), wholeOf(own), accountOf);
       return engines;
     };
 
     const engines = servers.flatMap(enginesOf);
-    ledger.sweep(at);
+    retained.sweep(at);
     return engines;
   };
 }

@@ -1,3 +1,4 @@
+import { maxAgeMs } from "../core/clock.ts";
 import type { Facts } from "../core/source.ts";
 import type { Device } from "../model/device.ts";
 import type { Note, Snapshot } from "../model/snapshot.ts";
@@ -26,17 +27,25 @@ export function createJoin(intervalMs: number): Join {
   const nameProcesses = processNamer();
   const readCards = cardReader();
   const accountWorkloads = workloadAccounts();
-  const accountEngines = engineAccounts(intervalMs);
+  const accountEngines = engineAccounts();
+  let lastAt: number | undefined;
 
   return (unnamed, facts, at) => {
+    const elapsedMs = at - (lastAt ?? at);
+    const afterGap = elapsedMs > maxAgeMs(intervalMs);
+    lastAt = at;
     const { allocations } = facts;
     const identities = new Map(facts.processes.map((process) => [process.pid, process]));
     const directory: Directory = { identities, pods: indexPods(facts.pods), allocations };
     const { devices, names, overLimit } = nameProcesses(unnamed, directory);
-    const cards = readCards(devices);
+    const cards = readCards(devices, afterGap);
     const workloads = accountWorkloads(cards, names, at);
-    const samples = facts.endpoints.map((sample) => ({ ...sample, endpoint: withPod(sample.endpoint, directory) }));
-    const engines = accountEngines({ samples, devices, cards, directory, workloads: names, at });
+    const samples = facts.endpoints.map(({ endpoint, engines }) => ({
+      endpoint: withPod(endpoint, directory),
+      engines,
+    }));
+    const seconds = afterGap ? 0 : elapsedMs / 1000;
+    const engines = accountEngines({ samples, devices, cards, directory, workloads: names, at, seconds });
     return {
       devices,
       workloads,

@@ -2,9 +2,9 @@ import { type EngineCounters, type EngineReading, type Histogram, STAGES } from 
 import type { EngineRates } from "../model/workload.ts";
 import { minus, per, plus } from "./arithmetic.ts";
 
-export const RATE_WINDOW_MS = 10_000;
+const RATE_WINDOW_MS = 10_000;
 /** For percentiles and ratios, which need more events than a rate does. */
-export const RATIO_WINDOW_MS = 20_000;
+const RATIO_WINDOW_MS = 20_000;
 
 /** An engine's power, integrated over the rounds in which it was known. */
 export interface Meter {
@@ -12,9 +12,8 @@ export interface Meter {
   seconds: number;
 }
 
-interface Point extends Meter {
+interface Point extends Meter, Pick<EngineReading, "counters" | "latency"> {
   at: number;
-  reading: EngineReading;
   offloaded?: number;
   onboarded?: number;
 }
@@ -42,7 +41,8 @@ function p95(now: Histogram, then: Histogram): number | undefined {
 }
 
 function pointOf(reading: EngineReading, at: number, meter: Meter): Point {
-  const point: Point = { at, reading, wattSeconds: meter.wattSeconds, seconds: meter.seconds };
+  const { counters, latency } = reading;
+  const point: Point = { at, counters, latency, wattSeconds: meter.wattSeconds, seconds: meter.seconds };
   // A block that moves on from host to disk has left the device already.
   for (const { from, to, blocks } of reading.kvTransfers ?? []) {
     if (from === "device") point.offloaded = plus(point.offloaded, blocks);
@@ -54,20 +54,19 @@ function pointOf(reading: EngineReading, at: number, meter: Meter): Point {
 /** Whether any total went down or went missing: differences across that mean nothing. */
 function wasReset(now: Point, then: Point): boolean {
   const fell = (after: number | undefined, before = 0): boolean => (after ?? 0) < before;
-  const [after, before] = [now.reading, then.reading];
-  const counters = Object.keys(before.counters) as (keyof EngineCounters)[];
+  const counters = Object.keys(then.counters) as (keyof EngineCounters)[];
   return (
     now.at < then.at ||
     fell(now.offloaded, then.offloaded) ||
     fell(now.onboarded, then.onboarded) ||
-    counters.some((counter) => fell(after.counters[counter], before.counters[counter])) ||
-    STAGES.some((stage) => fell(after.latency?.[stage]?.count, before.latency?.[stage]?.count))
+    counters.some((counter) => fell(now.counters[counter], then.counters[counter])) ||
+    STAGES.some((stage) => fell(now.latency?.[stage]?.count, then.latency?.[stage]?.count))
   );
 }
 
 function ratesOf(now: Point, recent: Point, earlier: Point): EngineRates {
   const gain = (counter: keyof EngineCounters, since: Point): number | undefined =>
-    minus(now.reading.counters[counter], since.reading.counters[counter]);
+    minus(now.counters[counter], since.counters[counter]);
   const seconds = (now.at - recent.at) / 1000;
   const longSeconds = (now.at - earlier.at) / 1000;
   const metered = now.seconds - earlier.seconds;
@@ -84,9 +83,11 @@ function ratesOf(now: Point, recent: Point, earlier: Point): EngineRates {
     joulesPerToken: per(watts, per(gain("generatedTokens", earlier), longSeconds)),
   };
   for (const stage of STAGES) {
-    const [after, before] = [now.reading.latency?.[stage], earlier.reading.latency?.[stage]];
+    const [after, before] = [now.latency?.[stage], earlier.latency?.[stage]];
     const value = after && before && p95(after, before);
-    if (value !== undefined) rates.p95Seconds = { ...rates.p95Seconds, [stage]: value };
+    if (value === undefined) continue;
+    rates.p95Seconds ??= {};
+    rates.p95Seconds[stage] = value;
   }
   return rates;
 }

@@ -27,7 +27,7 @@ export const computes = (reading: EngineReading): boolean => !CACHE_MANAGERS.has
 export function withPod(endpoint: Endpoint, { identities, pods }: Directory): Endpoint {
   const process = endpoint.pid === undefined || endpoint.pod ? undefined : identities.get(endpoint.pid);
   const pod = process && pods.of(process);
-  return pod ? { ...endpoint, namespace: pod.namespace, pod: pod.name } : endpoint;
+  return pod ? Object.assign({}, endpoint, { namespace: pod.namespace, pod: pod.name }) : endpoint;
 }
 
 export function serversOf(samples: readonly EndpointSample[], directory: Directory): Server[] {
@@ -102,12 +102,11 @@ export function tie(servers: readonly Server[], devices: readonly Device[], dire
   }
 
   // Without the host's processes, the one engine of a pod runs on what the kubelet gave that pod.
-  for (const { process, namespace, pod, devices: own } of soleBy(
-    servers,
-    (one) => one.pod && `${one.namespace}/${one.pod}`,
-  ).values()) {
-    for (const allocation of process ? [] : directory.allocations) {
-      if (allocation.namespace === namespace && allocation.pod === pod) own.add(allocation.uuid);
+  if (servers.some((server) => server.pod && !server.process)) {
+    const byPod = soleBy(servers, ({ namespace, pod }) => pod && `${namespace}/${pod}`);
+    for (const { namespace, pod, uuid } of directory.allocations) {
+      const server = byPod.get(`${namespace}/${pod}`);
+      if (server && !server.process) server.devices.add(uuid);
     }
   }
   return owners;

@@ -2,8 +2,8 @@ import type { Device, DeviceProcess } from "../model/device.ts";
 import type { Share, Workload } from "../model/workload.ts";
 import { plus } from "./arithmetic.ts";
 import type { Card } from "./cards.ts";
-import { createLedger } from "./ledger.ts";
 import { createNaming, type Directory, type WorkloadName } from "./naming.ts";
+import { createRetention } from "./retention.ts";
 import { type Part, split, together } from "./split.ts";
 
 export const MAX_WORKLOADS = 2048;
@@ -17,6 +17,13 @@ export interface Named {
   overLimit: boolean;
 }
 
+// Spelled out: a spread followed by new fields gives each copy a hidden class of its own, at ten times the cost.
+function labelled(process: DeviceProcess, name?: string, workload?: string): DeviceProcess {
+  const { pid, partition, memoryBytes, utilization, encoderUtilization, decoderUtilization } = process;
+  const copy = { pid, name, partition, memoryBytes, utilization, encoderUtilization, decoderUtilization, workload };
+  return copy satisfies Record<keyof DeviceProcess, unknown>;
+}
+
 /** Names each round's processes. At the limit, those that were listed before keep their place. */
 export function processNamer(): (devices: readonly Device[], directory: Directory) => Named {
   const naming = createNaming();
@@ -28,7 +35,7 @@ export function processNamer(): (devices: readonly Device[], directory: Director
     const label = (process: DeviceProcess): DeviceProcess => {
       const workload = nameOf(process);
       if (workload) names.set(workload.id, workload);
-      return { ...process, name: directory.identities.get(process.pid)?.name ?? process.name, workload: workload?.id };
+      return labelled(process, directory.identities.get(process.pid)?.name ?? process.name, workload?.id);
     };
     const named = devices.map((device) =>
       device.processes?.length ? { ...device, processes: device.processes.map(label) } : device,
@@ -58,23 +65,23 @@ function byDevice(parts: readonly Part[]): Part[] {
 
 /** Adds each round's parts to the workloads' totals. */
 export function workloadAccounts(): (cards: readonly Card[], names: Named["names"], at: number) => Workload[] {
-  const ledger = createLedger<Map<string, Totals>>(() => new Map(), MAX_WORKLOADS);
+  const retained = createRetention<Map<string, Totals>>(() => new Map(), MAX_WORKLOADS);
 
   return (cards, names, at) => {
     const parts = split(cards, (process) => process.workload);
     const workloads: Workload[] = [];
     for (const [id, name] of names) {
-      const byUuid = ledger.use(id, at);
+      const byUuid = retained.use(id, at);
       const shares = byDevice(parts.get(id) ?? []).map((part): Share => {
         const totals = byUuid.get(part.uuid) ?? {};
         byUuid.set(part.uuid, totals);
-        totals.activeSeconds = plus(totals.activeSeconds, part.activeSeconds);
-        totals.energyJoules = plus(totals.energyJoules, part.energyJoules);
-        return { ...part, activeSeconds: totals.activeSeconds, energyJoules: totals.energyJoules };
+        part.activeSeconds = totals.activeSeconds = plus(totals.activeSeconds, part.activeSeconds);
+        part.energyJoules = totals.energyJoules = plus(totals.energyJoules, part.energyJoules);
+        return part;
       });
-      workloads.push({ ...name, shares });
+      workloads.push({ shares, ...name });
     }
-    ledger.sweep(at);
+    retained.sweep(at);
     return workloads;
   };
 }

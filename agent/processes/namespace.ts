@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readlinkSync, statfsSync } from "node:fs";
+import { readProcessFile } from "../procfs/read.ts";
 
 /**
  * How far a driver's PID can be trusted to mean the same process under the proc root.
@@ -11,7 +12,8 @@ export type View = "host" | "strict" | "unproven";
 // The kernel gives the first PID namespace a fixed inode number, PROC_PID_INIT_INO.
 const HOST_NAMESPACE = "pid:[4026531836]";
 const PROC_SUPER_MAGIC = 0x9fa0;
-const DEVICE_FILE = /^\/dev\/(?:nvidia|rbln|rsd\d|rngd|npu\d|dxg)/;
+// Not /dev/nvidiactl: NVML creates that one even where there is no driver.
+const DEVICE_FILE = /^\/dev\/(?:nvidia\d|rbln\d|rsd\d|rngd|npu\d|dxg)/;
 
 function orNothing<T>(read: () => T): T | undefined {
   try {
@@ -40,6 +42,9 @@ export function viewOf(root: string): View | undefined {
 }
 
 export function holdsDevice(root: string, pid: number): boolean {
+  // A thread's id resolves under /proc too, with its process's files, but drivers report only processes.
+  const leader = /^Tgid:\s+(\d+)/m.exec(readProcessFile(root, pid, "status") ?? "")?.[1];
+  if (leader !== undefined && Number(leader) !== pid) return false;
   const folder = `${root}/${pid}/fd`;
   return namesIn(folder).some((descriptor) => DEVICE_FILE.test(linkAt(`${folder}/${descriptor}`) ?? ""));
 }

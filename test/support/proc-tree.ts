@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { scratch } from "./processes.ts";
 
@@ -38,6 +38,7 @@ export function podCgroup(uid: string, container: string) {
 /** A scratch folder for `--proc-root`. */
 export function procTree(processes: Record<number, FixtureProcess> = {}) {
   const root = scratch();
+  let generation = 0;
   const place = (path: string) => {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     return join(root, path);
@@ -62,6 +63,9 @@ export function procTree(processes: Record<number, FixtureProcess> = {}) {
     remove(pid);
     for (const [file, text] of Object.entries(files)) if (text !== undefined) write(`${pid}/${file}`, text);
     for (const [file, target] of Object.entries(process.links ?? {})) link(`${pid}/${file}`, target);
+    // The kernel gives each process new inodes; a disk may reuse them within one tick of its clock.
+    generation++;
+    utimesSync(join(root, String(pid), files.stat === undefined ? "" : "stat"), generation, generation);
   };
 
   for (const [pid, process] of Object.entries(processes)) add(Number(pid), process);

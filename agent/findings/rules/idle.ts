@@ -74,10 +74,11 @@ export const allocatedIdle: Rule<Holding> = {
     // Nothing says which instance an engine is on.
     const engines = partition ? undefined : enginesOn.get(device.uuid);
     if (engines?.some(({ rates }) => rates.requestsPerSecond || rates.generatedTokensPerSecond)) return undefined;
+    const unasked = engines?.every((engine) => !engine.requestsRunning && !engine.requestsWaiting);
     const what = partition ? `MIG instance ${partition.partition} of ${device.device}` : device.device;
     const others = holders.length > 1 ? ` and ${holders.length - 1} more` : "";
     return {
-      severity: allocated && !engines ? "warning" : "info",
+      severity: allocated && !unasked ? "warning" : "info",
       summary: `${what} is ${allocated ? "allocated to" : "held by"} ${holders[0]}${others}, but does no work.`,
       evidence: [
         ...readings(formatPercent, partition ? { sm: partition.lanes?.sm } : { utilization: device.utilization }),
@@ -85,7 +86,7 @@ export const allocatedIdle: Rule<Holding> = {
         ...readings(formatWatts, { power: partition ? undefined : device.powerWatts }),
         `held by ${holders.slice(0, NAMED_HOLDERS).join(", ")}${holders.length > NAMED_HOLDERS ? ", …" : ""}`,
       ],
-      advice: engines
+      advice: unasked
         ? "The engine gets no requests. Check its routing, or scale it down."
         : "Ask its owner whether the job is stuck or forgotten. Ending it frees the device.",
     };

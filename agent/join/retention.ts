@@ -1,15 +1,15 @@
 /** How long totals outlive what they count, so that a missed reading or a quick restart does not reset them. */
-export const GRACE_MS = 60_000;
+const GRACE_MS = 60_000;
 
 /** State by key that is forgotten a while after its last use. */
-export interface Ledger<T> {
+export interface Retention<T> {
   use(key: string, at: number): T;
   /** Ends a round. */
   sweep(at: number): void;
 }
 
 /** Of the entries that are no longer in use, at most `maxUnused` are kept. */
-export function createLedger<T>(create: () => T, maxUnused: number): Ledger<T> {
+export function createRetention<T>(create: () => T, maxUnused: number): Retention<T> {
   const entries = new Map<string, { value: T; usedAt: number }>();
   return {
     use(key, at) {
