@@ -43,7 +43,9 @@ it("a glance adds what one reading shows plainly, and says that it is one readin
 
 it("an uncorrected ECC error clears with the reset, although the exported total stays", () => {
   const node = fakeNode();
-  const errors = (uncorrected: number) => ({ devices: [{ counters: { eccErrors: { uncorrected } } }] });
+  const errors = (uncorrected: number) => ({
+    devices: [{ eccUncorrectedSinceReset: uncorrected, counters: { eccErrors: { uncorrected } } }],
+  });
   expect(kinds(node.run(100, errors(2)))).toEqual(["ecc_uncorrected"]);
   const after = node.run(6, errors(0));
   expect([kinds(after), after.devices[0].counters.eccErrors]).toEqual([[], { uncorrected: 2 }]);

@@ -63,12 +63,15 @@ const CASES: Record<FindingKind, { raises: Record<string, [Severity, Play]>; nea
   },
   ecc_uncorrected: {
     raises: {
-      "an uncorrected error": ["critical", gpu({ counters: { eccErrors: { uncorrected: 2 } } })],
+      "an uncorrected error": ["critical", gpu({ eccUncorrectedSinceReset: 2 })],
       "a row that awaits a reset": ["critical", gpu({ remappedRows: { uncorrected: 1, pending: true } })],
       "a failed remapping": ["critical", gpu({ remappedRows: { failed: true } })],
     },
     near: {
-      "corrected errors": gpu({ counters: { eccErrors: { corrected: 900, uncorrected: 0 } } }),
+      "corrected errors": gpu({
+        eccUncorrectedSinceReset: 0,
+        counters: { eccErrors: { corrected: 900, uncorrected: 0 } },
+      }),
       "a row that was remapped": gpu({ remappedRows: { uncorrected: 1, pending: false, failed: false } }),
     },
   },

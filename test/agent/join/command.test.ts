@@ -38,8 +38,10 @@ it.concurrent("serve divides a shared GPU among workloads, whose series end with
 it.concurrent("snapshot shows the findings that one reading makes plain", async () => {
   const driver = simulateNvml(["h100", "h100"]);
   driver.set(1, { utilizationPercent: 20, decoderPercent: 98, lanes: { sm: 10, nvdec: 98 } });
+  driver.set(0, { ecc: { corrected: 0, uncorrected: 2 } });
   const { stdout } = await run(["snapshot", "--json", ...driver.args]);
-  expect(JSON.parse(stdout).findings).toContainEqual(
-    expect.objectContaining({ kind: "decoder_bound", device: "gpu1" }),
-  );
+  expect(JSON.parse(stdout).findings).toMatchObject([
+    { kind: "ecc_uncorrected", device: "gpu0" },
+    { kind: "decoder_bound", device: "gpu1" },
+  ]);
 });
