@@ -12,7 +12,7 @@ export type View = "host" | "strict" | "unproven";
 // The kernel gives the first PID namespace a fixed inode number, PROC_PID_INIT_INO.
 const HOST_NAMESPACE = "pid:[4026531836]";
 const PROC_SUPER_MAGIC = 0x9fa0;
-// Not /dev/nvidiactl: NVML creates that one even where there is no driver.
+// Not /dev/nvidiactl: that one can exist where there is no driver.
 const DEVICE_FILE = /^\/dev\/(?:nvidia\d|rbln\d|rsd\d|rngd|npu\d|dxg)/;
 
 function orNothing<T>(read: () => T): T | undefined {
