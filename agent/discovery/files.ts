@@ -1,4 +1,4 @@
-import { readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { codeOf } from "../core/log.ts";
 
@@ -20,6 +20,16 @@ export function obstacleOf(error: unknown): "closed" | "gone" {
 export function readLink(path: string): string | undefined {
   try {
     return readlinkSync(path);
+  } catch (error) {
+    obstacleOf(error);
+    return undefined;
+  }
+}
+
+/** For a file that the kernel writes at once and without a lock. */
+export function readSmallFile(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8");
   } catch (error) {
     obstacleOf(error);
     return undefined;

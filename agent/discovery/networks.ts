@@ -3,7 +3,7 @@ import type { Pace } from "../core/pace.ts";
 import { readCgroup } from "../procfs/cgroup.ts";
 import { readAddresses } from "./addresses.ts";
 import { networkKeyOf, type ProcessTable } from "./processes.ts";
-import { readSockets, type Socket } from "./sockets.ts";
+import { countSockets, readSockets, type Socket } from "./sockets.ts";
 
 /** A network namespace. */
 export interface Network {
@@ -22,8 +22,26 @@ export interface Network {
 
 interface Remembered {
   network: Network;
+  /** The pass that read it, and how it looked then. */
   pass: number;
   members: string;
+  counts: string;
+  /** It had listeners only, and no connection. */
+  isIdle: boolean;
+  /** The pass in which its processes last changed. */
+  changed: number;
+}
+
+/** An engine can load for this many passes before it listens. */
+const LOADING_PASSES = 180;
+
+/**
+ * For each table the kernel walks the connections of the whole node, so a namespace is read again only as often as
+ * its signs of change warrant. Equal counts hide a new listener only when a connection closed meanwhile.
+ */
+function isDue(last: Remembered, members: string, counts: string, pass: number): boolean {
+  const mayHaveChanged = counts !== last.counts || (!last.isIdle && pass - last.changed < LOADING_PASSES);
+  return members !== last.members || pass - last.pass >= (mayHaveChanged ? 2 : 12);
 }
 
 const inodesOf = (sockets: readonly Socket[]): string => sockets.map(({ inode }) => inode).join();
@@ -40,11 +58,12 @@ export class Networks {
 
   /** The agent's own comes first. No socket is in two of them. */
   async read(pace: Pace): Promise<[Network, ...Network[]]> {
-    const { root, pass } = this.#table;
+    const { root } = this.#table;
     const members = new Map<string, number[]>();
     for (const { pid, network } of this.#table.all()) {
       if (network !== undefined && !members.get(network)?.push(pid)) members.set(network, [pid]);
     }
+    if (pace.due()) await pace.rest();
 
     const ownKey = networkKeyOf(existsSync(`${root}/self`) ? `${root}/self` : "/proc/self") ?? "";
     const ownPids = members.get(ownKey) ?? [];
@@ -56,17 +75,7 @@ export class Networks {
     const byInode = new Map(this.#own.sockets.map(({ inode }) => [inode, networks[0]]));
     const remembered = new Map<string, Remembered>();
     for (const [key, pids] of members) {
-      const signature = `${pids.length} ${pids.at(-1)}`;
-      let entry = this.#remembered.get(key);
-      // The kernel walks the connections of the whole node for each table, so a settled pod is read every other pass.
-      if (entry?.members !== signature || pass - entry.pass > 1) {
-        const read = await this.#readFirst(this.#foldersOf(pids), entry?.network);
-        entry = {
-          network: { ...read, own: false, pids, container: this.#containerOf(pids) },
-          pass,
-          members: signature,
-        };
-      }
+      const entry = await this.#refresh(this.#remembered.get(key), pids);
       remembered.set(key, entry);
 
       // Processes that are closed to us give their namespace another key than those that are open.
@@ -81,6 +90,23 @@ export class Networks {
     }
     this.#remembered = remembered;
     return networks;
+  }
+
+  /** Has the next pass read this namespace, whatever the signs. */
+  forget({ sockets }: Network): void {
+    for (const [key, { network }] of this.#remembered) if (network.sockets === sockets) this.#remembered.delete(key);
+  }
+
+  async #refresh(last: Remembered | undefined, pids: number[]): Promise<Remembered> {
+    const { pass } = this.#table;
+    const folders = this.#foldersOf(pids);
+    const [ipv4 = Number.NaN, ipv6 = 0] = countSockets(folders[0] ?? "");
+    const [members, counts] = [`${pids.length} ${pids.at(-1)}`, `${ipv4} ${ipv6}`];
+    if (last && !isDue(last, members, counts, pass)) return last;
+    const read = await this.#readFirst(folders, last?.network);
+    const network = { ...read, own: false, pids, container: this.#containerOf(pids) };
+    const changed = last?.members === members ? last.changed : pass;
+    return { network, pass, members, counts, isIdle: ipv4 + ipv6 === read.sockets.length, changed };
   }
 
   #foldersOf(pids: readonly number[]): string[] {

@@ -42,15 +42,16 @@ export class ProcessTable {
   }
 
   async refresh(pace: Pace): Promise<void> {
-    const pids = new Set((await readdir(this.root)).map(Number));
+    const pids = new Set(Uint32Array.from(await readdir(this.root), Number).sort());
     this.pass++;
     this.#children = undefined;
+    if (pace.due()) await pace.rest();
     for (const pid of this.#processes.keys()) if (!pids.has(pid)) this.#processes.delete(pid);
     for (const pid of pids) {
       const known = this.#processes.get(pid);
       // A container's first process changes namespace just after it starts.
       const isYoung = known?.since === this.pass - 1 && this.pass > 2;
-      if (!(pid > 0) || (known && !isYoung && (pid + this.pass) % REFRESH_PASSES !== 0)) continue;
+      if (pid === 0 || (known && !isYoung && (pid + this.pass) % REFRESH_PASSES !== 0)) continue;
       this.#read(pid, known);
       if (pace.due()) await pace.rest();
     }

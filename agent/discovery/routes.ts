@@ -1,8 +1,11 @@
 import type { Reach } from "../model/endpoint.ts";
 import type { Pod } from "../model/pod.ts";
 import { readLinks } from "./addresses.ts";
+import type { Network } from "./networks.ts";
 import type { Listening, Scan } from "./scanner.ts";
 import { isLoopback, socketAt } from "./sockets.ts";
+
+const MAX_HOSTS = 4;
 
 /** How the agent gets to a listener. */
 export interface Route {
@@ -15,7 +18,7 @@ export interface Route {
 export class Router {
   readonly #scan: Scan;
   readonly #namespacesWith = new Map<string, number>();
-  #isOnLink: ((address: string) => boolean) | undefined;
+  readonly #links = new Map<Network, (address: string) => boolean>();
 
   constructor(scan: Scan) {
     this.#scan = scan;
@@ -41,12 +44,12 @@ export class Router {
     const ofPod = pod?.addresses ?? [];
     const candidates = (isWildcard ? [...new Set([...ofPod, ...network.addresses])] : [address]).filter(leadsHere);
     const hosts: string[] = [];
-    for (const host of candidates.slice(0, 8)) {
-      if (await this.#isOfThisNode(host, listener, ofPod)) hosts.push(host);
+    for (const host of candidates) {
+      if (hosts.length < MAX_HOSTS && (await this.#isOfThisNode(host, listener, ofPod))) hosts.push(host);
     }
     const [first, ...rest] = hosts;
     if (first === undefined) return "no address of its network namespace is reached from the agent's";
-    return { hosts: [first, ...rest], reach: pod || network.container?.podUid ? "network" : "node" };
+    return { hosts: [first, ...rest], reach: ofPod.length > 0 || network.container?.podUid ? "network" : "node" };
   }
 
   /** A namespace can give itself any address, and a connection to that could leave the node. */
@@ -56,7 +59,14 @@ export class Router {
     if (ofPod.includes(host)) return true;
     if (this.#namespacesWith.get(host) !== 1) return false;
     if (ofPod.length === 0 && network.container?.podUid && host === network.addresses[0]) return true;
-    this.#isOnLink ??= await readLinks(own.folder);
-    return this.#isOnLink(host);
+    // Of the host's addresses, those without a subnet are service addresses, which a proxy sends elsewhere.
+    const isHost = network.pids[0] === 1 && !network.container;
+    return (await this.#isOnLink(host, own)) || (isHost && this.#isOnLink(host, network));
+  }
+
+  async #isOnLink(address: string, network: Network): Promise<boolean> {
+    const isOnLink = this.#links.get(network) ?? (await readLinks(network.folder));
+    this.#links.set(network, isOnLink);
+    return isOnLink(address);
   }
 }

@@ -66,8 +66,10 @@ export class Scanner {
         const before = this.#known.get(key);
         // Each namespace has its own range, and only ours can be read.
         const isEphemeral = within(socket.port, ephemeral) || (!network.own && within(socket.port, DEFAULT_EPHEMERAL));
-        const isCurrent =
-          !before?.owner || (before.owner.holder ? stillHolds(before.owner.holder) : table.get(before.owner.pid));
+        const isCurrent = !before?.owner || this.#isCurrent(before.owner);
+        if (!isCurrent) this.#networks.forget(network);
+        // The table may be from an earlier pass, and list a socket that has closed.
+        if (!isCurrent && !network.own) continue;
         known.set(key, { ...socket, key, searched: 0, ...(isCurrent && before), network, isEphemeral });
         if (pace.due()) await pace.rest();
       }
@@ -98,15 +100,22 @@ export class Scanner {
     };
   }
 
+  #isCurrent({ holder, pid }: Owner): boolean {
+    return holder ? stillHolds(holder) : this.#table.get(pid) !== undefined;
+  }
+
   async #findOwners(listeners: readonly Listening[], inspector: Inspector, pace: Pace): Promise<void> {
     if (listeners.length === 0) return;
     const table = this.#table;
     const searched = Math.min(...listeners.map((one) => one.searched));
-    const likely = new Set([...new Set(listeners.map(({ network }) => network))].flatMap(({ pids }) => pids));
-    // A new socket mostly belongs to a new process in its namespace.
-    const newestFirst = [...table.all()].filter(({ since }) => since > searched).reverse();
-    const isLikely = ({ pid }: Process): boolean => likely.has(pid);
-    const candidates = [...newestFirst.filter(isLikely), ...newestFirst.filter((process) => !isLikely(process))];
+    const near = new Set([...new Set(listeners.map(({ network }) => network))].flatMap(({ pids }) => pids));
+    const servers = new Set([...this.#known.values()].map(({ owner }) => owner?.pid));
+    // A new socket mostly belongs to a process in its namespace that is new, or that listens already.
+    const likelihood = ({ pid, since }: Process): number =>
+      (near.has(pid) ? 2 : 0) + (since === table.pass || servers.has(pid) ? 1 : 0);
+    const tiers: Process[][] = [[], [], [], []];
+    for (const process of table.all()) if (process.since > searched) tiers[likelihood(process)]?.push(process);
+    const candidates = tiers.flat().reverse();
     const holders = await findHolders(
       table.root,
       candidates,

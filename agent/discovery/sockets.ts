@@ -1,5 +1,5 @@
 import { endianness } from "node:os";
-import { readText } from "./files.ts";
+import { readSmallFile, readText } from "./files.ts";
 
 /** A listening TCP socket. */
 export interface Socket {
@@ -49,12 +49,21 @@ export function parseSockets(table: string): Socket[] {
   }));
 }
 
+/** How many IPv4 and IPv6 sockets listen or are connected. This is a hundredth of the cost of their tables. */
+export function countSockets(folder: string): (number | undefined)[] {
+  return ["sockstat", "sockstat6"].map((file) => {
+    const [, count] = /^TCP6?: inuse (\d{1,15})/m.exec(readSmallFile(`${folder}/${file}`) ?? "") ?? [];
+    return count === undefined ? undefined : Number(count);
+  });
+}
+
 /** The listeners of the namespace whose `net` folder this is, or `undefined` when its process is gone. */
 export async function readSockets(folder: string): Promise<Socket[] | undefined> {
+  const counts = countSockets(folder);
   // The kernel lists listeners first, and a busy node has many thousands of connections after them.
-  const read = (file: string): Promise<string | undefined> =>
-    readText(`${folder}/${file}`, (piece) => CONNECTED.test(piece));
-  const [ipv4, ipv6] = [await read("tcp"), await read("tcp6")];
+  const read = async (file: string, count?: number): Promise<string | undefined> =>
+    count === 0 ? "" : readText(`${folder}/${file}`, (piece) => CONNECTED.test(piece));
+  const [ipv4, ipv6] = [await read("tcp", counts[0]), await read("tcp6", counts[1])];
   return ipv4 === undefined && ipv6 === undefined ? undefined : parseSockets(`${ipv4}\n${ipv6}`);
 }
 

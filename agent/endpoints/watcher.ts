@@ -96,11 +96,7 @@ export class Watcher {
       const answer = await this.#get();
       const at = this.#clock.now();
       const reading = await readingOf(answer, this.target.expected || this.#wasUp);
-      if (
-        this.target.origin === "discovered" &&
-        !this.#wasUp &&
-        /^accel_build_info\b/m.test(reading.body.toString("latin1"))
-      ) {
+      if (this.target.origin === "discovered" && !this.#wasUp && reading.body.includes("accel_build_info{")) {
         this.#dismiss("it is another accelens");
       } else {
         wantsRates = !this.#wasUp && this.#intervalMs > SECOND_READING_MS;

@@ -60,7 +60,8 @@ function readLines(text: string, visitor: Visitor, counts: LineCounts): void {
     }
 
     const next = text.charCodeAt(start + name.length);
-    if (name === "" || (next !== BRACE && next !== SPACE) || !text.startsWith(name, start)) {
+    // Comparing a slice is several times faster than `startsWith`.
+    if (name === "" || (next !== BRACE && next !== SPACE) || text.slice(start, start + name.length) !== name) {
       name = matchAt(LEADING_NAME, text, start)?.[0] ?? "";
       handler = name === "" ? undefined : visitor.select(name);
     }

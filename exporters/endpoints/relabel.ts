@@ -1,6 +1,7 @@
 import { Declarations, type Family, MAX_FAMILIES } from "../../agent/exposition/families.ts";
 import { readExposition } from "../../agent/exposition/reader.ts";
 import { canonical, parseLabels, parseNumber } from "../../agent/exposition/values.ts";
+import { escapeLabelValue } from "../prometheus/render.ts";
 
 export const MAX_SERIES_PER_ENDPOINT = 100_000;
 
@@ -50,7 +51,7 @@ export async function relabel(
   body: Buffer,
   endpoint: string | undefined,
 ): Promise<{ blocks: Block[]; truncated: boolean }> {
-  const label = endpoint && canonical(Buffer.from(JSON.stringify(endpoint).slice(1, -1)).toString("latin1"));
+  const label = endpoint && Buffer.from(escapeLabelValue(endpoint)).toString("latin1");
   const declarations = new Declarations();
   const helps = new Map<string, string>();
   const blocks = new Map<string, Block>();

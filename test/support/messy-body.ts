@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import type { EndpointSample } from "../../agent/model/endpoint.ts";
 
 const name = fc.constantFrom(
   ...["x", "x_total", "x_bucket", "x_sum", "x_count", "x_info", "x_created", "x_count_sum"],
@@ -39,3 +40,18 @@ export const messyBody = fc
     { maxLength: 40, size: "max" },
   )
   .map((lines) => Buffer.from(lines.join("\n"), "latin1"));
+
+/** Endpoints `host:1`, `host:2`, … that gave these bodies. */
+export function samplesOf(bodies: (string | Buffer)[]): EndpointSample[] {
+  return bodies.map((body, index) => ({
+    endpoint: {
+      endpoint: `host:${index + 1}`,
+      url: `http://host:${index + 1}/metrics`,
+      origin: "configured",
+      up: true,
+      at: 0,
+    },
+    engines: [],
+    body: Buffer.from(body),
+  }));
+}

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { aNode, surveyed, surveyor } from "../../support/discovery.ts";
+import { aNode, surveyed, surveyor, words } from "../../support/discovery.ts";
 import { containerId, podCgroup, podUid } from "../../support/proc-tree.ts";
 
 const vllm = (...args: string[]) => ["vllm", "serve", "model", ...args];
@@ -53,6 +53,14 @@ describe("addresses", () => {
     expect(targets).toEqual(["10.244.0.5:8000/metrics", "10.244.0.7:8000/metrics", "172.17.0.2:8000/metrics"]);
     expect(on(7001).reason).toContain("loopback of another network namespace");
     expect(on(8000).pod?.name).toBe("pod-5");
+  });
+
+  it("reaches the host's namespace from a pod", async () => {
+    const onHost = { network: "192.168.1.20" };
+    const node = aNode({ 1: { ...onHost, parent: 0 }, 10: { ...onHost, argv: vllm(), listens: [8000] } });
+    const subnet = `${words("192.168.1.0")}\t00000000\t0001\t0\t0\t0\t${words("255.255.255.0")}`;
+    node.write("10/net/route", `Iface\neth0\t${subnet}\t0\t0\t0\n`);
+    expect((await surveyor(node.root)()).targets).toEqual(["192.168.1.20:8000/metrics"]);
   });
 
   it("leaves alone an address that could lead off the node or to something else", async () => {
@@ -132,6 +140,15 @@ describe("owners", () => {
     node.add(10, { ...inPod(5), argv: vllm(), listens: [8000] });
     await pass();
     expect((await pass()).ports).toEqual([8000]);
+  });
+
+  it("notices at once that a pod's socket has closed, though its counts stay the same", async () => {
+    const node = aNode({ 10: { ...inPod(5), listens: [9100] } });
+    node.write("10/net/sockstat", "TCP: inuse 1 orphan 0\n");
+    const pass = surveyor(node.root);
+    expect((await pass()).ports).toEqual([9100]);
+    node.add(10, { ...inPod(5), listens: [9101] });
+    expect([(await pass()).ports, (await pass()).ports]).toEqual([[], [9101]]);
   });
 
   it("keeps nothing of a command line or an environment", async () => {
