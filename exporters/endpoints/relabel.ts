@@ -1,7 +1,7 @@
 import { Declarations, type Family, MAX_FAMILIES } from "../../agent/exposition/families.ts";
 import { readExposition } from "../../agent/exposition/reader.ts";
 import { canonical, parseLabels, parseNumber } from "../../agent/exposition/values.ts";
-import { escapeLabelValue } from "../prometheus/render.ts";
+import { escapeLabelValue } from "../prometheus/text.ts";
 
 export const MAX_SERIES_PER_ENDPOINT = 100_000;
 

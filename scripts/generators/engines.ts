@@ -9,7 +9,7 @@ const OURS: Record<Figure, string> = {
   kvUsedBlocks: "`kv_used_blocks`",
   kvCapacityBlocks: "`kv_capacity_blocks`",
   kvBlockSizeTokens: "`kv_block_size_tokens`",
-  kvCapacityTokens: "Capacity in tokens",
+  kvCapacityTokens: "`kv_capacity_tokens`",
   kvUsedTokens: "Tokens in use",
   stateBlockSize: "Sign of a hybrid model",
   requestsRunning: "`engine_requests_running`",
