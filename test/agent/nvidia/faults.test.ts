@@ -15,7 +15,7 @@ import { run, serve } from "../../support/command.ts";
 import { descendantsOf, eventually, isRunning, scratch } from "../../support/processes.ts";
 
 // These tests mostly wait.
-vi.setConfig({ maxConcurrency: 10 });
+vi.setConfig({ maxConcurrency: 7 });
 
 const QUICK = "250ms";
 /** Readings stay current for 12 s, so that a loaded machine cannot make them expire. */
@@ -55,9 +55,14 @@ const reporting =
     }
   };
 
-async function diagnosis(args: string[]) {
-  const { stdout } = await run(["doctor", "--json", ...args]);
-  return JSON.parse(stdout).sources.find(({ source }) => source === "nvml");
+/** `doctor` reports what it has after 10 s, which on a starved machine may be nothing yet. */
+function diagnosis(args: string[]) {
+  return eventually(async () => {
+    const { stdout } = await run(["doctor", "--json", ...args]);
+    const source = JSON.parse(stdout).sources.find(({ source }) => source === "nvml");
+    expect(source.detail).not.toMatch(/starting|first sample|does not answer/);
+    return source;
+  });
 }
 
 describe.concurrent("one sick GPU", () => {

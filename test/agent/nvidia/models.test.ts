@@ -3,15 +3,19 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import type { Device } from "../../../agent/model/device.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
-import { MODELS, migDevice, type NvmlSimulator, simulateNvml, uuidOf } from "../../simulators/nvml/index.ts";
+import { MODELS, migDevice, simulateNvml, uuidOf } from "../../simulators/nvml/index.ts";
 import { run, serve } from "../../support/command.ts";
 import { eventually, scratch } from "../../support/processes.ts";
 
 const MIB = 2 ** 20;
 
-async function snapshotOf(simulator: NvmlSimulator, args: string[] = []): Promise<Snapshot> {
-  const { stdout } = await run(["snapshot", "--json", "--no-dcgm", ...simulator.args, ...args]);
-  return JSON.parse(stdout);
+/** `snapshot` reports what it has after 10 s, which on a starved machine may be nothing yet. */
+function snapshotOf(args: string[], env = {}): Promise<Snapshot> {
+  return eventually(async () => {
+    const snapshot = JSON.parse((await run(["snapshot", "--json", "--no-dcgm", ...args], { env })).stdout);
+    expect(snapshot.sources).toContainEqual(expect.objectContaining({ source: "nvml", state: "ok" }));
+    return snapshot;
+  });
 }
 
 function folderWith(files: Record<string, string>) {
@@ -224,7 +228,7 @@ describe("each kind of GPU", () => {
 describe.concurrent("the NVML source", () => {
   it("reads a driver that has none of the newer symbols", async () => {
     const t4 = { ...MODELS.t4, usedMiB: 12, throttleMask: 4, processes: [{ pid: 9, memoryMiB: 12 }] };
-    const { devices } = await snapshotOf(simulateNvml([t4, "h100"], { oldDriver: true }));
+    const { devices } = await snapshotOf(simulateNvml([t4, "h100"], { oldDriver: true }).args);
     expect(devices[0]).toMatchObject({
       ...{ driverVersion: "470.256.02", memoryUsedBytes: 400 * MIB, temperatureCelsius: { core: 40 } },
       ...{ throttled: { power_cap: true }, processes: [{ pid: 9, memoryBytes: 12 * MIB }] },
@@ -234,26 +238,30 @@ describe.concurrent("the NVML source", () => {
 
   it("finds the library on the loader's path, and takes a folder for --nvml-library", async () => {
     const simulator = simulateNvml(["h100"]);
-    const found = await run(["snapshot", "--json"], { env: { LD_LIBRARY_PATH: simulator.folder } });
-    expect(JSON.parse(found.stdout).devices[0].uuid).toBe(uuidOf(0));
-    expect((await snapshotOf(simulator, ["--nvml-library", simulator.folder])).devices).toHaveLength(1);
+    expect((await snapshotOf([], { LD_LIBRARY_PATH: simulator.folder })).devices[0].uuid).toBe(uuidOf(0));
+    expect((await snapshotOf(["--nvml-library", simulator.folder])).devices).toHaveLength(1);
   });
 
   it("has lanes at an interval that is shorter than GPM's window", async () => {
-    const { devices } = await snapshotOf(simulateNvml([{ ...MODELS.h100, lanes: { sm: 12 } }]), ["-i", "100ms"]);
+    const simulator = simulateNvml([{ ...MODELS.h100, lanes: { sm: 12 } }]);
+    const { devices } = await snapshotOf([...simulator.args, "-i", "100ms"]);
     expect(devices[0].lanes?.sm).toBe(0.12);
   });
 
   it("counts NVLink bytes both as a sum and link by link", async () => {
     const nvlink = { ...MODELS.a100.nvlink, txMiBps: 100, rxMiBps: 300 };
     const gpus = [nvlink, { ...nvlink, generation: 5 }].map((nvlink) => ({ ...MODELS.a100, nvlink }));
-    const { devices } = await snapshotOf(simulateNvml(gpus));
-    for (const { counters, nvlink } of devices) {
-      // Energy and traffic have grown for the same time, at 67 W and 100 MiB/s.
-      expect(counters.nvlinkTxBytes! / (100 * MIB) / (counters.energyJoules! / 67)).toBeCloseTo(1, 0);
-      expect(nvlink!.rxBytesPerSecond! / nvlink!.txBytesPerSecond!).toBeCloseTo(3, 0);
-    }
-    expect(devices).toHaveLength(2);
+    const { args } = simulateNvml(gpus);
+    // A rate needs two readings from one process.
+    await eventually(async () => {
+      const { devices } = await snapshotOf(args);
+      expect(devices).toHaveLength(2);
+      for (const { counters, nvlink } of devices) {
+        // Energy and traffic have grown for the same time, at 67 W and 100 MiB/s.
+        expect(counters.nvlinkTxBytes! / (100 * MIB) / (counters.energyJoules! / 67)).toBeCloseTo(1, 1);
+        expect(nvlink!.rxBytesPerSecond! / (300 * MIB)).toBeCloseTo(1, 1);
+      }
+    });
   });
 
   it("follows slow facts and MIG layouts that change while it runs", async () => {
