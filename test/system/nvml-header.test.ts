@@ -1,8 +1,8 @@
 // Our declarations against NVIDIA's own: its header, and a real build of its library.
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import * as constants from "../../native-bindings/nvml/constants.ts";
 import { NvmlLibrary } from "../../native-bindings/nvml/library.ts";
 import { STRUCTS, VERSION_WORDS } from "../../native-bindings/nvml/structs.ts";
@@ -85,7 +85,9 @@ describe.skipIf(lacks(REAL_LIBRARY))("Debian's real libnvidia-ml.so.1, with no G
     expect(missing).toEqual(driver < 570 ? ["nvmlDeviceGetTemperatureV"] : []);
   });
 
-  it.skipIf(existsSync("/dev/nvidiactl"))("makes doctor say that the driver is not loaded", async () => {
+  it.skipIf(existsSync("/proc/driver/nvidia/version"))("makes doctor say that the driver is not loaded", async () => {
+    // As root, the library makes this device node even where there is no driver.
+    if (!existsSync("/dev/nvidiactl")) onTestFinished(() => rmSync("/dev/nvidiactl", { force: true }));
     const { stdout } = await run(["doctor", "--nvml-library", tool(REAL_LIBRARY)]);
     expect(stdout).toMatch(/nvml\s+failed\s+the NVIDIA driver is not loaded/);
     expect(stdout).toContain("modprobe");
