@@ -1,9 +1,19 @@
 import { readFile } from "node:fs/promises";
 
+let tap: ((file: string, text: string) => void) | undefined;
+
+/** `listener` hears of every attribute that is read from now on. A capture records that way. */
+export function tapAttributes(listener: typeof tap): void {
+  tap = listener;
+}
+
 /** A driver's attribute, or `undefined` when it has none. A sick device can block the read, so it is not synchronous. */
 export function readAttribute(file: string): Promise<string | undefined> {
   return readFile(file, "utf8").then(
-    (text) => text.trim(),
+    (text) => {
+      tap?.(file, text);
+      return text.trim();
+    },
     () => undefined,
   );
 }

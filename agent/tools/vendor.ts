@@ -30,8 +30,13 @@ export interface ToolVendor {
   load(): Promise<(tool: Tool, sysRoot: string) => Reader>;
 }
 
-export function toolVendor(vendor: ToolVendor): SourceGroup {
+export interface ToolGroup extends SourceGroup {
+  vendor: ToolVendor;
+}
+
+export function toolVendor(vendor: ToolVendor): ToolGroup {
   return {
+    vendor,
     settings: [vendor.command],
     create: async (context) => [(await import("./source.ts")).toolSource(vendor, context)],
   };
