@@ -19,7 +19,9 @@ export async function simulateCluster(truth: Truth, devices: Devices) {
   const jobs = new Map<number, ReturnType<typeof startJob>>();
 
   function startJob(number: number, gpu: number) {
-    const [name, uid, id, uuid] = [`job-${number}`, podUid(number), containerId(number), uuidOf(gpu)];
+    // Shorter seeds are padded with hexadecimal digits, and then collide.
+    const seed = 0x1000_0000 + number;
+    const [name, uid, id, uuid] = [`job-${number}`, podUid(seed), containerId(seed), uuidOf(gpu)];
     const process = start("sleep", ["infinity"], { stdio: "ignore" });
     // Making a real cgroup would change the machine. This mount is seen only in the drill, and ends with the process.
     const cgroup = join(logRoot, "cgroup");
