@@ -1,3 +1,24 @@
 import type { Command } from "../command.ts";
+import { EXPERIMENT_NAMES } from "../probe/results/rows.ts";
+import { PROBE_SETTINGS } from "../probe/settings.ts";
+import { remoteSettings } from "../remote/index.ts";
+import { SAMPLING_SETTINGS } from "../sampling.ts";
 
-export const probe: Command = { name: "probe", summary: "", settings: [], examples: [], run: async () => 1 };
+const choices = [...EXPERIMENT_NAMES, "characterize"];
+
+export const probe: Command = {
+  name: "probe",
+  summary: "run load experiments against inference servers, with the devices' readings for each step",
+  arguments: [{ name: "[EXPERIMENT]", help: `${choices.join(", ")} (all of them)`, choices }],
+  settings: [...PROBE_SETTINGS, ...remoteSettings, ...SAMPLING_SETTINGS],
+  defaults: { interval: "500ms", "endpoint-interval": "1s" },
+  examples: [
+    ["probe --demo", "every experiment against a simulated deployment"],
+    ["probe saturation --target vllm=localhost:8000 --slo ttft=500ms", "the highest rate that meets an objective"],
+    [
+      "probe decompose --target baseline=b:8000 --target disaggregated=d:8000 --target decode-direct=d:8200 --from node-1",
+      "what splitting prefill from decode costs",
+    ],
+  ],
+  run: async (setting, [experiment]) => (await import("../probe/main.ts")).probe(setting, experiment),
+};

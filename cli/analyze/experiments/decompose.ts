@@ -1,0 +1,139 @@
+import { groupBy, present } from "../../probe/results/rows.ts";
+import { inWords, isDifferent } from "../compare.ts";
+import { combine, type Estimate, excludesZero, type Term } from "../stats/estimate.ts";
+import type { Step } from "../steps.ts";
+import { ALL_METRICS, amount, estimated, figure, listed } from "../words.ts";
+import {
+  type Analyzer,
+  betweenTargets,
+  type Interpretation,
+  type Plot,
+  resultOf,
+  seriesOf,
+  type View,
+} from "./analyzer.ts";
+
+export interface Topologies {
+  baseline?: string;
+  disaggregated?: string;
+  /** The decode engine without its sidecar: it computes the prompt itself. */
+  direct?: string;
+  /** Through the sidecar, but without remote prefill. */
+  sidecar?: string;
+}
+
+/** What a target is, is known only from its name. */
+export function topologiesOf(targets: readonly string[]): Topologies {
+  const disaggregated = targets.find((name) => /^(disagg|pd$|p-d$|split)/i.test(name));
+  const others = targets.filter((name) => name !== disaggregated);
+  const direct = others.find((name) => /^(decode|direct)/i.test(name));
+  const sidecar = others.find((name) => /^sidecar/i.test(name));
+  const rest = others.filter((name) => name !== direct && name !== sidecar);
+  return { baseline: rest.find((name) => /^(base|agg|mono)/i.test(name)) ?? rest[0], disaggregated, direct, sidecar };
+}
+
+/** A weighted sum of median times to first token, each of one target at one length. */
+type Sum = readonly (readonly [weight: number, step: Step | undefined])[];
+
+const scaled = (weight: number, sum: Sum): Sum => sum.map(([own, step]) => [weight * own, step]);
+const minus = (left: Sum, right: Sum): Sum => [...left, ...scaled(-1, right)];
+
+function evaluate(sum: Sum): Estimate | undefined {
+  // A median that appears twice is one random figure, so its weights are added first.
+  const terms = groupBy(sum, ([, step]) => `${step?.target} ${step?.step}`).map((same): Term | undefined => {
+    const median = same[0][1]?.ttftMs?.median;
+    return median && [same.reduce((total, [weight]) => total + weight, 0), median];
+  });
+  return terms.includes(undefined) ? undefined : combine(present(terms));
+}
+
+function attribute(
+  view: View,
+  { baseline, disaggregated = "", direct, sidecar }: Topologies,
+): Omit<Interpretation, "plots"> & { parts: Plot } {
+  const own = view.steps.filter(({ target }) => target === disaggregated);
+  const [short, long] = [own[0], own.at(-1)];
+  const find = (target: string | undefined, like: Step | undefined): Step | undefined =>
+    view.steps.find((step) => step.target === target && step.step === like?.step);
+  const gap = (over: string | undefined, under: string | undefined, like: Step | undefined): Sum =>
+    minus([[1, find(over, like)]], [[1, find(under, like)]]);
+  const tokensOf = (step: Step | undefined): number => step?.medianPromptTokens ?? step?.level ?? 0;
+  const span = tokensOf(long) - tokensOf(short);
+
+  const reference = direct ?? baseline;
+  const growth = minus(gap(disaggregated, reference, long), gap(disaggregated, reference, short));
+  // Without a target that passes only the sidecar, the sidecar is the cost that remains at a prompt of no tokens.
+  const fixed =
+    span > 0 ? minus(gap(disaggregated, reference, short), scaled(tokensOf(short) / span, growth)) : undefined;
+  const partsAt = (step: Step): [string, Estimate | undefined][] => {
+    const proxy = sidecar ? gap(sidecar, reference, step) : fixed;
+    return [
+      ["overhead", evaluate(gap(disaggregated, baseline ?? direct, step))],
+      ["sidecar", proxy && evaluate(proxy)],
+      ["KV transfer", proxy && evaluate(minus(gap(disaggregated, reference, step), proxy))],
+      ["decode", direct && baseline ? evaluate(gap(direct, baseline, step)) : undefined],
+    ];
+  };
+
+  const against = view.comparisons.filter(({ subject, reference }) =>
+    [subject.target, reference.target].every((name) => name === disaggregated || name === (baseline ?? direct)),
+  );
+  const answers = own.toReversed().flatMap((step) => {
+    const [[, overhead] = [], ...parts] = partsAt(step);
+    if (!overhead) return [];
+    const where = `with ${figure(tokensOf(step))}-token prompts`;
+    const test = against.find(({ metric, subject }) => metric === "ttftMs" && subject.step === step.step);
+    if (test ? test.verdict === "not significant" : !excludesZero(overhead)) {
+      return `${disaggregated} ${where}: the overhead of ${estimated(overhead, "ms")} is not significant.`;
+    }
+    const shares = parts.flatMap(([name, part]) =>
+      part ? [`${name} ${amount(part.value, "ms")}${excludesZero(part) ? "" : " (not significant)"}`] : [],
+    );
+    return `${disaggregated} adds ${estimated(overhead, "ms")} to the first token ${where}${shares.length > 0 ? `: ${listed(shares)}` : ""}.`;
+  });
+  const perToken = against.filter(({ metric, subject }) => metric === "tpotMs" && subject.target === disaggregated);
+  const worst = perToken.find(isDifferent) ?? perToken.at(-1);
+  if (worst) answers.push(`After the first token, its time per token ${inWords(worst)}.`);
+  if (!direct)
+    answers.push(
+      "Without a target named decode-direct, any slowness of the decode engine itself is counted in the other parts.",
+    );
+
+  const slope = span > 0 ? evaluate(scaled(1000 / span, growth)) : undefined;
+  const results = [
+    ...own.flatMap((step) =>
+      partsAt(step).flatMap(([name, part]) => resultOf(disaggregated, `${name} at ${step.step}`, "ms", part)),
+    ),
+    ...resultOf(disaggregated, "KV transfer", "ms per 1000 tokens", slope),
+  ];
+  const series = own.map((step) => ({
+    name: step.step,
+    points: partsAt(step).flatMap(([x, estimate]) => (estimate ? [{ x, estimate }] : [])),
+  }));
+  return {
+    answers,
+    results,
+    parts: { title: "Added time to first token, and its parts", unit: "ms", style: "bars", series },
+  };
+}
+
+export const decompose: Analyzer = {
+  question: "What does splitting prefill from decode cost?",
+  metrics: ALL_METRICS,
+  interpret(view) {
+    const topologies = topologiesOf([...new Set(view.steps.map(({ target }) => target))]);
+    const series = seriesOf(
+      view.steps,
+      ({ step }) => step,
+      ({ ttftMs }) => ttftMs?.median,
+    );
+    const medians: Plot = { title: "Median time to first token", unit: "ms", style: "bars", series };
+    if (!topologies.disaggregated || !(topologies.baseline ?? topologies.direct)) {
+      const hint =
+        "To split the difference into its parts, name the targets baseline, disaggregated and decode-direct.";
+      return { answers: [...betweenTargets(view), hint], results: [], plots: [medians] };
+    }
+    const { parts, ...attribution } = attribute(view, topologies);
+    return { ...attribution, plots: [parts, medians] };
+  },
+};

@@ -1,0 +1,53 @@
+import { combine, excludesZero } from "../stats/estimate.ts";
+import { fitLine, type Line } from "../stats/slope.ts";
+import type { Step } from "../steps.ts";
+import { amount, estimated, figure } from "../words.ts";
+import { type Analyzer, betweenTargets, byTarget, resultOf, seriesOf } from "./analyzer.ts";
+
+const lengthOf = ({ medianPromptTokens, level }: Step): number | undefined => medianPromptTokens ?? level;
+/** Attention makes long prompts cost more for each token; past this factor one slope no longer describes them. */
+const CURVED = 1.3;
+
+function fit(steps: readonly Step[]): Line | undefined {
+  return fitLine(
+    steps.flatMap(({ rows }) =>
+      rows.flatMap(({ promptTokens, level, ttftMs }) => {
+        const tokens = promptTokens ?? level;
+        return tokens === undefined || ttftMs === undefined ? [] : [[tokens, ttftMs] as const];
+      }),
+    ),
+  );
+}
+
+function curvature(own: readonly Step[]): string {
+  const [shorter, longer] = own.length < 3 ? [] : [fit(own.slice(0, -1))?.slope, fit(own.slice(-2))?.slope];
+  if (!shorter || !longer || (longer.low ?? 0) <= CURVED * Math.max(0, shorter.high ?? Number.POSITIVE_INFINITY))
+    return "";
+  return ` The cost is not linear: between the two longest prompts it is ${amount(longer.value * 1000, "ms per 1000 tokens")}.`;
+}
+
+export const seqlen: Analyzer = {
+  question: "What does a longer prompt cost?",
+  metrics: ["ttftMs"],
+  interpret(view) {
+    const fits = byTarget(view.steps.filter(({ ttftMs }) => ttftMs)).flatMap((own) => {
+      const line = own.length > 1 ? fit(own) : undefined;
+      return line
+        ? [{ own, target: own[0].target, intercept: line.intercept, slope: combine([[1000, line.slope]]) }]
+        : [];
+    });
+    const answers = fits.map(({ own, target, intercept, slope }) => {
+      const cost = estimated(slope, "ms per 1000 tokens");
+      if (!excludesZero(slope)) return `${target}: the effect of prompt length, ${cost}, is not significant.`;
+      const speed = slope.value > 0 ? `, which is a prefill of ${figure(1e6 / slope.value)} tokens/s` : "";
+      const base = intercept > 0 ? `${amount(intercept, "ms")} plus ` : "";
+      return `${target}: the first token takes ${base}${cost}${speed}.${curvature(own)}`;
+    });
+    const series = seriesOf(view.steps, lengthOf, ({ ttftMs }) => ttftMs?.median);
+    return {
+      answers: [...answers, ...betweenTargets(view)],
+      results: fits.flatMap(({ target, slope }) => resultOf(target, "slope", "ms per 1000 tokens", slope)),
+      plots: [{ title: "Median time to first token", unit: "ms", style: "lines", xLabel: "prompt tokens", series }],
+    };
+  },
+};

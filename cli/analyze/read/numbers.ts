@@ -1,0 +1,36 @@
+export type DecimalMark = "." | ",";
+
+/** Spaces and apostrophes only ever group digits. */
+function bare(cell: string): string {
+  return cell.replace(/^'/, "").replace(/(?<=\d)[\s'’](?=\d{3}(\D|$))/g, "");
+}
+
+/** `1,234` and `1.234` are a thousand in some countries and about one in others. */
+export function isAmbiguous(cell: string): boolean {
+  return /^[1-9]\d{0,2}[.,]\d{3}$/.test(bare(cell));
+}
+
+/** The decimal mark that a cell proves its file to have. */
+export function markShownBy(cell: string): DecimalMark | undefined {
+  const marks = bare(cell).match(/[.,]/g) ?? [];
+  const last = marks.at(-1);
+  if (last === undefined || isAmbiguous(cell)) return undefined;
+  const groups = marks.length > 1 && marks[0] === last;
+  return (last === ",") === groups ? "." : ",";
+}
+
+const FORMS = {
+  ".": /^\+?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?(e[+-]?\d+)?$/i,
+  ",": /^\+?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?(e[+-]?\d+)?$/i,
+};
+
+/** Nothing that the probe writes is larger; sums and squares of such numbers stay finite. */
+const LARGEST = 1e15;
+
+/** A number that is not negative, as a spreadsheet writes it. */
+export function parseNumber(cell: string, mark: DecimalMark): number | undefined {
+  const text = bare(cell);
+  if (!FORMS[mark].test(text) || !/\d/.test(text)) return undefined;
+  const value = Number(text.replaceAll(mark === "." ? "," : ".", "").replace(",", "."));
+  return value <= LARGEST ? value : undefined;
+}

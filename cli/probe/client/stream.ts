@@ -1,0 +1,116 @@
+import { createParser } from "eventsource-parser";
+import type { Failure } from "../results/rows.ts";
+import { countOf, errorMessageOf, failureOf, fieldOf, parseJson } from "./messages.ts";
+
+const MAX_EVENT_CHARACTERS = 1 << 20;
+const KEPT_CHARACTERS = 8192;
+
+export interface Fault {
+  outcome: Failure;
+  detail: string;
+}
+
+/** What a completion stream has brought so far. */
+export interface Completion {
+  /** When the first and the last chunk with generated text arrived. */
+  firstAt?: number;
+  lastAt?: number;
+  promptTokens?: number;
+  outputTokens?: number;
+  cachedTokens?: number;
+  /** `[DONE]` has come. */
+  done: boolean;
+  fault?: Fault;
+}
+
+export interface CompletionReader {
+  completion: Completion;
+  feed(text: string, at: number): void;
+  /** The body has ended in good order. */
+  end(at: number): void;
+}
+
+/** A chunk with only a role, or with empty text, is sent before any token exists. */
+function hasOutput(choice: unknown): boolean {
+  const delta = fieldOf(choice, "delta");
+  const filled = (part: unknown): boolean => (typeof part === "string" || Array.isArray(part)) && part.length > 0;
+  return (
+    filled(fieldOf(delta, "content")) ||
+    filled(fieldOf(choice, "text")) ||
+    ["reasoning_content", "reasoning", "tool_calls", "refusal"].some((name) => filled(fieldOf(delta, name)))
+  );
+}
+
+export function readCompletion(): CompletionReader {
+  const completion: Completion = { done: false };
+  let [arrivedAt, events, finished, start] = [0, 0, false, ""];
+  const fail = (outcome: Failure, detail: string): void => {
+    completion.fault ??= { outcome, detail };
+  };
+  const failWith = (body: string): void => fail(failureOf(200, body), errorMessageOf(body));
+  const requireOutput = (): void => {
+    if (completion.firstAt === undefined) fail("bad_reply", "the reply held no generated text");
+  };
+
+  const takeChunk = (chunk: unknown): void => {
+    const choices = fieldOf(chunk, "choices");
+    const choice: unknown = Array.isArray(choices) ? choices[0] : undefined;
+    if (hasOutput(choice)) {
+      completion.firstAt ??= arrivedAt;
+      completion.lastAt = arrivedAt;
+    }
+    const reason = fieldOf(choice, "finish_reason");
+    if (reason === "abort" || reason === "error") fail("cut_short", `the server ended the reply with "${reason}"`);
+    const usage = fieldOf(chunk, "usage");
+    finished ||= Boolean(reason) || (Boolean(usage) && choice === undefined);
+    if (!usage) return;
+    completion.promptTokens = countOf(fieldOf(usage, "prompt_tokens")) ?? completion.promptTokens;
+    completion.outputTokens = countOf(fieldOf(usage, "completion_tokens")) ?? completion.outputTokens;
+    completion.cachedTokens =
+      countOf(fieldOf(fieldOf(usage, "prompt_tokens_details"), "cached_tokens")) ?? completion.cachedTokens;
+  };
+
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_CHARACTERS,
+    onEvent({ event, data }) {
+      events++;
+      if (completion.done || completion.fault || data.trim() === "") return;
+      if (data.trim() === "[DONE]") {
+        completion.done = true;
+        return requireOutput();
+      }
+      const chunk = parseJson(data);
+      if (event === "error" || fieldOf(chunk, "error") || fieldOf(chunk, "object") === "error") failWith(data);
+      else if (chunk !== undefined) takeChunk(chunk);
+      else if (event === undefined || event === "message") fail("bad_reply", `a chunk is not JSON: ${data}`);
+    },
+    onError({ type, field, value }) {
+      if (type === "max-buffer-size-exceeded") fail("bad_reply", "a chunk is longer than 1 MiB");
+      // Older versions of llama.cpp report an error in a field of its own.
+      else if (field === "error") failWith(value ?? "");
+    },
+  });
+
+  const feed = (text: string, at: number): void => {
+    if (completion.fault || completion.done) return;
+    if (events === 0) start = (start + text).slice(0, KEPT_CHARACTERS);
+    arrivedAt = at;
+    parser.feed(text);
+  };
+
+  return {
+    completion,
+    feed,
+    end(at) {
+      const faulted = completion.fault !== undefined;
+      // A last event may lack its blank line. If it is half an event, the stream was cut.
+      feed("\n\n", at);
+      if (faulted || completion.done) return;
+      if (completion.fault?.outcome === "bad_reply") completion.fault = undefined;
+      if (events === 0 && fieldOf(parseJson(start), "error")) failWith(start);
+      else if (events === 0 && start.trim()) fail("bad_reply", `the reply is not an event stream: ${start.trim()}`);
+      else if (!finished) fail("cut_short", "the stream ended before the reply was finished");
+      requireOutput();
+    },
+  };
+}
