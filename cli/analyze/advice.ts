@@ -15,6 +15,8 @@ const UNDER_LOAD: readonly ExperimentName[] = ["saturation", "mixed", "throughpu
 /** Below this use of both roles, their ratio says nothing about their limits. */
 const LIGHT = 0.25;
 const BALANCED = 1.25;
+/** Queues within this factor of each other mean that both roles run out together. */
+const LOPSIDED = 2;
 
 interface RoleLoad {
   engines: number;
@@ -50,7 +52,9 @@ function ratioAdvice(own: readonly Step[]): string | undefined {
 
   const { prefill, decode, step } = calm;
   const known = prefill.use && decode.use ? { prefill: prefill.use, decode: decode.use } : undefined;
-  const queued = queueing && (queueing.prefill.waiting > queueing.decode.waiting ? "prefill" : "decode");
+  const [atPrefill, atDecode] = [queueing?.prefill.waiting ?? 0, queueing?.decode.waiting ?? 0];
+  const lopsided = Math.max(atPrefill, atDecode) > LOPSIDED * Math.min(atPrefill, atDecode);
+  const queued = lopsided ? (atPrefill > atDecode ? "prefill" : "decode") : undefined;
   const evidence = present([
     known &&
       `at ${step.step}, prefill is ${formatPercent(known.prefill)} busy and decode's KV cache is ${formatPercent(known.decode)} full`,
@@ -61,9 +65,9 @@ function ratioAdvice(own: readonly Step[]): string | undefined {
   const lead = `${step.target} runs ${prefill.engines} prefill to ${decode.engines} decode`;
   const skew = known ? known.prefill / known.decode : 1;
   const busier = Math.max(skew, 1 / skew) < BALANCED ? undefined : skew > 1 ? "prefill" : "decode";
-  if (!queued && Math.max(known?.prefill ?? 0, known?.decode ?? 0) < LIGHT)
+  if (!queueing && Math.max(known?.prefill ?? 0, known?.decode ?? 0) < LIGHT)
     return `${lead}, and the load was too light to judge that: ${evidence}.`;
-  const short = queued ?? busier;
+  const short = queueing ? queued : busier;
   if (!short) return `${lead}; keep that ratio: ${evidence}.`;
   const wanted = (skew * prefill.engines) / decode.engines;
   const [first, second] = wanted >= 1 ? [wanted, 1] : [1, 1 / wanted];

@@ -34,7 +34,9 @@ const THROTTLED = 0.05;
 const OPEN_LOOP: readonly ExperimentName[] = ["saturation", "mixed"];
 
 function drift({ rows, experiment }: Step): string | undefined {
-  for (const metric of OPEN_LOOP.includes(experiment) ? [] : ALL_METRICS) {
+  // As open streams fall out of step, time moves between the first token and the rest.
+  const metrics = experiment === "throughput" ? (["e2eMs"] as const) : ALL_METRICS;
+  for (const metric of OPEN_LOOP.includes(experiment) ? [] : metrics) {
     const [early, late] = ends(valuesOf(rows, metric));
     if (early.length < 3) continue;
     const [before, after] = [median(early), median(late)];

@@ -66,7 +66,10 @@ export async function probe(setting: Settings, operand: string | undefined): Pro
       };
   checkFolder(out);
   const experiments = experimentsOf(name, world.addresses.length);
-  if (isDemo) say("Simulated: the servers, their devices and the time are made up, and nothing is sent.");
+  if (isDemo)
+    say(
+      "Simulated: the servers and their devices are made up, and nothing is sent. Simulated minutes pass in seconds.",
+    );
   if (apiKey) say(`Every target is sent the API key from ${apiKey.origin}.`);
 
   const { folder, interrupted } = await runProbe(world, {

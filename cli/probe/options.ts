@@ -25,10 +25,11 @@ export interface Options extends LoadOptions {
 
 export function readOptions(setting: Settings): Options {
   const named = Object.entries<Setting<number | number[]>>(flags.LOAD_SETTINGS);
-  const inOrder = (value: number | number[] | undefined): unknown => (Array.isArray(value) ? ascending(value) : value);
-  const lists = { rates: inOrder(setting(flags.rates)), pressure: inOrder(setting(flags.pressure)) };
+  const inOrder = <T>(value: T): T => (Array.isArray(value) ? (ascending(value) as T) : value);
   return {
-    ...({ ...Object.fromEntries(named.map(([name, one]) => [name, inOrder(setting(one))])), ...lists } as LoadOptions),
+    ...(Object.fromEntries(named.map(([name, one]) => [name, inOrder(setting(one))])) as LoadOptions),
+    rates: inOrder(setting(flags.rates)),
+    pressure: inOrder(setting(flags.pressure)),
     requests: setting(flags.requests),
     seed: setting(flags.seed) ?? (setting(flags.demo) ? 1 : randomInt(2 ** 31)),
     slo: setting(slo),

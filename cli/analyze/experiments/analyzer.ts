@@ -117,7 +117,7 @@ export function differences(
       const [most = steps.find(({ verdict }) => verdict === "negligible") ?? steps[0]] = different;
       if (steps.length === 1 || different.length === 0) return `${METRICS[most.metric]} ${inWords(most)}`;
       const counts = groupBy(different, ({ verdict }) => verdict).map((same) => `${same[0].verdict} in ${same.length}`);
-      return `${METRICS[most.metric]} is ${listed(counts)} of ${steps.length} steps (${sizeOf(most)} at ${most.subject.step})`;
+      return `${METRICS[most.metric]} is ${listed(counts)} of ${steps.length} steps (up to ${sizeOf(most)}, in "${most.subject.step}")`;
     });
     return `${nameOf(pair[0])}: ${clauses.join("; ")}.`;
   });

@@ -1,5 +1,5 @@
 import { formatPercent } from "../../../agent/text/format.ts";
-import type { Row } from "../../probe/results/rows.ts";
+import { groupBy, type Row } from "../../probe/results/rows.ts";
 import { total } from "../../probe/telemetry/readings.ts";
 import { inWords, isDifferent, sizeOf } from "../compare.ts";
 import { type Estimate, ratio, shareOf } from "../stats/estimate.ts";
@@ -100,8 +100,10 @@ function blocksOf(steps: readonly Step[], moved: "offloadedBlocks" | "onboardedB
 
 const isTrial = ({ step }: Step): boolean => step === "at once" || step.startsWith("after ");
 
-function ordeal({ step, level = 0 }: Step): string {
-  return step.startsWith("after delay") ? `${figure(level)} s idle` : `${figure(level)} tokens of other prompts`;
+const isDelay = ({ step }: Step): boolean => step.startsWith("after delay");
+
+function ordeal(step: Step): string {
+  return `${figure(step.level ?? 0)} ${isDelay(step) ? "s idle" : "tokens of other prompts"}`;
 }
 
 function evictionAnswer(own: readonly [Step, ...Step[]]): string[] {
@@ -114,10 +116,14 @@ function evictionAnswer(own: readonly [Step, ...Step[]]): string[] {
     return [
       `${target} does not keep prefixes: only ${formatPercent(control.share)} were cached when asked for again at once.`,
     ];
-  const named = (kept: boolean): string[] =>
-    trials
-      .filter(({ share }) => share !== undefined && share >= 0.5 === kept)
-      .map(({ step, share = 0 }) => ordeal(step) + (share % 1 === 0 ? "" : ` (${formatPercent(share)} survive)`));
+  // Of each kind of trial, the hardest that it survived and the mildest that it did not.
+  const named = (kept: boolean): string[] => {
+    const alike = trials.filter(({ share }) => share !== undefined && share >= 0.5 === kept);
+    return groupBy(alike, ({ step }) => String(isDelay(step))).map((kind) => {
+      const { step, share = 0 } = (kept && kind.at(-1)) || kind[0];
+      return ordeal(step) + (share % 1 === 0 ? "" : ` (${formatPercent(share)} survive)`);
+    });
+  };
   const [kept, lost] = [named(true), named(false)];
   const fate = [kept.length > 0 && `survives ${listed(kept)}`, lost.length > 0 && `is gone after ${listed(lost)}`]
     .filter(Boolean)

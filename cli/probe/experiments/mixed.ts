@@ -45,7 +45,7 @@ export const mixed: Experiment = {
       for (const target of inTurn(lab.targets, pass)) {
         const random = lab.random("lengths", pass);
         let index = dealt;
-        await lab.turn({ name: `mix at rate ${rate}`, level: rate, round: pass + 1 }, [target], (send) =>
+        await lab.turn({ name: "mix", level: rate, round: pass + 1 }, [target], (send) =>
           openLoop(lab, send, target, offsets, () => draw(lab, random, index++)),
         );
       }

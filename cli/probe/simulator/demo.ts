@@ -20,7 +20,7 @@ const engine = (role: EngineSpec["role"], changes: Partial<EngineSpec> = {}): En
 export const DEMO: Deployment = {
   engines: {
     baseline: engine("both"),
-    prefill: engine("prefill", { hostTokens: 65_536 }),
+    prefill: engine("prefill", { passMs: 0, sequenceMs: 0, hostTokens: 65_536 }),
     decode: engine("decode"),
   },
   targets: {

@@ -122,7 +122,7 @@ export class SimulatedEngine {
     const { passMs, sequenceMs, prefillMs, jitter } = this.spec;
     const planned = passMs + sequenceMs * this.running.length + prefillMs * computed;
     const takes = planned * (1 + jitter * (2 * this.#random() - 1));
-    const prefillShare = (prefillMs * computed) / planned;
+    const prefillShare = computed > 0 ? (prefillMs * computed) / planned : 0;
     this.#pass = { endsAt: this.#timeline.now() + takes, prefillShare };
     this.#spent.busyMs += takes;
     this.#spent.prefillMs += takes * prefillShare;
