@@ -85,7 +85,7 @@ export class Inventory {
     // A process from before a renumbering has another GPU under this index.
     if (slot?.identity?.uuid !== reading.uuid) return;
     slot.reading = reading;
-    slot.readAt = this.#clock.now();
+    slot.readAt = this.#clock.now() - reading.ageMs;
     slot.slow = reading.slow ?? slot.slow;
     slot.downReason = undefined;
     if (!reading.measuredPcie) return;

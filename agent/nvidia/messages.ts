@@ -51,6 +51,8 @@ export interface SlowFacts {
 export interface GpuReading {
   index: number;
   uuid: string;
+  /** From the start of this GPU's calls to the reply, which waits for every GPU in the request. */
+  ageMs: number;
   readings: DeviceReadings & Pick<Device, "partitions" | "processes">;
   counters: DeviceCounters;
   throttleMask?: number;

@@ -121,6 +121,7 @@ export class Quarantine {
     let outcome = await read();
     const first = resultFor(index, outcome.reply);
     if (first && "readings" in first) {
+      if (!this.#inventory.isDown(index)) this.#inventory.record(first);
       outcome = await read();
       const second = resultFor(index, outcome.reply);
       if (second && "readings" in second) second.slow ??= first.slow;

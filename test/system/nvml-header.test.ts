@@ -1,14 +1,14 @@
 // Our declarations against NVIDIA's own: its header, and a real build of its library.
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import * as constants from "../../native-bindings/nvml/constants.ts";
 import { NvmlLibrary } from "../../native-bindings/nvml/library.ts";
 import { STRUCTS, VERSION_WORDS } from "../../native-bindings/nvml/structs.ts";
 import { SYMBOLS, type SymbolName } from "../../native-bindings/nvml/symbols.ts";
-import { run } from "../support/command.ts";
-import { scratch } from "../support/processes.ts";
+import { environment, MAIN } from "../support/command.ts";
+import { scratch, start } from "../support/processes.ts";
 import { lacks, tool } from "../support/tools.ts";
 
 const arm = process.arch === "arm64";
@@ -86,9 +86,10 @@ describe.skipIf(lacks(REAL_LIBRARY))("Debian's real libnvidia-ml.so.1, with no G
   });
 
   it.skipIf(existsSync("/proc/driver/nvidia/version"))("makes doctor say that the driver is not loaded", async () => {
-    // As root, the library makes this device node even where there is no driver.
-    if (!existsSync("/dev/nvidiactl")) onTestFinished(() => rmSync("/dev/nvidiactl", { force: true }));
-    const { stdout } = await run(["doctor", "--nvml-library", tool(REAL_LIBRARY)]);
+    // With root's capabilities, the library would create /dev/nvidiactl and try to load the kernel module.
+    const powerless = process.getuid?.() === 0 ? ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] : [];
+    const [command, ...args] = [...powerless, process.execPath, MAIN, "doctor", "--nvml-library", tool(REAL_LIBRARY)];
+    const { stdout } = await start(command, args, { env: environment() }).exited;
     expect(stdout).toMatch(/nvml\s+failed\s+the NVIDIA driver is not loaded/);
     expect(stdout).toContain("modprobe");
   });

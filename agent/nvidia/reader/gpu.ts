@@ -78,6 +78,7 @@ export class Gpu {
     const { device } = this;
     const readings = this.#vitalReadings();
     const isSlowTurn = now() - this.#slowAt >= SLOW_EVERY_MS;
+    if (isSlowTurn) this.#slowAt = now();
     if (isSlowTurn || this.#layoutIsStale()) this.#refresh();
     const nvlinkState = isSlowTurn ? this.#nvlinks.state() : undefined;
 
@@ -97,6 +98,7 @@ export class Gpu {
     return {
       index: this.identity.index,
       uuid: this.identity.uuid,
+      ageMs: 0,
       readings,
       counters: {
         energyJoules: divided(device.u64("nvmlDeviceGetTotalEnergyConsumption"), 1000),
@@ -169,7 +171,6 @@ export class Gpu {
   }
 
   #slowFactsIfChanged(nvlink: DeviceReadings["nvlink"]): SlowFacts | undefined {
-    this.#slowAt = now();
     const facts = {
       readings: { ...slowReadings(this.device, this.#unified), nvlink, ...this.#laneSupport() },
       counters: { ...slowCounters(this.device, this.#unified), nvlinkErrors: this.#nvlinks.errors() },

@@ -75,12 +75,16 @@ export class Session {
     // One pause gives every new GPU its first GPM window, so lanes are there from the first reading.
     if (attached.some((index) => this.#gpus.get(index)?.awaitsFirstWindow)) sleep(GPM_WINDOW_MS);
     const readings: GpuReading[] = [];
+    const beganAt: number[] = [];
     for (const index of attached) {
       const gpu = this.#gpus.get(index);
+      beganAt[index] = now();
       if (gpu && this.#attempt(index, faults, () => readings.push(gpu.read()))) this.#current.push(gpu);
     }
     // When the driver itself has gone, no GPU is to blame.
     const cause = faults.length > 0 ? this.#count() : undefined;
+    const end = now();
+    for (const reading of readings) reading.ageMs = Math.round(end - (beganAt[reading.index] ?? end));
     return cause ? { fault: cause } : { gpus: [...readings, ...faults] };
   }
 

@@ -11,7 +11,7 @@ function oneGpu() {
   inventory.note({ kind: "driver", driver: { library: "", count: 1 } }, {});
   inventory.note({ kind: "identity", identity: { ...unidentified(0, undefined), uuid: "GPU-a" } }, {});
   const record = (fields = {}) =>
-    inventory.record({ index: 0, uuid: "GPU-a", readings: { powerWatts: 70 }, counters: {}, ...fields });
+    inventory.record({ index: 0, uuid: "GPU-a", ageMs: 0, readings: { powerWatts: 70 }, counters: {}, ...fields });
   return { clock, record, device: () => inventory.samples()[0].device };
 }
 
@@ -22,6 +22,15 @@ it("lists a GPU as down once its reading is older than 5 s", () => {
   expect(device()).toMatchObject({ up: true, powerWatts: 70 });
   clock.advance(1);
   expect([device().up, device().powerWatts]).toEqual([false, undefined]);
+});
+
+it("ages a reading from when its calls began, not from when it arrived", () => {
+  const { clock, record, device } = oneGpu();
+  record({ ageMs: 3000 });
+  clock.advance(2000);
+  expect(device().up).toBe(true);
+  clock.advance(1);
+  expect(device().up).toBe(false);
 });
 
 it("ages PCIe throughput from when it was measured, not from when it arrived", () => {
