@@ -88,6 +88,8 @@ export class App {
       area.row(bottom - 1).erase();
       area.line(0, bottom - 1, [this.message]);
     }
+    // The field goes away with its node's snapshot.
+    state.typing = controls.editing;
     if (effects && !state.typing) controls.key(["q", "Q"], effects.quit, "quit");
     if (effects) drawKeyBar(controls, screen.row(height - 1));
     return this.grid;

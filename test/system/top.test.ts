@@ -64,7 +64,7 @@ describe.skipIf(lacks("tmux")).concurrent("top in tmux", () => {
       await pane.shows(/gpu0 +SM/);
       await pane.click("[m Markdown]");
       await pane.shows("Copied Markdown by OSC 52");
-      expect(await pane.tmux("show-buffer")).toMatch(/^\| Source \(DEMO\) \| Series.*\| gpu0 \| SM \| \d+% \|/s);
+      expect(await pane.tmux("show-buffer")).toMatch(/^\| Source \(DEMO\) \| Series.*\| gpu0 \| SM \| [\d.]+% \|/s);
       await pane.type("cI");
       await pane.shows("Saved accelens-");
       const saved = readdirSync(pane.folder).find((name) => name.endsWith(".txt"))!;
@@ -96,8 +96,9 @@ describe.skipIf(lacks("tmux")).concurrent("top in tmux", () => {
       await pane.shows("Stopped");
       expect(statOf(pid)?.[0]).toBe("T");
       await expectRestored(pane);
+      await pane.tmux("resize-window", "-x", "90", "-y", "30");
       await pane.run("fg");
-      await pane.shows("[1 All]");
+      await pane.shows(/^.*DEMO.* \d\d:\d\d:\d\d\n(.*\n){28}q quit/);
       await pane.keys("5");
       await pane.shows("[5 Engines]");
     }));

@@ -4,7 +4,7 @@ import { ABSENT, formatBytes } from "../../../agent/text/format.ts";
 import type { History } from "../data/history.ts";
 import type { Unit } from "../data/kinds.ts";
 import { type SeriesRow, STATISTICS, statisticsOf } from "../data/statistics.ts";
-import { formatIn } from "../views/marks.ts";
+import { formatFinely } from "../views/marks.ts";
 
 export type Destination = "clipboard" | "file";
 
@@ -28,7 +28,7 @@ function sourceTitle({ agent }: Snapshot): string {
 
 function readableCells({ snapshot, history, rows }: Copied): string[][] {
   const body = rows.map(({ subject, track }) => {
-    const figures = statisticsOf(history, track).map((value) => formatIn(track.kind.unit, value));
+    const figures = statisticsOf(history, track).map((value) => formatFinely(track.kind.unit, value));
     return [subject.name, track.kind.label, ...figures];
   });
   return [[sourceTitle(snapshot), "Series", ...STATISTICS], ...body];

@@ -81,7 +81,13 @@ export class Area {
 
   fill(x: number, y: number, count: number, glyph: string, style: Style = TEXT): void {
     const code = glyph.charCodeAt(0);
-    for (let column = x; column < x + count; column++) this.put(column, y, code, style);
+    const [from, to, row] = [Math.max(0, x), Math.min(this.width, x + count), this.top + y];
+    if (!(from < to) || row < this.firstRow || row >= this.endRow) return;
+    // Only the ends can cut a wide character in half.
+    this.put(from, y, code, style);
+    this.put(to - 1, y, code, style);
+    const start = row * this.grid.width + this.left;
+    this.grid.cells.fill(code | (style << STYLE_SHIFT), start + from, start + to);
   }
 
   /** Returns the column after the text. Text that is cut ends in `…`. */
@@ -105,7 +111,7 @@ export class Area {
 
   line(x: number, y: number, line: Line): number {
     let column = x;
-    for (const [text, style] of line) column = this.text(column, y, text, style);
+    for (const span of line) column = this.text(column, y, span[0], span[1]);
     return column;
   }
 
@@ -138,9 +144,9 @@ export class Area {
     this.fill(1, 0, right - 1, "─", style);
     this.fill(1, bottom, right - 1, "─", style);
     for (let y = 0; y <= bottom; y++) {
-      const [before, after] = y === 0 ? [0x256d, 0x256e] : y === bottom ? [0x2570, 0x256f] : [0x2502, 0x2502];
-      this.put(0, y, before, style);
-      this.put(right, y, after, style);
+      const sides = y === 0 ? "╭╮" : y === bottom ? "╰╯" : "││";
+      this.put(0, y, sides.charCodeAt(0), style);
+      this.put(right, y, sides.charCodeAt(1), style);
     }
     const edge = this.part(1, 0, right - 1, 1);
     const end = note.length > 0 ? edge.lineRight(0, [[" "], ...note, [" "]]) : edge.width;

@@ -47,6 +47,8 @@ export function openTerminal(events: TerminalEvents, askBackground: boolean): Te
     leave();
     switchTo(true);
     events.lost();
+    // A stopped job is not told of a resize, so Node has to ask for the size again.
+    process.kill(process.pid, "SIGWINCH");
   }
 
   function stop(target: number): void {

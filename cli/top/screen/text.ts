@@ -24,11 +24,17 @@ export function widthOf(text: string): number {
 }
 
 export function lineWidth(line: Line): number {
-  return line.reduce((sum, [text]) => sum + widthOf(text), 0);
+  return line.reduce((sum, span) => sum + widthOf(span[0]), 0);
 }
 
 export function joined(items: readonly Line[], gap: Span = ["  "]): Line {
-  return items.flatMap((item, index) => (index === 0 ? item : [gap, ...item]));
+  // Several times faster than `flatMap`, and called for every label of every frame.
+  const line: Span[] = [];
+  for (const item of items) {
+    if (line.length > 0) line.push(gap);
+    line.push(...item);
+  }
+  return line;
 }
 
 /** The first of these that fits, or else the last. */

@@ -4,7 +4,7 @@ import type { Area } from "../screen/grid.ts";
 import { BOLD, FAINT, hue, type Line, MUTED } from "../screen/style.ts";
 import { firstFit, flowed, joined, lineWidth, packed } from "../screen/text.ts";
 import type { Controls } from "./controls.ts";
-import { share } from "./device-panel.ts";
+import { share } from "./layout.ts";
 import { formatIn, spanText } from "./marks.ts";
 import { drawPlot, type Scale, scaleOf, type Trace } from "./plot.ts";
 import { drawScrollbar, scrolled } from "./scroll.ts";
@@ -45,9 +45,11 @@ function legendOf({ traces, statesScales }: Chart, named: boolean): Line[] {
 
 /** The legend with names, else the values alone, else as many of those as fit. */
 function shortLegend(chart: Chart, width: number): Line {
+  const named = legendOf(chart, true);
+  if (lineWidth(joined(named)) <= width) return joined(named);
   const values = legendOf(chart, false);
   const some = joined(packed(values, lineWidth, width, 1)[0] ?? [], [" "]);
-  return firstFit(width, joined(legendOf(chart, true)), joined(legendOf(chart, true), [" "]), joined(values), some, []);
+  return firstFit(width, joined(named, [" "]), joined(values), some, []);
 }
 
 /** Labels a row that is as wide as the plot. */
@@ -62,11 +64,16 @@ function drawTimeAxis(row: Area, windowMs: number): void {
 
 const BOXED_FROM = 6;
 const GUTTER = 5;
+const VALUE_WIDTHS: Partial<Record<Unit, number>> = { ratio: 4, bytes: 8, "bytes/s": 10, watts: 5, count: 5, "/s": 7 };
 
 function drawBoxed(area: Area, history: History, chart: Chart, gutter: number): void {
   const room = area.width - lineWidth(chart.title) - 7;
-  const named = legendOf(chart, true);
-  const below = lineWidth(joined(named)) > room ? flowed(named, area.width - 4) : [];
+  // Room is kept for the widest values, or the plot would change height with them.
+  const named = legendOf(chart, true).map((item, index): Line => {
+    const widest = VALUE_WIDTHS[chart.traces[index]?.track.kind.unit ?? "ratio"] ?? 0;
+    return [...item, [" ".repeat(Math.max(0, widest - (item[1]?.[0].length ?? 0)))]];
+  });
+  const below = lineWidth(joined(named, [" "])) > room ? flowed(named, area.width - 4) : [];
   const lines = below.length * 3 <= area.height - 2 ? below : [];
   const inside = area.box(chart.title, lines.length > 0 ? [] : shortLegend(chart, room));
   for (const [y, line] of lines.entries()) inside.line(0, y, line);

@@ -17,6 +17,8 @@ export class Controls {
   hints: Hint[] = [];
   /** Takes every printable key that nothing else is bound to. */
   typed: ((character: string) => void) | undefined;
+  /** A text field was drawn, and has the keys. */
+  editing = false;
   private readonly keys = new Map<string, () => void>();
   private targets: { area: Area; act(column: number): void }[] = [];
 

@@ -34,7 +34,8 @@ function gaugesOf(summary: DeviceSummary): Gauge[] {
     return Object.entries(device.cores).map(([core, ratio]) => ({ label: `core ${core}`, ratio, style }));
   if (device.partitions?.length) {
     const instances = device.partitions.map((it) => ({ label: `MIG ${it.partition}`, ratio: it.lanes?.sm, style }));
-    return [...instances, ...laneGauges(["sm", "tensor", "dram", "nvenc", "nvdec"], summary)];
+    const lanes = laneGauges(["sm", "tensor", "dram", "nvenc", "nvdec"], summary);
+    return [...instances, ...lanes.filter(({ ratio }) => ratio !== undefined)];
   }
   if (device.vendor !== "nvidia" && !device.lanes) return [];
   const rare = busiestLane === "int" || busiestLane === "nvjpg" || busiestLane === "ofa" ? busiestLane : "fp64";

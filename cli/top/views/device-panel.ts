@@ -8,6 +8,7 @@ import { widthOf } from "../screen/text.ts";
 import type { PanelForm } from "../state.ts";
 import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
 import { CARD_LEAST_WIDTH, cardHeight, drawCard } from "./device-card.ts";
+import { share } from "./layout.ts";
 import * as marks from "./marks.ts";
 import { drawMemoryMeter, drawMeter, MEMORY_TEXT_WIDTH, tenantStyle } from "./meters.ts";
 
@@ -16,12 +17,6 @@ type Devices = readonly DeviceSummary[];
 export interface Panel {
   height: number;
   draw(area: Area): void;
-}
-
-/** The `index`th of `count` equal parts of a length, as a start and a size. */
-export function share(length: number, index: number, count: number): [number, number] {
-  const start = Math.round((length * index) / count);
-  return [start, Math.round((length * (index + 1)) / count) - start];
 }
 
 function cards(devices: Devices, width: number): Panel {

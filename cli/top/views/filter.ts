@@ -25,6 +25,7 @@ export function bindFilter(controls: Controls): void {
   };
   if (state.typing) {
     controls.takeOver();
+    controls.editing = true;
     controls.key("enter", set(text, false), "keep");
     controls.key("backspace", set([...text].slice(0, -1).join(""), true));
     if (text.length < MAX_FILTER_LENGTH) controls.typed = (character) => set(text + character, true)();

@@ -16,9 +16,10 @@ import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
 import type { Controls } from "./controls.ts";
 import { devicePanel } from "./device-panel.ts";
 import { busyText, drawHeader, drawVerdict, HEADER_ROWS, modelsText, verdictLine } from "./header.ts";
+import { clamp } from "./layout.ts";
 import { findingMark, kvStyle, memoryText, reading, stateMark } from "./marks.ts";
 import { drawMeter, MEMORY_TEXT_WIDTH } from "./meters.ts";
-import { clamp, drawList } from "./scroll.ts";
+import { drawList } from "./scroll.ts";
 
 interface Row {
   index: number;

@@ -7,6 +7,11 @@ import { ACCENT, BAD, BOLD, GOOD, hue, type Line, MUTED, type Span, type Style, 
 
 type Reading = number | undefined;
 
+/** A small number keeps two digits, so that it never reads as 0. */
+function formatCount(value: Reading): string {
+  return value && Math.abs(value) < 0.1 ? String(Number(value.toPrecision(2))) : format.formatNumber(value);
+}
+
 const FORMATS: Record<Unit, (value: Reading) => string> = {
   ratio: format.formatPercent,
   bytes: format.formatBytes,
@@ -16,12 +21,18 @@ const FORMATS: Record<Unit, (value: Reading) => string> = {
   hertz: format.formatHertz,
   seconds: format.formatSeconds,
   joules: format.formatJoules,
-  count: format.formatNumber,
-  "/s": (value) => (value === undefined ? format.ABSENT : `${format.formatNumber(value)}/s`),
+  count: formatCount,
+  "/s": (value) => (value === undefined ? format.ABSENT : `${formatCount(value)}/s`),
 };
 
 export function formatIn(unit: Unit, value: Reading): string {
   return FORMATS[unit](value);
+}
+
+/** For statistics, where a tenth of a percent or a degree matters. */
+export function formatFinely(unit: Unit, value: Reading): string {
+  if (value === undefined || (unit !== "ratio" && unit !== "celsius")) return formatIn(unit, value);
+  return unit === "ratio" ? `${(value * 100).toFixed(1)}%` : `${value.toFixed(1)}°C`;
 }
 
 /** A reading, muted when it is absent. */

@@ -2,8 +2,8 @@ import type { DeviceSummary, Tenant } from "../data/device-summary.ts";
 import type { Area } from "../screen/grid.ts";
 import { FAINT, hue, type Line, MUTED, type Span, type Style } from "../screen/style.ts";
 import { widthOf } from "../screen/text.ts";
+import { clamp } from "./layout.ts";
 import { memoryText, reading } from "./marks.ts";
-import { clamp } from "./scroll.ts";
 
 const LEAST_BAR = 3;
 const PERCENT_WIDTH = 4;

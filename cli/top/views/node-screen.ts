@@ -12,7 +12,7 @@ import { devicePanel } from "./device-panel.ts";
 import { drawEnginesTab } from "./engines-tab.ts";
 import { belowHeader, drawHeader, drawVerdict, HEADER_ROWS } from "./header.ts";
 import { drawHealthTab, laneHints } from "./health-tab.ts";
-import { clamp } from "./scroll.ts";
+import { clamp } from "./layout.ts";
 import { drawTableTab } from "./table-tab.ts";
 import { drawWorkloadsTab } from "./workloads-tab.ts";
 

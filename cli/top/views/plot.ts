@@ -1,7 +1,7 @@
 import type { History, Track } from "../data/history.ts";
 import type { Area } from "../screen/grid.ts";
 import type { Style } from "../screen/style.ts";
-import { clamp } from "./scroll.ts";
+import { clamp } from "./layout.ts";
 
 export interface Scale {
   low: number;
@@ -11,6 +11,7 @@ export interface Scale {
 export interface Trace {
   track: Track;
   scale: Scale;
+  /** An ink, without attributes. */
   style: Style;
 }
 
@@ -26,7 +27,8 @@ function eachDot(
   height: number,
   dot: (x: number, y: number) => void,
 ): void {
-  let [lastX, lastY] = [Number.NaN, Number.NaN];
+  let lastX = Number.NaN;
+  let lastY = Number.NaN;
   history.each(track, (value, age) => {
     const x = Math.round((width - 1) * clamp(1 - age / history.windowMs, 0, 1));
     const y = Math.round((height - 1) * clamp((scale.high - value) / (scale.high - scale.low), 0, 1));
@@ -41,28 +43,36 @@ function eachDot(
   });
 }
 
+/** The one whose turn it is, of the inks whose bits are set. */
+function inkAt(inks: number, turn: number): Style {
+  let count = 0;
+  for (let rest = inks; rest !== 0; rest &= rest - 1) count++;
+  let left = inks;
+  for (let skipped = 0; skipped < turn % count; skipped++) left &= left - 1;
+  return 31 - Math.clz32(left & -left);
+}
+
 /** Draws lines in braille. Where several share a cell it keeps all their dots, and they take turns to colour it. */
 export function drawPlot(area: Area, history: History, traces: readonly Trace[]): void {
   const { width, height } = area;
   if (!area.visible) return;
   const dots = new Uint8Array(width * height);
-  const owners: (Style[] | undefined)[] = new Array(width * height);
+  // One bit for each ink that passes through a cell.
+  const inks = new Uint32Array(width * height);
   for (const trace of traces) {
     eachDot(history, trace, width * 2, height * 4, (x, y) => {
       const cell = (y >> 2) * width + (x >> 1);
       dots[cell] = (dots[cell] ?? 0) | (DOT_BITS[(y & 3) * 2 + (x & 1)] ?? 0);
-      const styles = owners[cell];
-      if (!styles) owners[cell] = [trace.style];
-      else if (styles.at(-1) !== trace.style) styles.push(trace.style);
+      inks[cell] = (inks[cell] ?? 0) | (1 << trace.style);
     });
   }
   for (let x = 0; x < width; x++) {
     // Turns pass along the line, whether it runs across or down.
     let turn = x;
     for (let y = 0; y < height; y++) {
-      const styles = owners[y * width + x];
-      if (styles) area.put(x, y, BRAILLE | (dots[y * width + x] ?? 0), styles[turn % styles.length] ?? 0);
-      turn = styles && styles.length > 1 ? turn + 1 : x;
+      const passing = inks[y * width + x] ?? 0;
+      if (passing !== 0) area.put(x, y, BRAILLE | (dots[y * width + x] ?? 0), inkAt(passing, turn));
+      turn = passing & (passing - 1) ? turn + 1 : x;
     }
   }
 }

@@ -1,10 +1,7 @@
 import type { Area } from "../screen/grid.ts";
 import { ACCENT, FAINT, type Line } from "../screen/style.ts";
 import type { Controls } from "./controls.ts";
-
-export function clamp(value: number, least: number, most: number): number {
-  return Math.max(least, Math.min(most, value));
-}
+import { clamp } from "./layout.ts";
 
 function bindMoves(controls: Controls, page: number, move: (by: number) => void): void {
   controls.key(["up", "k"], () => move(-1));

@@ -7,7 +7,7 @@ import { type Column, drawRow, drawTitles, fitted, placeColumns } from "./column
 import type { Controls } from "./controls.ts";
 import { type Copy, copyButtons } from "./copy-menu.ts";
 import { bindFilter, filterLine, matcher } from "./filter.ts";
-import { formatIn, spanText } from "./marks.ts";
+import { formatFinely, spanText } from "./marks.ts";
 import { drawPlot, scaleOf } from "./plot.ts";
 import { drawScrollbar, scrolled } from "./scroll.ts";
 
@@ -18,7 +18,7 @@ interface Row extends SeriesRow {
 function columnsOf(history: History, rows: readonly SeriesRow[]): Column<Row>[] {
   const figure = (title: string, index: number): Column<Row> => ({
     ...{ title, width: 10, right: true, optional: index },
-    cell: ({ track, figures }) => [[formatIn(track.kind.unit, figures[index]), index === 0 ? BOLD : 0]],
+    cell: ({ track, figures }) => [[formatFinely(track.kind.unit, figures[index]), index === 0 ? BOLD : 0]],
   });
   const trend = ({ track }: Row, area: Area): undefined => {
     drawPlot(area, history, [{ track, scale: scaleOf(history, [track]), style: hue(track.kind.hue) }]);

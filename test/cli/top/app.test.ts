@@ -107,7 +107,7 @@ describe("tabs", () => {
 
   it("give statistics, and filter them", () => {
     const view = viewOf(smSnapshots([0.2, 0.3, 0.7])).press("7");
-    expect(view.line("gpu0  ")).toMatch(/^gpu0 SM 70% 40% 30% 26%/);
+    expect(view.line("gpu0  ")).toMatch(/^gpu0 SM 70.0% 40.0% 30.0% 26.5%/);
     expect(view.press("/nothing\r").screen()).toContain("0 series");
   });
 });
@@ -146,7 +146,7 @@ it("stands still while paused, and has missed nothing afterwards", () => {
   for (const snapshot of later) node.add(snapshot);
   expect(paused).toContain("PAUSED");
   expect(view.screen()).toBe(paused);
-  expect(view.press("p").line("gpu0  ")).toMatch(/^gpu0 SM 90% 50% 40%/);
+  expect(view.press("p").line("gpu0  ")).toMatch(/^gpu0 SM 90.0% 50.0% 40.0%/);
 });
 
 it("keeps the worst finding and the key bar in view under the help, and quits from there", () => {
@@ -160,6 +160,13 @@ it("takes pasted text for the filter, never for commands", () => {
   const view = busy().press(`7${paste}`);
   expect([view.quits, view.delivered]).toEqual([0, []]);
   expect(view.press(`/${paste}`).screen()).toContain("/Tq7_");
+});
+
+it("can be quit when a node is lost while its filter is being typed", () => {
+  const node = nodeOf([busyNode()]);
+  const view = viewOf(feedOf(node)).press("6/");
+  node.lose("unreachable");
+  expect(view.press("q").quits).toBe(1);
 });
 
 it("lists a fleet, opens a node, and shows no old number for one that is lost", () => {

@@ -8,9 +8,11 @@ const copied = (keys: string, snapshots = smSnapshots([0.25, 0.75, undefined])) 
 
 it("writes Markdown and HTML as the table shows it", () => {
   expect(copied("cm")).toBe(
-    "| Source | Series | Now | Mean | Median | Stddev |\n|---|---|--:|--:|--:|--:|\n| gpu0 | SM | – | 50% | 50% | 35% |\n",
+    "| Source | Series | Now | Mean | Median | Stddev |\n|---|---|--:|--:|--:|--:|\n| gpu0 | SM | – | 50.0% | 50.0% | 35.4% |\n",
   );
-  expect(copied("7h")).toContain("<tr><td>gpu0</td><td>SM</td><td>–</td><td>50%</td><td>50%</td><td>35%</td></tr>");
+  expect(copied("7h")).toContain(
+    "<tr><td>gpu0</td><td>SM</td><td>–</td><td>50.0%</td><td>50.0%</td><td>35.4%</td></tr>",
+  );
 });
 
 it("writes TSV as numbers with a unit, and nothing for what is absent", () => {
