@@ -1,7 +1,8 @@
-// Draws real frames of `top` on demo data. Needs Chromium.
+// Draws real frames of `top` on demo data. Needs Chromium; pngquant, when installed, makes the files smaller.
 //   npx tsx scripts/pictures/main.ts                          the pictures of the manual
 //   npx tsx scripts/pictures/main.ts DIR 80x24:8:5:light …    any others, as SIZE:DEVICES:KEYS:OPTIONS
 // OPTIONS are any of `light`, `mixed` (three vendors), `fleet` and a theme, separated by commas.
+import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -14,11 +15,11 @@ import { type Camera, openCamera } from "./camera.ts";
 import { demoSnapshots, feedOf, INTERVAL_MS } from "./demo-node.ts";
 
 const MANUAL: Record<string, string> = {
-  top: "160x44:8",
+  top: "188x48:8",
   "top-small": "80x24:8",
   "top-compute": "80x24:1:2:light",
   "top-engines": "160x30:2:5",
-  "top-workloads": "120x30:8:6:mixed",
+  "top-workloads": "120x26:8:6:mixed",
   "top-fleet": "160x28:8::fleet",
 };
 
@@ -54,6 +55,7 @@ async function take(camera: Camera, file: string, scene: string): Promise<void> 
   const theme = THEME_NAMES.find((name) => options.includes(name)) ?? "default";
   const paint = createPainter({ theme, background, depth: "true", unicode: true });
   await camera.shoot(file, paint(app.draw(columns, rows)), columns, rows, background);
+  spawnSync("pngquant", ["--force", "--nofs", "--strip", "--output", file, "128", file]);
   console.log(file);
 }
 

@@ -20,6 +20,10 @@ export interface Kind {
   scale?: string;
 }
 
+export function scaleKey(kind: Kind): string {
+  return kind.scale ?? kind.id;
+}
+
 export interface Reader<T> extends Kind {
   read(subject: T): number | undefined;
 }

@@ -1,6 +1,6 @@
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { History, Track, Tracked } from "../data/history.ts";
-import { byRank, CPU, type Kind, LANE_KINDS, RAM, UTILIZATION, VRAM } from "../data/kinds.ts";
+import { byRank, CPU, type Kind, LANE_KINDS, RAM, scaleKey, UTILIZATION, VRAM } from "../data/kinds.ts";
 import { deviceSubject, HOST, type Subject } from "../data/readings.ts";
 import { HUE_COUNT, hue, type Style } from "../screen/style.ts";
 import type { ViewState } from "../state.ts";
@@ -46,10 +46,6 @@ function giveHues(choices: readonly SeriesChoice[]): void {
     choice.style = candidates.find((style) => !taken.has(scope + style)) ?? choice.style;
     taken.add(scope + choice.style);
   }
-}
-
-function scaleKey(kind: Kind): string {
-  return kind.scale ?? kind.id;
 }
 
 export function sharesScale(one: SeriesChoice, other: SeriesChoice | undefined): boolean {

@@ -1,5 +1,5 @@
 import type { History } from "../data/history.ts";
-import type { Kind, Unit } from "../data/kinds.ts";
+import { type Kind, scaleKey, type Unit } from "../data/kinds.ts";
 import type { Area } from "../screen/grid.ts";
 import { BOLD, FAINT, hue, type Line, MUTED } from "../screen/style.ts";
 import { firstFit, flowed, joined, lineWidth, packed } from "../screen/text.ts";
@@ -16,11 +16,12 @@ export interface Chart {
   statesScales?: boolean;
 }
 
-/** These series of one subject, each to a scale of its own. */
+/** These series of one subject, to scales that fit them alone. */
 export function tracesOf(history: History, subject: string, kinds: readonly Kind[]): Trace[] {
-  return kinds.flatMap((kind) => {
-    const track = history.subjects.get(subject)?.tracks.get(kind.id);
-    return track ? { track, scale: scaleOf(history, [track]), style: hue(kind.hue) } : [];
+  const tracks = kinds.flatMap((kind) => history.subjects.get(subject)?.tracks.get(kind.id) ?? []);
+  return tracks.map((track) => {
+    const alike = tracks.filter(({ kind }) => scaleKey(kind) === scaleKey(track.kind));
+    return { track, scale: scaleOf(history, alike), style: hue(track.kind.hue) };
   });
 }
 

@@ -74,7 +74,12 @@ function columnsOf(nodes: readonly NodeView[]): Column<Row>[] {
   ];
   return [
     { title: "  NODE", width: longest, cell: (row) => [nodeMark(row), [` ${nameOf(row.node)}`, BOLD]] },
-    { title: "ADDRESS", width: 21, optional: 9, cell: ({ node }) => [[node.address, MUTED]] },
+    {
+      title: "ADDRESS",
+      width: clamp(Math.max(...nodes.map(({ address }) => address.length)), 7, 30),
+      optional: 9,
+      cell: ({ node }) => [[node.address, MUTED]],
+    },
     {
       title: "MODEL",
       width: 20,
