@@ -101,14 +101,18 @@ export const DEVICE_READERS: readonly Reader<Device>[] = [
 /** On a device's chart it is the fullest cache there; an engine with no known device has it on its own chart. */
 export const KV: Kind = { id: "device:KV", label: "KV", unit: "ratio", hue: 2, tab: "memory" };
 
+function hueOf(number: string): number {
+  return Number(/^\d{1,4}/.exec(number)?.[0] ?? 0);
+}
+
 export function coreKind(core: string): Kind {
-  return { id: `device:core ${core}`, label: `core ${core}`, unit: "ratio", hue: Number(core) || 0, tab: "compute" };
+  return { id: `device:core ${core}`, label: `core ${core}`, unit: "ratio", hue: hueOf(core), tab: "compute" };
 }
 
 export function partitionKind(partition: string, measure: "SM" | "VRAM"): Kind {
   const label = `MIG ${partition} ${measure}`;
   const tab = measure === "SM" ? "compute" : "memory";
-  return { id: `device:${label}`, label, unit: "ratio", hue: Number(partition) || 0, tab };
+  return { id: `device:${label}`, label, unit: "ratio", hue: hueOf(partition), tab };
 }
 
 export const STAGE_LABELS: Record<Stage, string> = {

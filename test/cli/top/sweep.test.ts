@@ -15,7 +15,7 @@ const keys = fc.array(fc.constantFrom(...KEYS), { maxLength: 6 }).map((some) => 
 
 function demo(devices: number, mixed = false) {
   const next = demoSnapshots(devices, mixed && devices >= 3 ? ["nvidia", "rebellions", "furiosa"] : ["nvidia"]);
-  return [next(), next(), next()];
+  return [next(), next()];
 }
 
 it("fits every size, with a mark for each of 0 to 64 devices", () => {
@@ -110,4 +110,32 @@ it("keeps columns aligned after wide characters", () => {
     .filter((line) => line.startsWith("■"));
   expect(lines).toHaveLength(4);
   expect(new Set(lines.map((line) => widthOf(line.slice(0, line.indexOf(" gpu"))))).size).toBe(1);
+});
+
+it("draws whatever numbers another agent sends", () => {
+  const number = fc.oneof(
+    fc.constantFrom(0, -1, 1.5, 1e-30, 1e38, -1e300),
+    fc.double({ noNaN: true, noDefaultInfinity: true }),
+  );
+  fc.assert(
+    fc.property(
+      fc.array(number, { minLength: 1 }),
+      fc.constantFrom(..."12345678"),
+      size,
+      (numbers, tab, [width, height]) => {
+        let next = 0;
+        const garbled = (at: number) =>
+          JSON.parse(JSON.stringify(busyNode(at)), (key, value) =>
+            typeof value === "number" && !["time", "at", "intervalSeconds"].includes(key)
+              ? numbers[next++ % numbers.length]
+              : value,
+          );
+        const screen = viewOf([garbled(0), garbled(1000), garbled(2000)], width, height)
+          .press(tab)
+          .screen();
+        expect(screen.split("\n")).toHaveLength(height + 1);
+        expect(screen).not.toMatch(/NaN|undefined/);
+      },
+    ),
+  );
 });
