@@ -37,7 +37,7 @@ export function createJoin(intervalMs: number): Join {
     const { allocations } = facts;
     const identities = new Map(facts.processes.map((process) => [process.pid, process]));
     const directory: Directory = { identities, pods: indexPods(facts.pods), allocations };
-    const { devices, names, overLimit } = nameProcesses(unnamed, directory);
+    const { devices, names, overLimit } = nameProcesses(unnamed, directory, at);
     const cards = readCards(devices, afterGap);
     const workloads = accountWorkloads(cards, names, at);
     const samples = facts.endpoints.map(({ endpoint, engines }) => ({

@@ -3,6 +3,7 @@ import type { Allocation } from "../model/pod.ts";
 import type { ProcessIdentity } from "../model/process.ts";
 import type { Workload } from "../model/workload.ts";
 import { containerOf, type PodIndex, SHORT_ID } from "./pods.ts";
+import { createRetention, GRACE_MS } from "./retention.ts";
 
 export type WorkloadName = Omit<Workload, "shares">;
 
@@ -34,11 +35,20 @@ function nameOf(process: ProcessIdentity, pods: PodIndex): WorkloadName | undefi
 
 const cgroupOf = (process: ProcessIdentity): string => `${process.podUid}/${process.containerId}`;
 
+const MAX_PAST_HOLDERS = 2048;
+
+/** Whether `process` belongs to the pod of `holder`, as far as can be told. */
+type Belongs = (process: ProcessIdentity, holder: Allocation) => boolean;
+
 /**
  * Names, by cgroup, for containers that the list of pods does not name. A container takes the name of an allocation
  * only if, on every device that it uses, it is the one container of a pod and that is the one allocation.
  */
-function namesByAllocation(devices: readonly Device[], directory: Directory): Map<string, WorkloadName | undefined> {
+function namesByAllocation(
+  devices: readonly Device[],
+  directory: Directory,
+  belongs: Belongs,
+): Map<string, WorkloadName | undefined> {
   const names = new Map<string, WorkloadName | undefined>();
   for (const { uuid, processes = [] } of devices) {
     const users = new Map<string | undefined, Map<string, ProcessIdentity>>();
@@ -49,9 +59,8 @@ function namesByAllocation(devices: readonly Device[], directory: Directory): Ma
     const allocations = users.size > 0 ? directory.allocations.filter((allocation) => allocation.uuid === uuid) : [];
     for (const [partition, containers] of users) {
       const [holder, another] = allocations.filter((allocation) => !partition || allocation.partition === partition);
-      const listed = holder && directory.pods.named(holder.namespace, holder.pod);
       for (const [cgroup, process] of containers) {
-        const certain = holder && !another && containers.size === 1 && directory.pods.of(process) === listed;
+        const certain = holder && !another && containers.size === 1 && belongs(process, holder);
         const name = certain ? inPod(holder.namespace, holder.pod, holder.container) : undefined;
         names.set(cgroup, !names.has(cgroup) || names.get(cgroup)?.id === name?.id ? name : undefined);
       }
@@ -63,11 +72,23 @@ function namesByAllocation(devices: readonly Device[], directory: Directory): Ma
 type Namer = (process: DeviceProcess) => WorkloadName | undefined;
 
 /** Makes one round's function from a device's process to its workload. */
-export function createNaming(): (devices: readonly Device[], directory: Directory) => Namer {
+export function createNaming(): (devices: readonly Device[], directory: Directory, at: number) => Namer {
   let cachedFor: PodIndex | undefined;
   let cache = new WeakMap<ProcessIdentity, WorkloadName | undefined>();
+  const firstUsers = createRetention<{ podUid?: string; at?: number }>(() => ({}), MAX_PAST_HOLDERS);
 
-  return (devices, directory) => {
+  return (devices, directory, at) => {
+    firstUsers.sweep(at);
+    // The kubelet's list can be seconds old, and then still has the pod that held the device before this one.
+    const belongs: Belongs = (process, { namespace, pod }) => {
+      const listed = directory.pods.named(namespace, pod);
+      if (!directory.pods.isEmpty) return listed !== undefined && listed === directory.pods.of(process);
+      const user = firstUsers.use(`${namespace}/${pod}`, at);
+      // A pod can be made again under its name, so the first user's claim ends some time after that user.
+      if (user.podUid !== process.podUid && at - (user.at ?? -Infinity) <= GRACE_MS) return false;
+      Object.assign(user, { podUid: process.podUid, at });
+      return true;
+    };
     if (directory.pods !== cachedFor) [cachedFor, cache] = [directory.pods, new WeakMap()];
     let allocated: Map<string, WorkloadName | undefined> | undefined;
 
@@ -76,7 +97,7 @@ export function createNaming(): (devices: readonly Device[], directory: Director
       if (!process) return toolName ? plain(toolName, "process") : undefined;
       const name = cache.get(process) ?? cache.set(process, nameOf(process, directory.pods)).get(process);
       if (!process.podUid || (name?.pod && name.container) || directory.allocations.length === 0) return name;
-      allocated ??= namesByAllocation(devices, directory);
+      allocated ??= namesByAllocation(devices, directory, belongs);
       return allocated.get(cgroupOf(process)) ?? name;
     };
   };

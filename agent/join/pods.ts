@@ -5,6 +5,7 @@ import type { PodInfo } from "../model/workload.ts";
 export const SHORT_ID = 12;
 
 export interface PodIndex {
+  isEmpty: boolean;
   named(namespace: string, name: string): Pod | undefined;
   of(process: ProcessIdentity): Pod | undefined;
 }
@@ -28,6 +29,7 @@ function indexOf(pods: readonly Pod[]): PodIndex {
     for (const { id } of pod.containers) if (id) byContainer.set(id.slice(0, SHORT_ID), pod);
   }
   return {
+    isEmpty: pods.length === 0,
     named: (namespace, name) => byName.get(`${namespace}/${name}`),
     of(process) {
       const pod = process.podUid ? byUid.get(process.podUid) : undefined;

@@ -1,5 +1,5 @@
 /** How long totals outlive what they count, so that a missed reading or a quick restart does not reset them. */
-const GRACE_MS = 60_000;
+export const GRACE_MS = 60_000;
 
 /** State by key that is forgotten a while after its last use. */
 export interface Retention<T> {

@@ -25,12 +25,12 @@ function labelled(process: DeviceProcess, name?: string, workload?: string): Dev
 }
 
 /** Names each round's processes. At the limit, those that were listed before keep their place. */
-export function processNamer(): (devices: readonly Device[], directory: Directory) => Named {
+export function processNamer(): (devices: readonly Device[], directory: Directory, at: number) => Named {
   const naming = createNaming();
   let listed: ReadonlyMap<string, WorkloadName> = new Map();
 
-  return (devices, directory) => {
-    const nameOf = naming(devices, directory);
+  return (devices, directory, at) => {
+    const nameOf = naming(devices, directory, at);
     const names = new Map<string, WorkloadName>();
     const label = (process: DeviceProcess): DeviceProcess => {
       const workload = nameOf(process);

@@ -71,9 +71,18 @@ describe("an allocation", () => {
     ["two pods hold the device", { devices: [gpu(10)], allocations: [anAllocation(1), anAllocation(2)] }],
     ["two pods use it", { devices: [gpu(10, 11)], allocations: [anAllocation(1)] }],
     ["the holder has another UID", { devices: [gpu(10)], allocations: [anAllocation(2)], pods: [aPod(2)] }],
+    ["the holder has left the list of pods", { devices: [gpu(10)], allocations: [anAllocation(2)], pods: [aPod(3)] }],
     ["its devices disagree", { devices: [gpu(10), gpu(10)], allocations: [anAllocation(1), anAllocation(2, second)] }],
   ])("names nobody when %s", (_case, scene) => {
     expect(labelsIn({ ...scene, processes })[0]).toEqual(unnamed(1));
+  });
+
+  it("that outlives its pod does not name the next one, unless that has the same name for long", () => {
+    const node = fakeNode();
+    const usedBy = (pid: number) => ({ devices: [gpu(pid)], processes, allocations: [anAllocation(1)] });
+    expect(labels(node.run(3, usedBy(10)))).toEqual([pod(1, "main")]);
+    expect(labels(node.run(40, usedBy(11)))).toEqual([unnamed(2)]);
+    expect(labels(node.run(30, usedBy(11)))).toEqual([pod(1, "main")]);
   });
 
   it("that is unused shows with its pod and without a workload", () => {
