@@ -13,6 +13,7 @@ export const NPUS = [0, 1];
 export const MIB = 2 ** 20;
 
 const LANES = ["sm", "tensor", "fp16", "fp32", "fp64", "int", "dram"];
+const DCGM_BLANKS = ["NaN", "blank", "notFound", "notSupported", "noPermission"];
 const MEDIA_LANES = { nvenc: "encoderPercent", nvdec: "decoderPercent", nvjpg: "jpegPercent", ofa: "ofaPercent" };
 
 /** From 1 to 97, so never a zero that could hide an invented one. It repeats after 97 ticks. */
@@ -28,7 +29,7 @@ function readingsOf(slot: number, tick: number) {
   };
 }
 
-const each = (keys: string[], value: number) => Object.fromEntries(keys.map((key) => [key, value]));
+const each = (keys: string[], value: number | string) => Object.fromEntries(keys.map((key) => [key, value]));
 
 export function simulateDevices(truth: Truth) {
   const nvml = simulateNvml(GPU_MODELS);
@@ -38,9 +39,13 @@ export function simulateDevices(truth: Truth) {
   );
   const rebellions = fakeRebellions();
   const furiosa = fakeFuriosa();
-  /** GPUs are known by their first index, which a renumbering does not change. */
+  /** GPUs are known by their first index. This is the order in which the driver lists them now. */
   let order = GPUS;
-  const setGpu = (gpu: number, change: SimulatedGpu) => nvml.set(order.indexOf(gpu), change);
+  const states = GPUS.map((gpu) => ({ ...nvml.gpu(gpu) }));
+  function setGpu(gpu: number, change: SimulatedGpu) {
+    Object.assign(states[gpu], change);
+    if (order.includes(gpu)) nvml.set(order.indexOf(gpu), change);
+  }
   /** What faults can change about the coming readings. */
   const twists = { frozenInDcgm: new Set<number>(), withoutLanes: new Set<number>(), fewerInstances: false };
 
@@ -81,7 +86,8 @@ export function simulateDevices(truth: Truth) {
       change[key] = percent;
       truth.plant("accel_lane_active_ratio", { uuid, lane }, percent / 100);
     }
-    const lanesAt = (value: number) => each(LANES, blank ? ("NaN" as any) : value);
+    const noValue = model.gpm ? "NaN" : DCGM_BLANKS[tick % DCGM_BLANKS.length];
+    const lanesAt = (value: number) => each(LANES, blank ? noValue : value);
     setGpu(gpu, model.gpm ? { ...change, lanes: lanesAt(percent) } : change);
     if (!model.gpm && !twists.frozenInDcgm.has(gpu)) dcgm.set(gpu, { values: lanesAt(percent / 100) });
   }
@@ -116,12 +122,12 @@ export function simulateDevices(truth: Truth) {
     },
     raiseXid(gpu: number, xid: number) {
       truth.raiseXid(uuidOf(gpu), xid);
-      nvml.raiseXid(order.indexOf(gpu), xid);
+      setGpu(gpu, { xids: [...states[gpu].xids!, xid] });
     },
-    /** Reloads the driver, which then lists the GPUs the other way round. */
-    renumber() {
-      nvml.reloadDriver(GPUS.map((index) => nvml.gpu(index)).reverse());
-      order = order.toReversed();
+    /** Reloads the driver, which then lists these GPUs. */
+    reloadWith(gpus: number[]) {
+      order = gpus;
+      nvml.reloadDriver(gpus.map((gpu) => states[gpu]));
     },
   };
 }

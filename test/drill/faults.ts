@@ -58,8 +58,9 @@ function gpuFaults(gpu: number): Fault[] {
     fault("slow", { delayMs: 60 }),
     fault("hang in one call", { fault: "hang", faultIn: "nvmlDeviceGetPowerUsage" }),
     fault("hang in a rare call", { fault: "hang", faultIn: "nvmlDeviceGetTotalEccErrors" }),
+    fault("lost before it is opened", { fault: "lost", faultIn: "nvmlDeviceGetHandleByIndex_v2" }),
     fault("error in one call", { errors: { nvmlDeviceGetTotalEnergyConsumption: UNKNOWN_ERROR } }),
-    lasting("NaN lanes", { touches: [`gpu${gpu} lanes`, "dcgm", ...DCGM_LANES] }, ({ devices }, on) =>
+    lasting("blank lanes", { touches: [`gpu${gpu} lanes`, "dcgm", ...DCGM_LANES] }, ({ devices }, on) =>
       toggle(devices.twists.withoutLanes, gpu, on),
     ),
     sudden("XID", [], ({ devices }) => devices.raiseXid(gpu, 79)),
@@ -83,7 +84,12 @@ function driverFaults(): Fault[] {
     fault("version mismatch", { initError: VERSION_MISMATCH }, all),
     fault("hang in events", { fault: "hang", faultIn: "nvmlEventSetWait_v2" }),
     fault("reload", { banner: "WARNING: the library prints this on stdout" }),
-    sudden("reload in another order", touches, ({ devices }) => devices.renumber()),
+    lasting("reload in another order", { touches }, ({ devices }, on) =>
+      devices.reloadWith(on ? GPUS.toReversed() : GPUS),
+    ),
+    lasting("reload without a GPU", { touches, blinds: readingsOfGpu(2) }, ({ devices }, on) =>
+      devices.reloadWith(on ? GPUS.toSpliced(2, 1) : GPUS),
+    ),
     lasting("MIG instance removed", { touches: [`gpu${MIG_GPU} lanes`] }, ({ devices }, on) => {
       devices.twists.fewerInstances = on;
     }),
@@ -95,13 +101,14 @@ function dcgmFaults(gpu: number): Fault[] {
   const blinds = [`gpu${gpu} lanes`];
   const fault = (name: string, change: DcgmEngine, restarts = false) =>
     lasting(name, { touches, blinds: name === "slow" ? [] : DCGM_LANES }, ({ devices: { dcgm } }, on) => {
-      dcgm.setEngine(on ? change : HEALTHY);
+      dcgm.setEngine(on ? change : { ...HEALTHY, firstValueMs: 0 });
       if (restarts && on) dcgm.restartHostEngine();
     });
   return [
     ...Object.entries(DCGM_FAULTS).map(([name, change]) => fault(name, change)),
     fault("no permission", { noPermission: true }, true),
     fault("profiler in use", { profilerInUse: true }, true),
+    fault("no first values", { firstValueMs: 3_600_000 }, true),
     sudden("host engine restart", touches, ({ devices }) => devices.dcgm.restartHostEngine()),
     lasting("GPU lost", { touches, blinds }, ({ devices }, on) => devices.dcgm.set(gpu, { lost: on })),
     lasting("old values", { touches, blinds }, ({ devices }, on) => {
