@@ -89,7 +89,8 @@ export function simulateDevices(truth: Truth) {
     const noValue = model.gpm ? "NaN" : DCGM_BLANKS[tick % DCGM_BLANKS.length];
     const lanesAt = (value: number) => each(LANES, blank ? noValue : value);
     setGpu(gpu, model.gpm ? { ...change, lanes: lanesAt(percent) } : change);
-    if (!model.gpm && !twists.frozenInDcgm.has(gpu)) dcgm.set(gpu, { values: lanesAt(percent / 100) });
+    if (model.gpm) return;
+    dcgm.set(gpu, twists.frozenInDcgm.has(gpu) ? { ageMs: 60_000 } : { ageMs: 0, values: lanesAt(percent / 100) });
   }
 
   function dieAt(npu: number, tick: number) {

@@ -111,10 +111,7 @@ function dcgmFaults(gpu: number): Fault[] {
     fault("no first values", { firstValueMs: 3_600_000 }, true),
     sudden("host engine restart", touches, ({ devices }) => devices.dcgm.restartHostEngine()),
     lasting("GPU lost", { touches, blinds }, ({ devices }, on) => devices.dcgm.set(gpu, { lost: on })),
-    lasting("old values", { touches, blinds }, ({ devices }, on) => {
-      toggle(devices.twists.frozenInDcgm, gpu, on);
-      devices.dcgm.set(gpu, { ageMs: on ? 60_000 : 0 });
-    }),
+    lasting("old values", { touches, blinds }, ({ devices }, on) => toggle(devices.twists.frozenInDcgm, gpu, on)),
   ];
 }
 
