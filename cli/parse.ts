@@ -35,13 +35,13 @@ function examplesText(examples: Command["examples"]): string {
   return `\nExamples:\n${lines.join("\n")}\n\nEvery flag has a variable: --log-level is ACCELENS_LOG_LEVEL.`;
 }
 
+function unnamedChoices({ type, help }: Setting<unknown>): string | undefined {
+  return type.choices?.every((choice) => help.includes(choice)) ? undefined : type.choices?.join(", ");
+}
+
 function addFlag(parser: Parser, command: Command, setting: Setting<unknown>, given: Given): void {
   const fallback = command.defaults?.[setting.flag] ?? setting.default;
-  const remarks = [
-    setting.type.choices?.join(", "),
-    setting.repeatable && "repeatable",
-    fallback && `default: ${fallback}`,
-  ];
+  const remarks = [unnamedChoices(setting), setting.repeatable && "repeatable", fallback && `default: ${fallback}`];
   const remark = remarks.filter(Boolean).join("; ");
   const option = new Option(usageOf(setting), remark ? `${setting.help} (${remark})` : setting.help);
   // `--no-dcgm` is a flag of its own here, not the negation of another.

@@ -1,3 +1,4 @@
+import { deviceLogger } from "../devices/log.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Slo } from "../settings/slo.ts";
 import type { Clock } from "./clock.ts";
@@ -28,6 +29,7 @@ export function createAgent(options: AgentOptions): Agent & { start(): void } {
   const runners = options.sources.map((source) => new SourceRunner(source, intervalMs, clock, log));
   const phases = PHASES.map((phase) => runners.filter((runner) => runner.source.phase === phase));
   const pipeline = createPipeline(options);
+  const logDevices = deviceLogger(log);
   const listeners = new Set<(snapshot: Snapshot) => void>();
 
   let facts = noFacts();
@@ -77,6 +79,7 @@ export function createAgent(options: AgentOptions): Agent & { start(): void } {
         runners.map((runner) => runner.report(now)),
       );
       rounds++;
+      logDevices(snapshot.devices);
       for (const listener of listeners) listener(snapshot);
     } catch (error) {
       log.error({ err: error }, `a sampling round failed: ${messageOf(error)}`);

@@ -2,7 +2,6 @@ import type { Facts } from "../core/source.ts";
 import type { Activity, Device, DeviceIdentity, DeviceSample, DeviceSupplement, Throughput } from "../model/device.ts";
 
 const MAX_DEVICES = 1024;
-const UNREPORTED = "its driver or tool no longer reports it";
 
 /** Lists every device seen so far, once and in order: with its supplements when it is up, without readings when not. */
 export type Roster = (facts: Facts) => DeviceSample[];
@@ -28,12 +27,19 @@ export function createRoster(): Roster {
     for (const [uuid, sample] of seen) {
       if (listed.has(uuid)) continue;
       if (devices.some(({ device }) => replaces(device, sample.device))) seen.delete(uuid);
-      else listed.set(uuid, down(sample, sample.device.downReason ?? UNREPORTED));
+      else listed.set(uuid, down(sample, sample.device.downReason ?? whyUnlisted(sample.device, devices)));
     }
     return [...listed.values()].sort(
       ({ device: a }, { device: b }) => vendors.indexOf(a.vendor) - vendors.indexOf(b.vendor) || a.index - b.index,
     );
   };
+}
+
+function whyUnlisted({ device: name, pciBusId }: Device, listed: readonly DeviceSample[]): string {
+  const reason = `its driver or tool no longer reports it${pciBusId ? ` (PCI ${pciBusId})` : ""}`;
+  return listed.some(({ device }) => device.device === name)
+    ? `${reason}; the name ${name} now belongs to another device`
+    : reason;
 }
 
 /** Another identity in the same slot: a swapped card, or one whose real UUID has become readable. */

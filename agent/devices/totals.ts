@@ -2,6 +2,7 @@
 export class Total {
   #value: number | undefined;
   #raw: number | undefined;
+  #beforeDip: number | undefined;
 
   /** Counts events. It starts at the driver's own figure, and after a reset the new count is added. */
   count(raw: number | undefined): number | undefined {
@@ -15,13 +16,17 @@ export class Total {
   follow(raw: number | undefined): number | undefined {
     if (raw === undefined) return undefined;
     const last = this.#raw ?? (this.#value === undefined ? 0 : raw);
+    // A counter that comes straight back to where it was has not been reset.
+    const from = this.#beforeDip !== undefined && raw >= this.#beforeDip ? this.#beforeDip : last;
+    if (raw < last) this.#beforeDip ??= last;
+    else if (raw > last) this.#beforeDip = undefined;
     this.#raw = raw;
-    return this.#add(Math.max(0, raw - last));
+    return this.#add(Math.max(0, raw - from));
   }
 
   integrate(rate: number | boolean | undefined, seconds: number): number | undefined {
     if (rate === undefined) return undefined;
-    this.#raw = undefined;
+    this.#raw = this.#beforeDip = undefined;
     return this.#add(Math.max(0, Number(rate)) * seconds);
   }
 

@@ -63,6 +63,15 @@ it("logs a lasting fault once, and recovers", async () => {
   expect(states()).toEqual(["ok"]);
 });
 
+it("logs once a device that vanishes from a healthy source", async () => {
+  let index = 0;
+  const { warnings } = start(source("tool", () => reading(index)));
+  await pass(2);
+  index = 1;
+  await pass(10);
+  expect(warnings).toEqual(["gpu0 is down: its driver or tool no longer reports it"]);
+});
+
 it("keeps each source to its pace", async () => {
   const answering = (state, more?) => source(state, () => ({ state }), more);
   const sources = [

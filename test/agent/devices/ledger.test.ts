@@ -56,6 +56,11 @@ describe("the driver's totals", () => {
     ]);
   });
 
+  it("do not burst when a counter dips and comes back", () => {
+    const joules = post(...[1000, 0, 0, 1010].map((raw) => energy(raw))).map((one) => one.energyJoules);
+    expect(joules).toEqual([1000, 1000, 1000, 1010]);
+  });
+
   it("are not counted again after power stood in for them", () => {
     const joules = post(energy(5000, 100), energy(undefined, 100), energy(5200, 100), energy(5300, 100));
     expect(joules.map((one) => one.energyJoules)).toEqual([5000, 5100, 5100, 5200]);
