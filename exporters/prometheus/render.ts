@@ -3,7 +3,7 @@
 import type { Snapshot } from "../../agent/model/snapshot.ts";
 import type { Emit, Family, HistogramValue, LabelValue, Scope } from "../catalog/family.ts";
 import { Output } from "./output.ts";
-import { boundText, type Format, header, labelPairs } from "./text.ts";
+import { type Format, header, histogramLines, labelPairs, seriesStart } from "./text.ts";
 
 const NO_LABELS: readonly LabelValue[] = [];
 
@@ -43,16 +43,15 @@ class Rows {
   }
 }
 
-/** The end of a series' name, or for a histogram's bucket its bound. */
-type Part = "" | "_count" | "_sum" | number;
-
 interface Slot {
   row: Row;
   own: readonly LabelValue[];
   named: string;
-  part: Part;
-  start: Buffer;
-  value: number;
+  /** All three, spelt out. */
+  labels: string;
+  value?: number | HistogramValue;
+  /** The series up to its value, or all of a histogram's lines. */
+  bytes: Buffer;
   valueText: string;
 }
 
@@ -75,30 +74,22 @@ class FamilyWriter {
     let written = 0;
     let row: Row;
 
-    const series = (value: number, own: readonly LabelValue[], named: string, part: Part): void => {
-      if (!Number.isFinite(value)) return;
+    const emit: Emit = (reading, own = NO_LABELS, more = undefined) => {
+      const value = typeof reading === "boolean" ? Number(reading) : reading;
+      if (typeof value !== "object" && !Number.isFinite(value)) return;
+      const named = more ? labelPairs(Object.keys(more), Object.values(more)).join(",") : "";
       let slot = slots[written];
-      if (!slot || slot.row !== row || slot.part !== part || slot.named !== named || !areSame(slot.own, own)) {
-        slot = slots[written] = this.#spell(row, own, named, part);
+      if (!slot || slot.row !== row || slot.named !== named || !areSame(slot.own, own)) {
+        slot = slots[written] = this.#spell(row, own, named);
       }
       if (slot.value !== value) {
         slot.value = value;
-        slot.valueText = String(value);
+        if (typeof value === "object") slot.bytes = Buffer.from(histogramLines(this.#family.name, slot.labels, value));
+        else slot.valueText = String(value);
       }
       if (written++ === 0) output.write(this.#header);
-      output.writeSeries(slot.start, slot.valueText);
-    };
-    const histogram = ({ bounds, counts, count, sum }: HistogramValue, own: readonly LabelValue[]): void => {
-      for (let index = 0; index < bounds.length; index++)
-        series(counts[index] ?? Number.NaN, own, "", bounds[index] ?? 0);
-      series(count, own, "", Number.POSITIVE_INFINITY);
-      series(count, own, "", "_count");
-      if (sum !== undefined) series(sum, own, "", "_sum");
-    };
-    const emit: Emit = (value, own = NO_LABELS, named = undefined) => {
-      if (typeof value === "object") histogram(value, own);
-      else if (value !== undefined)
-        series(Number(value), own, named ? labelPairs(Object.keys(named), Object.values(named)).join(",") : "", "");
+      if (typeof value === "object") output.write(slot.bytes);
+      else output.writeSeries(slot.bytes, slot.valueText);
     };
 
     for (let index = 0; index < items.length; index++) {
@@ -110,17 +101,15 @@ class FamilyWriter {
     if (slots.length > written) slots.length = written;
   }
 
-  #spell(row: Row, own: readonly LabelValue[], named: string, part: Part): Slot {
-    const { name, labels = [] } = this.#family;
-    const [suffix, bound] = typeof part === "number" ? ["_bucket", `le="${boundText(part)}"`] : [part, ""];
-    const text = [row.text, ...labelPairs(labels, own), named, bound].filter(Boolean).join(",");
+  #spell(row: Row, own: readonly LabelValue[], named: string): Slot {
+    const labels = [row.text, ...labelPairs(this.#family.labels ?? [], own), named].filter(Boolean).join(",");
     return {
       row,
       own,
       named,
-      part,
-      start: Buffer.from(`${name}${suffix}${text && `{${text}}`} `),
-      value: Number.NaN,
+      labels,
+      value: undefined,
+      bytes: Buffer.from(seriesStart(this.#family.name, labels)),
       valueText: "",
     };
   }

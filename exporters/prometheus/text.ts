@@ -1,5 +1,5 @@
 // The spelling of the two exposition formats.
-import type { Family, LabelValue } from "../catalog/family.ts";
+import type { Family, HistogramValue, LabelValue } from "../catalog/family.ts";
 
 export type Format = "prometheus" | "openmetrics";
 
@@ -24,8 +24,18 @@ export function header({ name, type, help }: Family, format: Format): string {
   return `# HELP ${base} ${escapeLabelValue(help)}\n# TYPE ${base} ${type === "counter" && base === name ? "unknown" : type}\n`;
 }
 
-/** `1.0` is how Python clients and Prometheus 3 spell a whole bound. */
-export function boundText(bound: number): string {
-  if (bound === Number.POSITIVE_INFINITY) return "+Inf";
-  return Number.isInteger(bound) ? bound.toFixed(1) : String(bound);
+/** A series up to its value. */
+export function seriesStart(name: string, labels: string): string {
+  return labels ? `${name}{${labels}} ` : `${name} `;
+}
+
+export function histogramLines(name: string, labels: string, { bounds, counts, count, sum }: HistogramValue): string {
+  const bucket = `${name}_bucket{${labels && `${labels},`}le="`;
+  // `1.0` is how Python clients and Prometheus 3 spell a whole bound.
+  const lines = bounds.map(
+    (bound, index) => `${bucket}${Number.isInteger(bound) ? bound.toFixed(1) : bound}"} ${counts[index]}\n`,
+  );
+  lines.push(`${bucket}+Inf"} ${count}\n`, `${seriesStart(`${name}_count`, labels)}${count}\n`);
+  if (Number.isFinite(sum)) lines.push(`${seriesStart(`${name}_sum`, labels)}${sum}\n`);
+  return lines.join("");
 }
