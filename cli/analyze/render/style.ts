@@ -31,6 +31,8 @@ svg { display: block; width: 100%; }
 svg text { fill: var(--soft); font-size: 11px; }
 svg g { fill: currentColor; }
 polyline { fill: none; stroke: currentColor; stroke-width: 1.8; }
+/* The first target is drawn broad, so that it shows under one that equals it. */
+.s0 polyline { stroke-width: 5; stroke-opacity: .55; }
 .grid { stroke: var(--line); }
 .whisker { stroke: var(--ink); stroke-opacity: .6; stroke-width: 1.2; }
 .objective { stroke: var(--ink); stroke-dasharray: 4 3; }
