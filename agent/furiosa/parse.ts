@@ -16,6 +16,7 @@ export interface Status extends Pick<DeviceReadings, "utilization" | "cores" | "
 }
 
 const NAME = /^npu(\d{1,6})$/;
+const STATUS_COLUMNS = ["coreutilization", "memory", "liveness"];
 
 /**
  * The entries of a JSON list, or the rows of a table under the keys of the JSON, so that one set of rules reads both.
@@ -119,7 +120,10 @@ export function parseStatus(output: Output, quantities: Quantities): Status[] | 
   return entriesOf(
     output,
     // A block that was cut short lacks some of its cores.
-    ({ blocks, cutShort }) => (cutShort ? blocks.slice(0, -1) : blocks).map(statusFields),
+    ({ columns, blocks, cutShort }) =>
+      columns.some((column) => STATUS_COLUMNS.includes(column))
+        ? (cutShort ? blocks.slice(0, -1) : blocks).map(statusFields)
+        : undefined,
     (fields) => statusOf(fields, quantities),
   );
 }

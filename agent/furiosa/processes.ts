@@ -62,12 +62,22 @@ export function parseTop(text: string, quantities: Quantities): (Holder & { busy
   return [...latest.values()].flat();
 }
 
-/** The utilization of each Warboy that `top` shows. Cores that it shows no process on are idle. */
-export function statusFromTop(lines: readonly (Holder & { busy?: number })[]): Status[] {
+/** Whether `top` has come round to a process for the second time, and so has shown them all. */
+export function topRepeats(text: string): boolean {
+  const keys = text.split("\n").flatMap((line) => TOP_LINE.exec(line)?.slice(1, 3).join() ?? []);
+  return new Set(keys).size < keys.length;
+}
+
+/** The utilization of each Warboy that `top` shows. A core is idle when neither it nor `ps` has a process there. */
+export function statusFromTop(
+  lines: readonly (Holder & { busy?: number })[],
+  holders: readonly Holder[] = [],
+): Status[] {
   return [...new Set(lines.map((line) => line.index))].map((index) => {
     const cores = WARBOY_CORES.map((core): [number, number | undefined] => {
-      const line = lines.findLast((one) => one.index === index && holds(one, core));
-      return [core, line ? line.busy : 0];
+      const isOnCore = (one: Holder): boolean => one.index === index && holds(one, core);
+      const line = lines.findLast(isOnCore);
+      return [core, line || holders.some(isOnCore) ? line?.busy : 0];
     });
     return { index, ...utilizationOf(cores) };
   });

@@ -77,8 +77,7 @@ export function furiosaReader(tool: Tool, sysRoot: string): Reader {
     hungInThisReading = false;
     const driver = await paced("version", () => askVersion(first));
     const holders = await paced("ps", () => ps.ask());
-    const askLegacy: Ask<Status[]> = async () => (holders.value?.length ? askTop(tool, holders.value) : { value: [] });
-    const statuses = await paced("status", first.legacy ? askLegacy : () => status.ask());
+    const statuses = await paced("status", () => (first.legacy ? askTop(tool, holders.value) : status.ask()));
 
     const statusByIndex = new Map(statuses.value?.map((one) => [one.index, one]));
     // A card that `info` cannot read may still be in `status`, as dead.

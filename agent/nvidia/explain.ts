@@ -5,7 +5,7 @@ import { ERROR, errorName } from "../../native-bindings/nvml/constants.ts";
 import type { Failure } from "../driver/process.ts";
 import type { Note } from "../model/snapshot.ts";
 import { LIBRARY_NAME } from "./locate.ts";
-import type { LibraryFault } from "./messages.ts";
+import { LIMITS, type LibraryFault, type Limit } from "./messages.ts";
 
 export function noLibrary(chosen: string | undefined): Note {
   if (chosen !== undefined) {
@@ -107,6 +107,16 @@ const GPU_FAULTS: Record<number, string> = {
 /** A `downReason`. */
 export function gpuFault(code: number): string {
   return `${GPU_FAULTS[code] ?? "the driver cannot read it"} (${errorName(code)})`;
+}
+
+const LIMITED: Record<Limit, string> = {
+  gpus: "GPUs are read",
+  migDevices: "MIG devices of a GPU are read",
+  xidCodes: "different XIDs of a GPU are counted",
+};
+
+export function passedLimit(limit: Limit): Note {
+  return { detail: `only the first ${LIMITS[limit]} ${LIMITED[limit]}` };
 }
 
 export function refusedCalls(functions: readonly string[]): Note {

@@ -4,7 +4,7 @@ import type { Clock } from "../core/clock.ts";
 import type { DeviceSample, Throughput } from "../model/device.ts";
 import { downDevice, upDevice } from "./assemble.ts";
 import { HUNG } from "./explain.ts";
-import type { DriverFacts, GpuIdentity, GpuReading, Notice, SlowFacts } from "./messages.ts";
+import type { DriverFacts, GpuIdentity, GpuReading, Limit, Notice, SlowFacts } from "./messages.ts";
 import { unidentified } from "./unidentified.ts";
 import { XidLog } from "./xids.ts";
 
@@ -35,6 +35,9 @@ export class Inventory {
   driver: DriverFacts | undefined;
   /** Set when a process sees other GPUs than those before it did. The supervisor clears it. */
   renumbered = false;
+  /** The highest count so far. A GPU that leaves the bus can also leave the count. */
+  mostGpus = 0;
+  readonly passedLimits = new Set<Limit>();
   #slots: Slot[] = [];
   readonly #xids = new Map<string, XidLog>();
   readonly #clock: Clock;
@@ -72,8 +75,10 @@ export class Inventory {
   note(notice: Notice, sender: object): void {
     if (notice.kind === "driver") this.#setDriver(notice.driver);
     else if (notice.kind === "identity") this.#identify(notice.identity);
-    else if (notice.kind === "xids") this.#xids.get(notice.uuid)?.add(sender, notice.counts);
-    else {
+    else if (notice.kind === "passed") this.passedLimits.add(notice.limit);
+    else if (notice.kind === "xids") {
+      if (this.#xids.get(notice.uuid)?.add(sender, notice.counts) === false) this.passedLimits.add("xidCodes");
+    } else {
       const log = this.#xids.get(notice.uuid) ?? new XidLog(this.#clock);
       this.#xids.set(notice.uuid, log);
       log.watchedBy(sender);
@@ -119,6 +124,7 @@ export class Inventory {
   #setDriver(driver: DriverFacts): void {
     if (this.driver && this.driver.count !== driver.count) this.renumbered = true;
     this.driver = driver;
+    this.mostGpus = Math.max(this.mostGpus, driver.count);
     this.#slots = Array.from({ length: driver.count }, (_, index) => this.#slots[index] ?? emptySlot());
   }
 

@@ -13,6 +13,10 @@ export interface Request {
   events: boolean;
 }
 
+/** Far above any real machine. What is past one is left out, and the source says so. */
+export const LIMITS = { gpus: 256, migDevices: 32, xidCodes: 256 } as const;
+export type Limit = keyof typeof LIMITS;
+
 export const STEP = { starting: "starting", counting: "counting", events: "events" } as const;
 
 /** The step that is announced for every call about one GPU. */
@@ -36,6 +40,7 @@ export type GpuIdentity = Omit<DeviceIdentity, "laneHint">;
 export type Notice =
   | { kind: "driver"; driver: DriverFacts }
   | { kind: "identity"; identity: GpuIdentity }
+  | { kind: "passed"; limit: Limit }
   /** From here on, this process reports the GPU's XIDs. */
   | { kind: "watching"; uuid: string }
   | { kind: "xids"; uuid: string; counts: Record<string, number> };

@@ -16,7 +16,7 @@ export type OnWait = (step: string, waitedMs: number) => void;
 
 /** Each retry starts a process, which is too costly to do often for days. */
 export function retryBackoff(clock: Clock): Backoff {
-  return new Backoff(clock, 1000, 10_000, 60_000);
+  return new Backoff(clock, 1000, 5000, 60_000);
 }
 
 /** Starts, calls and ends NVML driver processes. */

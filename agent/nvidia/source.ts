@@ -4,7 +4,8 @@ import type { Facts, Source, SourceContext, SourceResult } from "../core/source.
 import type { DeviceSample } from "../model/device.ts";
 import type { Note } from "../model/snapshot.ts";
 import { interval, procRoot, sysRoot } from "../settings/common.ts";
-import { NOT_ANSWERING, noLibrary, refusedCalls, SICK_GPU_FIX } from "./explain.ts";
+import { counted } from "../text/format.ts";
+import { NOT_ANSWERING, noLibrary, passedLimit, refusedCalls, SICK_GPU_FIX } from "./explain.ts";
 import { Inventory } from "./inventory.ts";
 import { locateNvml } from "./locate.ts";
 import { nvmlLibrary } from "./settings.ts";
@@ -32,17 +33,17 @@ function addHostMemory(samples: DeviceSample[], { host }: Facts): void {
 
 function summary(samples: DeviceSample[], inventory: Inventory): Pick<SourceResult, "state" | "detail" | "fix"> {
   const down = samples.filter(({ device }) => !device.up).map(({ device }) => device);
-  if (down.length === 0) {
+  const count = inventory.indexes.length;
+  const shortfall = count < inventory.mostGpus ? [`the driver lists ${count} of its ${inventory.mostGpus} GPUs`] : [];
+  if (down.length === 0 && shortfall.length === 0) {
     const version = inventory.driver?.driverVersion ?? "of unknown version";
-    return { state: "ok", detail: `${samples.length} GPU${samples.length === 1 ? "" : "s"}, driver ${version}` };
+    return { state: "ok", detail: `${counted(samples.length, "GPU")}, driver ${version}` };
   }
   const names = new Map<string | undefined, string[]>();
   for (const { device, downReason } of down) names.set(downReason, [...(names.get(downReason) ?? []), device]);
-  return {
-    state: down.length === inventory.indexes.length ? "failed" : "degraded",
-    detail: [...names].map(([reason, devices]) => `${devices.join(", ")} down: ${reason}`).join("; "),
-    fix: SICK_GPU_FIX,
-  };
+  const reasons = [...names].map(([reason, devices]) => `${devices.join(", ")} down: ${reason}`);
+  const state = down.length === count ? "failed" : "degraded";
+  return { state, detail: [...shortfall, ...reasons].join("; "), fix: SICK_GPU_FIX };
 }
 
 export function createNvmlSource({ setting, clock }: SourceContext): Source {
@@ -67,6 +68,7 @@ export function createNvmlSource({ setting, clock }: SourceContext): Source {
     const notes = [
       ...(refused.length > 0 ? [refusedCalls(refused)] : []),
       ...(supervisor.eventsPaused ? [EVENTS_PAUSED] : []),
+      ...[...inventory.passedLimits].map(passedLimit),
     ];
     return {
       ...summary(devices, inventory),

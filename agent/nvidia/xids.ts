@@ -1,7 +1,5 @@
 import type { Clock } from "../core/clock.ts";
-
-/** There are under 200 XIDs. More distinct ones than this are not counted. */
-const MAX_CODES = 256;
+import { LIMITS } from "./messages.ts";
 
 /** One GPU's XIDs. Its objects are replaced and never changed, since snapshots keep them. */
 export class XidLog {
@@ -19,16 +17,18 @@ export class XidLog {
     this.#tallies.set(watcher, { ...this.counts });
   }
 
-  add(watcher: object, counts: Record<string, number>): void {
+  /** Returns whether there was room for every code. */
+  add(watcher: object, counts: Record<string, number>): boolean {
     const tally = this.#tallies.get(watcher) ?? {};
     for (const [xid, count] of Object.entries(counts)) {
       const known = this.counts[xid];
-      if (known === undefined && Object.keys(this.counts).length >= MAX_CODES) continue;
+      if (known === undefined && Object.keys(this.counts).length >= LIMITS.xidCodes) continue;
       const total = (tally[xid] ?? 0) + count;
       tally[xid] = total;
       if (total <= (known ?? 0)) continue;
       this.counts = { ...this.counts, [xid]: total };
       this.lastSeen = { ...this.lastSeen, [xid]: this.#clock.wall() };
     }
+    return Object.keys(counts).every((xid) => xid in this.counts);
   }
 }

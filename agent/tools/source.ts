@@ -1,7 +1,9 @@
 import { basename } from "node:path";
+import { maxAgeMs } from "../core/clock.ts";
 import type { Source, SourceContext, SourceResult } from "../core/source.ts";
 import { Backoff } from "../driver/backoff.ts";
-import { sysRoot } from "../settings/common.ts";
+import type { Note } from "../model/snapshot.ts";
+import { interval, sysRoot } from "../settings/common.ts";
 import { counted } from "../text/format.ts";
 import { findProgram } from "./find.ts";
 import { ToolRunner } from "./runner.ts";
@@ -9,23 +11,34 @@ import type { Reader, Reading, ToolVendor } from "./vendor.ts";
 
 /** Each command has a shorter deadline of its own, which gives a better reason. */
 const DEADLINE_MS = 20_000;
+const SICK_DEVICE_FIX = "Look for the driver's messages in the kernel log. A device is listed as up again by itself.";
 
-function resultOf(file: string, { devices, at, answers }: Reading, hadDevices: boolean): SourceResult {
-  const problems = answers.flatMap((answer) => answer.problem ?? []).join("; ");
+function unitNotes(file: string, { answers }: Reading): Note[] {
+  const units = new Set(answers.flatMap((answer) => [...(answer.unknownUnits ?? [])]));
+  return [...units].slice(0, 10).map((unit) => ({ detail: `${basename(file)} prints ${unit}, which is left out` }));
+}
+
+function slownessNote(file: string): Note {
+  return {
+    detail: `${basename(file)} is so slow that a reading expires before the next one, and its devices then show as down`,
+    fix: "Set --interval to at least the time that one reading takes, which is accel_source_duration_seconds.",
+  };
+}
+
+/** `most` is the highest number of devices that the tool has listed. */
+function resultOf(file: string, { devices, at, answers }: Reading, most: number): SourceResult {
+  const problems = answers.flatMap((answer) => answer.problem ?? []);
   const fix = `Run ${file} as the agent's user, and check that the driver is loaded and its device files can be opened.`;
   if (devices.length === 0) {
-    const state = problems || hadDevices ? "failed" : "absent";
-    return { state, detail: problems || `${file} lists no device`, fix };
+    const state = problems.length > 0 || most > 0 ? "failed" : "absent";
+    return { state, detail: problems.join("; ") || `${file} lists no device`, fix };
   }
-  const units = new Set(answers.flatMap((answer) => [...(answer.unknownUnits ?? [])]));
-  const notes = [...units]
-    .slice(0, 10)
-    .map((unit) => ({ detail: `${basename(file)} prints ${unit}, which is left out` }));
   const facts = { devices: devices.map((device) => ({ at, device })) };
-  const down = devices.filter((device) => !device.up).map((device) => `${device.device} is down: ${device.downReason}`);
-  const result = { facts, notes: notes.length > 0 ? notes : undefined };
-  if (problems || down.length > 0) return { ...result, state: "degraded", detail: problems || down[0], fix };
-  return { ...result, state: "ok", detail: `${counted(devices.length, "device")} through ${file}` };
+  const troubles = devices.flatMap(({ up, device, downReason }) => (up ? [] : `${device} is down: ${downReason}`));
+  if (devices.length < most) troubles.push(`${basename(file)} lists ${devices.length} of its ${most} devices`);
+  const detail = [...problems, ...troubles].join("; ");
+  if (detail) return { facts, state: "degraded", detail, fix: problems.length > 0 ? fix : SICK_DEVICE_FIX };
+  return { facts, state: "ok", detail: `${counted(devices.length, "device")} through ${file}` };
 }
 
 /** Finds a vendor's command, and reports what its reader makes of it. */
@@ -43,7 +56,9 @@ export function toolSource(vendor: ToolVendor, { setting, clock }: SourceContext
   const backoff = new Backoff(clock, 250, 4000);
   /** The command that has listed devices. */
   let chosen: string | undefined;
+  let most = 0;
   let last = absent;
+  const slowMs = maxAgeMs(setting(interval)) - setting(interval);
 
   async function read(file: string): Promise<Reading> {
     const reader = readers.get(file) ?? (await vendor.load())({ file, runner, clock }, setting(sysRoot));
@@ -54,14 +69,19 @@ export function toolSource(vendor: ToolVendor, { setting, clock }: SourceContext
   async function readFirstOf(files: readonly string[]): Promise<SourceResult> {
     let failure: SourceResult | undefined;
     for (const file of files) {
+      const began = clock.now();
       const reading = await read(file);
-      const result = resultOf(file, reading, chosen !== undefined);
+      const hung = reading.answers.some((answer) => answer.hung);
+      const result = resultOf(file, reading, most);
       if (result.facts) {
         chosen = file;
-        return result;
+        most = Math.max(most, reading.devices.length);
+        const notes = unitNotes(file, reading);
+        if (!hung && clock.now() - began > slowMs) notes.push(slownessNote(file));
+        return { ...result, notes: notes.length > 0 ? notes : undefined };
       }
       failure ??= result;
-      if (reading.answers.some((answer) => answer.hung)) break;
+      if (hung) break;
     }
     return failure ?? absent;
   }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 
 let tap: ((file: string, text: string) => void) | undefined;
@@ -8,12 +9,9 @@ export function tapAttributes(listener: typeof tap): void {
 }
 
 /** A driver's attribute, or `undefined` when it has none. A sick device can block the read, so it is not synchronous. */
-export function readAttribute(file: string): Promise<string | undefined> {
-  return readFile(file, "utf8").then(
-    (text) => {
-      tap?.(file, text);
-      return text.trim();
-    },
-    () => undefined,
-  );
+export async function readAttribute(file: string): Promise<string | undefined> {
+  // Looking a name up does not reach the device, and costs far less than a read that fails.
+  const text = existsSync(file) ? await readFile(file, "utf8").catch(() => undefined) : undefined;
+  if (text !== undefined) tap?.(file, text);
+  return text?.trim();
 }

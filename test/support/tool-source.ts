@@ -24,6 +24,7 @@ export async function toolSourceOf(group: SourceGroup, command?: string) {
   const [source] = await group.create(aContext(flags, clock));
   onTestFinished(() => source.close!());
   return {
+    clock,
     sysfs: (files: Record<string, string>) => writeTree(sys, files),
     async next(afterMs = 1000) {
       clock.advance(afterMs);

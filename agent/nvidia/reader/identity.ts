@@ -61,5 +61,9 @@ export function laneHint(device: NvmlDevice, model = "", gpmError?: string): str
       ? "The driver offers no GPM on this GPU. A newer driver or DCGM may give compute lanes."
       : "This driver has no GPM. Update to driver 535 or newer for compute lanes.";
   }
-  return "GPM needs Hopper or newer, so this GPU's compute lanes come from DCGM. Install it (datacenter-gpu-manager), and leave out --no-dcgm.";
+  const cause =
+    architecture === undefined
+      ? "The driver offers no GPM here (it needs Hopper or newer, and driver 535)"
+      : "GPM needs Hopper or newer";
+  return `${cause}, so this GPU's compute lanes come from DCGM. Install it (datacenter-gpu-manager), and leave out --no-dcgm.`;
 }

@@ -1,10 +1,9 @@
 import { NVML } from "../../../native-bindings/nvml/constants.ts";
 import type { NvmlDevice } from "../../../native-bindings/nvml/device.ts";
 import type { Partition } from "../../model/device.ts";
+import { LIMITS } from "../messages.ts";
 import { GpmSampler } from "./gpm.ts";
 import { memoryOf } from "./readings.ts";
-
-const MAX_SLOTS = 32;
 
 /** A GPU instance. Its memory and lanes are shared by its compute instances, and so are read once. */
 export interface GpuInstance {
@@ -19,11 +18,15 @@ export function profileOf(name = ""): string | undefined {
   return /\bMIG (?:\d+c\.)?(\d+g\.\S+)/.exec(name)?.[1];
 }
 
+export function migSlotsOf(gpu: NvmlDevice): number {
+  return gpu.u32("nvmlDeviceGetMaxMigDeviceCount") ?? 0;
+}
+
 /** The GPU instances that have a compute instance, or `undefined` when MIG is off. */
 export function findInstances(gpu: NvmlDevice): GpuInstance[] | undefined {
   if (gpu.firstU32("nvmlDeviceGetMigMode") !== NVML.DEVICE_MIG_ENABLE) return undefined;
   const instances = new Map<number, GpuInstance>();
-  const slots = Math.min(gpu.u32("nvmlDeviceGetMaxMigDeviceCount") ?? 0, MAX_SLOTS);
+  const slots = Math.min(migSlotsOf(gpu), LIMITS.migDevices);
   for (let slot = 0; slot < slots; slot++) {
     const device = gpu.migDevice(slot);
     const id = device?.u32("nvmlDeviceGetGpuInstanceId");

@@ -4,13 +4,13 @@ import { NvmlLibrary } from "../../../native-bindings/nvml/library.ts";
 import { messageOf } from "../../core/log.ts";
 import type { Parent } from "../../driver/child.ts";
 import type { DriverFacts, GpuFault, GpuReading, LibraryFault, Notice, Reply, Request } from "../messages.ts";
-import { STEP, stepOf } from "../messages.ts";
+import { LIMITS, STEP, stepOf } from "../messages.ts";
 import { GPM_WINDOW_MS } from "./gpm.ts";
 import { Gpu } from "./gpu.ts";
 import { GpuTrouble } from "./health.ts";
+import { migSlotsOf } from "./mig.ts";
 import { now, sleep } from "./time.ts";
 
-const MAX_GPUS = 256;
 const MAX_EVENTS_PER_SAMPLE = 1000;
 const COUNT_EVERY_MS = 2500;
 /** The first lookup of a GPU starts it up, which takes seconds where persistence mode is off. */
@@ -107,7 +107,8 @@ export class Session {
     const { code, count: all } = this.#library.deviceCount();
     if (code !== NVML.SUCCESS) return { library: this.#driver.library, code };
     this.#countedAt = now();
-    const count = Math.min(all, MAX_GPUS);
+    const count = Math.min(all, LIMITS.gpus);
+    if (all > count) this.#parent.notify({ kind: "passed", limit: "gpus" });
     if (count !== this.#driver.count) {
       this.#driver = { ...this.#driver, count };
       this.#parent.notify({ kind: "driver", driver: this.#driver });
@@ -126,6 +127,7 @@ export class Session {
       this.#gpus.set(index, gpu);
       if (this.#events.watch(gpu.device)) this.#parent.notify({ kind: "watching", uuid: gpu.identity.uuid });
       gpu.prepare();
+      if (migSlotsOf(gpu.device) > LIMITS.migDevices) this.#parent.notify({ kind: "passed", limit: "migDevices" });
     });
   }
 

@@ -61,6 +61,28 @@ describe("the FuriosaAI source", () => {
     expect(tool.calls().filter((args) => args.startsWith("top"))).toHaveLength(1);
   });
 
+  it("reads a Warboy's utilization also when `ps` fails", async () => {
+    const { tool, next } = await sourceOn([aCard(0, { processes: [server(70, 0, 1)] })], "warboy");
+    tool.fault("exit", "ps");
+    expect(await next()).toMatchObject({ state: "degraded", devices: [{ utilization: 0.8, processes: undefined }] });
+  });
+
+  it("does not call a Warboy's core idle when `ps` has a process there that `top` did not show", async () => {
+    const both = [aCard(0, { processes: [server(70, 0, 0), server(71, 1, 1)] })];
+    const { tool, next } = await sourceOn(both, "warboy");
+    const top = furiosaAnswers([aCard(0, { processes: [server(70, 0, 0)] })], "warboy")["top --interval 500"];
+    tool.answer({ ...furiosaAnswers(both, "warboy"), "top --interval 500": top + top });
+    const [{ cores, utilization }] = (await next()).devices;
+    expect([cores, utilization]).toEqual([{ 0: 0.8 }, undefined]);
+  });
+
+  it("does not take another table for that of `status`", async () => {
+    const { tool, next } = await sourceOn([aCard(0)], "2024.1");
+    const answers = furiosaAnswers([aCard(0)], "2024.1");
+    tool.answer({ ...answers, status: answers["info --format full"] });
+    expect(await next()).toMatchObject({ state: "degraded", devices: [{ powerWatts: 120 }] });
+  });
+
   it("asks less often for what changes slowly", async () => {
     const { tool, next } = await sourceOn([aCard(0)]);
     for (let second = 0; second < 6; second++) await next();
@@ -112,13 +134,13 @@ describe("the FuriosaAI source", () => {
     beat(1, 0);
     await next();
     beat(0, 2);
-    expect([await ups(1000), await ups(7000), await ups(1000)]).toEqual([
+    expect([await ups(2000), await ups(4000), await ups(2000)]).toEqual([
       [true, true],
       [true, true],
       [false, true],
     ]);
     beat(0, 3);
-    expect(await ups(1000)).toEqual([true, true]);
+    expect(await ups(2000)).toEqual([true, true]);
   });
 
   it("takes a Warboy's health and driver version from the driver", async () => {

@@ -226,6 +226,7 @@ describe.concurrent("the driver", () => {
       expect(metrics.value("accel_device_up", { device: "gpu1", uuid: uuidOf(2) })).toBe(1);
     });
     expect(metrics.value("accel_device_up", { uuid: uuidOf(1) })).toBe(0);
+    expect(metrics.state("nvml")).toBe("degraded");
     expect(metrics.value("accel_device_info", { uuid: uuidOf(0), driver_version: "595.80" })).toBe(1);
     expect(energy(metrics)).toBeGreaterThanOrEqual(before);
     await agent.stop();

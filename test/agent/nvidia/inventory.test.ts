@@ -12,7 +12,7 @@ function oneGpu() {
   inventory.note({ kind: "identity", identity: { ...unidentified(0, undefined), uuid: "GPU-a" } }, {});
   const record = (fields = {}) =>
     inventory.record({ index: 0, uuid: "GPU-a", ageMs: 0, readings: { powerWatts: 70 }, counters: {}, ...fields });
-  return { clock, record, device: () => inventory.samples()[0].device };
+  return { clock, inventory, record, device: () => inventory.samples()[0].device };
 }
 
 it("lists a GPU as down once its reading is older than 5 s", () => {
@@ -60,6 +60,18 @@ it("counts an XID once when two processes see it", () => {
   log.add(first, { 13: 1 });
   log.add(second, { 13: 1, 79: 1 });
   expect(log.counts).toEqual({ 13: 4, 79: 1 });
+});
+
+it("says when a GPU has more different XIDs than are counted", () => {
+  const { inventory } = oneGpu();
+  const sender = {};
+  const raise = (codes: number) => {
+    const counts = Object.fromEntries(Array.from({ length: codes }, (_, xid) => [xid, 1]));
+    inventory.note({ kind: "xids", uuid: "GPU-a", counts }, sender);
+    return [...inventory.passedLimits];
+  };
+  inventory.note({ kind: "watching", uuid: "GPU-a" }, sender);
+  expect([raise(256), raise(257)]).toEqual([[], ["xidCodes"]]);
 });
 
 it("avoids the process list whose layout differs in early 535 drivers", () => {

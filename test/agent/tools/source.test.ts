@@ -46,6 +46,17 @@ describe.each([
     });
   });
 
+  it("lists fewer than before: is degraded until they are back", async () => {
+    const [first, second] = [0, 1].map((index) => (group === furiosa ? aCard(index) : aDie(index)));
+    const tool = fake([first, second]);
+    const { next } = await toolSourceOf(group, tool.path);
+    await next();
+    tool.set([second]);
+    expect(await next()).toMatchObject({ state: "degraded", detail: expect.stringContaining("1 of its 2 devices") });
+    tool.set([first, second]);
+    expect((await next()).state).toBe("ok");
+  });
+
   it("lists nothing: is absent, unless it has listed devices before", async () => {
     const tool = fake([]);
     const { next } = await toolSourceOf(group, tool.path);
@@ -55,6 +66,17 @@ describe.each([
     tool.set([]);
     expect((await next()).state).toBe("failed");
   });
+});
+
+it.each([
+  [3000, undefined],
+  [4500, [expect.objectContaining({ detail: expect.stringContaining("so slow") })]],
+])("says whether a reading that takes %i ms expires before the next", async (tookMs, notes) => {
+  const tool = fakeRebellions();
+  const { next, clock } = await toolSourceOf(rebellions, tool.path);
+  const result = next();
+  clock.advance(tookMs);
+  expect((await result).notes).toEqual(notes);
 });
 
 describe("finding a tool", () => {
