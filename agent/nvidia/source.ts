@@ -34,7 +34,10 @@ function addHostMemory(samples: DeviceSample[], { host }: Facts): void {
 function summary(samples: DeviceSample[], inventory: Inventory): Pick<SourceResult, "state" | "detail" | "fix"> {
   const down = samples.filter(({ device }) => !device.up).map(({ device }) => device);
   const count = inventory.indexes.length;
-  const shortfall = count < inventory.mostGpus ? [`the driver lists ${count} of its ${inventory.mostGpus} GPUs`] : [];
+  const shortfall = [
+    ...(count < inventory.mostGpus ? [`the driver lists ${count} of its ${inventory.mostGpus} GPUs`] : []),
+    ...(samples.length < count ? [`only ${samples.length} of ${count} GPUs have answered so far`] : []),
+  ];
   if (down.length === 0 && shortfall.length === 0) {
     const version = inventory.driver?.driverVersion ?? "of unknown version";
     return { state: "ok", detail: `${counted(samples.length, "GPU")}, driver ${version}` };

@@ -12,6 +12,7 @@ export type Output =
 const COLOUR = /\u001b\[[\d;]*m/g;
 /** The start of an object or of a list of objects, and not of `[WARN]` or `[2026-…]`. */
 const JSON_START = /\{\s*(?:"|$)|\[\s*(?:[{\]]|$)/g;
+const JSON_AT_LINE_START = new RegExp(`(?<=^|\\n)(?:${JSON_START.source})`, "g");
 const MAX_CANDIDATES = 100;
 
 export function firstLine(text: string): string | undefined {
@@ -43,16 +44,16 @@ function parsed(text: string): unknown {
 }
 
 /** The longest bracketed stretch is the answer, and the rest are warnings, which may hold brackets too. */
-function findJson(text: string): Output | undefined {
+function findJson(text: string, opening: RegExp): Output | undefined {
   let [start, end] = [0, 0];
-  JSON_START.lastIndex = 0;
+  opening.lastIndex = 0;
   for (let tries = 0; tries < MAX_CANDIDATES; tries++) {
-    const from = JSON_START.exec(text)?.index;
+    const from = opening.exec(text)?.index;
     if (from === undefined) break;
     const to = endOf(text, from);
     if (to === undefined) return { form: "broken", detail: "printed JSON that is cut short" };
     if (to - from > end - start) [start, end] = [from, to];
-    JSON_START.lastIndex = to;
+    opening.lastIndex = to;
   }
   if (end === 0) return undefined;
   const json = parsed(text.slice(start, end));
@@ -66,5 +67,6 @@ export function parseOutput(printed: string): Output {
   if (json !== undefined) return { form: "json", json };
   const tables = parseTables(text);
   if (tables.length > 0) return { form: "tables", tables };
-  return findJson(text) ?? { form: "text", text };
+  // A bracket within a warning need not be closed.
+  return findJson(text, JSON_AT_LINE_START) ?? findJson(text, JSON_START) ?? { form: "text", text };
 }

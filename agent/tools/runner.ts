@@ -6,6 +6,8 @@ import { Guard } from "./guard.ts";
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 /** How long a killed process is given to go, before it counts as stuck. */
 const KILL_MS = 500;
+/** How long output is waited for after the command's end. A daemon that it has started may hold it open for good. */
+const LAST_OUTPUT_MS = 500;
 
 export interface RunFailure {
   /** `refused`: it ended by itself, with an error. `hung`: it passed its deadline. `broken`: anything else. */
@@ -95,18 +97,28 @@ function killGroup({ pid }: ChildProcess): void {
   }
 }
 
+function failureOf(code: number | null, signal: string | null): RunFailure | undefined {
+  if (signal) return { kind: "broken", detail: `was ended by ${signal}` };
+  return code === 0 ? undefined : { kind: "refused", detail: `exited with status ${code}` };
+}
+
 function collect(child: ChildProcess, { deadlineMs, enough }: RunOptions): Promise<RunResult> {
   return new Promise((resolve) => {
     const output = { stdout: "", stderr: "" };
     let bytes = 0;
+    let timer: NodeJS.Timeout | undefined;
     const finish = (failure?: RunFailure): void => {
       clearTimeout(timer);
       resolve({ ...output, failure });
     };
     // After a pause of the agent, timers fire before waiting output is read, so that is given its turn first.
-    let timer = setTimeout(() => {
-      timer = setTimeout(finish, 20, { kind: "hung", detail: `gave no answer within ${deadlineMs / 1000} s` });
-    }, deadlineMs);
+    const finishIn = (waitMs: number, failure?: RunFailure): void => {
+      clearTimeout(timer);
+      timer = setTimeout(() => {
+        timer = setTimeout(finish, 20, failure);
+      }, waitMs);
+    };
+    finishIn(deadlineMs, { kind: "hung", detail: `timed out, with no answer within ${deadlineMs / 1000} s` });
     for (const stream of ["stdout", "stderr"] as const) {
       child[stream]?.setEncoding("utf8").on("data", (text: string) => {
         bytes += Buffer.byteLength(text);
@@ -115,9 +127,7 @@ function collect(child: ChildProcess, { deadlineMs, enough }: RunOptions): Promi
         if (enough?.(output.stdout)) finish();
       });
     }
-    child.once("close", (code, signal) => {
-      if (signal) finish({ kind: "broken", detail: `was ended by ${signal}` });
-      else finish(code === 0 ? undefined : { kind: "refused", detail: `exited with status ${code}` });
-    });
+    child.once("exit", (code, signal) => finishIn(LAST_OUTPUT_MS, failureOf(code, signal)));
+    child.once("close", (code, signal) => finish(failureOf(code, signal)));
   });
 }

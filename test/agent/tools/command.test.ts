@@ -52,7 +52,7 @@ describe.concurrent("NPUs through the real command", () => {
     rbln.fault("hang");
     await eventually(async () => {
       const { sources } = await agent.snapshot();
-      expect(sources.find((one) => one.source === "rebellions")!.detail).toContain("gave no answer within 5 s");
+      expect(sources.find((one) => one.source === "rebellions")!.detail).toContain("no answer within 5 s");
     });
     await eventually(() => expect(isRunning(rbln.children()[0])).toBe(false));
     const metrics = await when("failed", "ok");

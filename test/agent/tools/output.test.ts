@@ -12,6 +12,7 @@ describe("a tool's output", () => {
     ["warning: old firmware\n", "", "warning: old firmware"],
     ['{"level":"warn"}\n', "", '{"level":"warn"}'],
     ["\u001b[33m[2026-01-01 WARN]\u001b[0m slow ", "", "[2026-01-01 WARN] slow"],
+    ['cannot parse {"x\n', "", 'cannot parse {"x'],
     ["", "\nsee the log", "see the log"],
     ["\ufeff\r\n", "\r\n", undefined],
   ])("has its JSON found between %j and %j", (before, after, noise) => {

@@ -21,7 +21,7 @@ describe("the tool runner", () => {
 
   it("gives up at the deadline", async () => {
     const { failure } = await runner.run("/bin/sh", ["-c", "sleep 300"], { deadlineMs: 100 });
-    expect(failure).toEqual({ kind: "hung", detail: "gave no answer within 0.1 s" });
+    expect(failure).toEqual({ kind: "hung", detail: "timed out, with no answer within 0.1 s" });
   });
 
   it("caps standard error too", async () => {
@@ -32,6 +32,14 @@ describe("the tool runner", () => {
     const { stdout, failure } = await runner.run("/bin/sh", ["-c", "sleep 300 & echo $!"], PATIENT);
     expect(failure).toBeUndefined();
     await eventually(() => expect(isRunning(Number(stdout))).toBe(false));
+  });
+
+  it("does not wait for a daemon that holds a tool's output open", async () => {
+    const script =
+      'child = child_process.spawn("sleep", ["300"], { detached: true, stdio: "inherit" }); child.unref(); String(child.pid)';
+    const { stdout, failure } = await runner.run(process.execPath, ["-p", script], PATIENT);
+    process.kill(Number(stdout), "SIGKILL");
+    expect(failure).toBeUndefined();
   });
 
   it("starts nothing beside a process that has not gone, and ends everything when it is closed", async () => {
