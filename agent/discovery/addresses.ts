@@ -1,5 +1,5 @@
 import { BlockList } from "node:net";
-import { readText } from "./files.ts";
+import { readText } from "../procfs/files.ts";
 import { addressOf, addressOfWords, isLoopback } from "./sockets.ts";
 
 const LOCAL_IPV4 = /\|-- (\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})\n(?: +\/.*\n){0,8}? +\/32 host LOCAL/g;

@@ -1,7 +1,7 @@
 import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import type { Pace } from "../core/pace.ts";
-import { obstacleOf, readLink } from "./files.ts";
+import { obstacleOf, readLink } from "../procfs/files.ts";
 import type { Process } from "./processes.ts";
 
 /** A listing of more descriptors than this would hold up the event loop. */

@@ -1,9 +1,9 @@
 import type { Pace } from "../core/pace.ts";
 import type { EngineTable } from "../engines/table.ts";
-import type { Role } from "../model/engine.ts";
+import type { RoleSign } from "../model/engine.ts";
 import { readCgroup } from "../procfs/cgroup.ts";
+import { readText } from "../procfs/files.ts";
 import { readStat } from "../procfs/stat.ts";
-import { readText } from "./files.ts";
 import { findHolders, type Holder } from "./holders.ts";
 import { type EnginePort, type Launch, readLaunch } from "./launch.ts";
 import type { ProcessTable } from "./processes.ts";
@@ -24,7 +24,9 @@ export interface Owner extends Pick<Launch, "isAgent" | "forwardsTo"> {
   /** The engine that it is, or was started by. */
   engine?: EngineTable;
   enginePort?: EnginePort;
-  role?: Role;
+  /** It was itself started to serve that port, which is neither a guess nor an ancestor's. */
+  chosePort: boolean;
+  role?: RoleSign;
 }
 
 /** Looks into processes for one pass, and reads each file at most once. */
@@ -49,15 +51,16 @@ export class Inspector {
     const launches: Launch[] = [];
     for (const one of lineage) launches.push(await this.#launchOf(one));
     const { root } = this.#table;
+    const { enginePorts } = await this.#launchOf(pid);
     return {
       pid,
-      // A title can begin with a command line.
-      name: readStat(root, pid)?.name.split(" -", 1)[0],
+      name: readStat(root, pid)?.name,
       podUid: readCgroup(root, pid)?.podUid,
       isAgent: launches[0]?.isAgent ?? false,
       forwardsTo: launches[0]?.forwardsTo,
       engine: launches.find(({ engine }) => engine)?.engine,
       enginePort: launches.flatMap(({ enginePorts }) => enginePorts).find((one) => one.port === port),
+      chosePort: enginePorts.some((one) => one.port === port && one.isCertain),
       role: launches.find(({ role }) => role)?.role,
     };
   }
@@ -96,11 +99,10 @@ export class Inspector {
     return false;
   }
 
-  /** Whether the process or a relative may do collective communication. In doubt it may. */
-  async isInJob(pid: number): Promise<boolean> {
-    const relatives = this.#table.relatives(pid);
-    if (relatives.length > MAX_RELATIVES) return true;
-    for (const one of relatives) {
+  /** Whether one of `job`, which includes the process itself, may do collective communication. In doubt it may. */
+  async isInJob(pid: number, job: readonly number[]): Promise<boolean> {
+    if (job.length > MAX_RELATIVES) return true;
+    for (const one of job) {
       if ((await this.#launchOf(one)).isDistributed || ((await this.#hasCollective(one)) ?? one === pid)) return true;
     }
     return false;

@@ -2,8 +2,8 @@
 // constants leave it.
 import type { EngineTable, PortRule } from "../engines/table.ts";
 import { ENGINE_TABLES } from "../engines/tables/index.ts";
-import type { Role } from "../model/engine.ts";
-import { readText } from "./files.ts";
+import type { RoleSign } from "../model/engine.ts";
+import { readText } from "../procfs/files.ts";
 import { SIDE_CHANNEL_FLAGS, SIDE_CHANNEL_VARIABLES } from "./ports.ts";
 import { normalAddress } from "./sockets.ts";
 
@@ -12,6 +12,8 @@ const PROGRAM_WORDS = 16;
 const AGENT = /^(?:accelens|agent|dist\.cli\.main) serve$/;
 const LAUNCHER = /^(?:torchrun|torch\.distributed\.\w+|deepspeed|accelerate|mpirun|mpiexec|orted|prted|srun|raylet) /;
 const RANK_VARIABLES = ["WORLD_SIZE", "LOCAL_RANK", "OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK"];
+const UNDIVIDED_MODES = ["null", "agg", "prefill_and_decode"];
+const CONNECTOR_FLAGS = ["--kv-transfer-config", "--connector", "--server-role"];
 const TLS_FLAGS = ["--ssl-certfile", "--ssl-cert-file"];
 
 export interface EnginePort {
@@ -19,6 +21,8 @@ export interface EnginePort {
   table: EngineTable;
   rule: PortRule;
   tls: boolean;
+  /** The engine needs this port to run. A default is no more than a guess where only a variable opens the port. */
+  isCertain: boolean;
 }
 
 /** What the way a process was started says about its ports. */
@@ -26,7 +30,7 @@ export interface Launch {
   engine?: EngineTable;
   enginePorts: EnginePort[];
   sideChannels: number[];
-  role?: Role;
+  role?: RoleSign;
   isAgent: boolean;
   /** It launches, or is a rank of, a distributed job. */
   isDistributed: boolean;
@@ -63,19 +67,20 @@ function portsIn(value: string): number[] {
   return Array.from(value.matchAll(/(?:^|[^"\s]:|port"\s?:\s?"?)\s?(\d{1,5})(?![\d.])/g), ([, port]) => Number(port));
 }
 
-function roleOf(flags: Map<string, string[]>): Role | undefined {
+function roleOf(flags: Map<string, string[]>): RoleSign | undefined {
   const mode = flags.get("--disaggregation-mode")?.at(-1);
   const transfer = flags.get("--kv-transfer-config")?.join() ?? "";
   if (mode === "prefill" || flags.has("--is-prefill-worker") || transfer.includes("kv_producer")) return "prefill";
   if (mode === "decode" || flags.has("--is-decode-worker") || transfer.includes("kv_consumer")) return "decode";
-  return undefined;
+  if (mode !== undefined) return UNDIVIDED_MODES.includes(mode) ? "both" : "unclear";
+  return CONNECTOR_FLAGS.some((flag) => flags.has(flag)) ? "unclear" : undefined;
 }
 
 /** From the texts of `cmdline` and `environ`. */
 export function parseLaunch(commandLine: string, environment: string): Launch {
-  let words = commandLine.split("\0").filter((word) => word !== "");
+  const [title = "", ...rest] = commandLine.split("\0");
   // A process that sets its title makes one word of it.
-  if (words.length === 1) words = words.join().trim().split(/ +/);
+  const words = [...title.split(" "), ...rest].filter((word) => word !== "");
   const [programs, flags] = [programsOf(words), flagsOf(words)];
   const variables = environment.split("\0");
   const variable = (name?: string): string | undefined =>
@@ -85,7 +90,13 @@ export function parseLaunch(commandLine: string, environment: string): Launch {
   const portsOf = (table: EngineTable, rule: PortRule | undefined, tls = false): EnginePort[] => {
     if (!rule) return [];
     const named = rule.flags?.flatMap((flag) => flags.get(flag) ?? []).at(-1) ?? variable(rule.variable);
-    return (named ? portsIn(named) : rule.defaults).map((port) => ({ port, table, rule, tls }));
+    return (named ? portsIn(named) : rule.defaults).map((port) => ({
+      port,
+      table,
+      rule,
+      tls,
+      isCertain: Boolean(named || rule.flags),
+    }));
   };
   const engine = ENGINE_TABLES.find((table) => table.programs.some(({ pattern }) => runs(pattern)));
   // A headless vLLM is a worker, whatever its flags say.

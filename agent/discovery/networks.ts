@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Pace } from "../core/pace.ts";
+import { isCopy } from "../processes/namespace.ts";
 import { readCgroup } from "../procfs/cgroup.ts";
 import { readAddresses } from "./addresses.ts";
 import { networkKeyOf, type ProcessTable } from "./processes.ts";
@@ -65,7 +66,7 @@ export class Networks {
     }
     if (pace.due()) await pace.rest();
 
-    const ownKey = networkKeyOf(existsSync(`${root}/self`) ? `${root}/self` : "/proc/self") ?? "";
+    const ownKey = this.#ownKey(members) ?? "";
     const ownPids = members.get(ownKey) ?? [];
     members.delete(ownKey);
     const folders = [`${root}/self/net`, `${root}/net`, ...this.#foldersOf(ownPids)];
@@ -95,6 +96,15 @@ export class Networks {
   /** Has the next pass read this namespace, whatever the signs. */
   forget({ sockets }: Network): void {
     for (const [key, { network }] of this.#remembered) if (network.sockets === sockets) this.#remembered.delete(key);
+  }
+
+  #ownKey(members: ReadonlyMap<string, number[]>): string | undefined {
+    const { root } = this.#table;
+    if (existsSync(`${root}/self`)) return networkKeyOf(`${root}/self`);
+    const real = networkKeyOf("/proc/self") ?? "";
+    // A copy of /proc has no `self`, and is taken for that of the host on which the agent runs.
+    if (members.has(real) || existsSync(`${root}/net`) || !isCopy(root)) return real;
+    return [...members].find(([, pids]) => !this.#containerOf(pids))?.[0];
   }
 
   async #refresh(last: Remembered | undefined, pids: number[]): Promise<Remembered> {

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import type { Pace } from "../core/pace.ts";
+import { obstacleOf, readLink } from "../procfs/files.ts";
 import { readStat } from "../procfs/stat.ts";
-import { obstacleOf, readLink } from "./files.ts";
 
 /** A process is read again this many passes apart, in case its PID was reused or it changed namespace. */
 const REFRESH_PASSES = 60;

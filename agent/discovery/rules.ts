@@ -36,7 +36,7 @@ export interface Circumstances {
 
 export const UNSEEN = "its process cannot be seen";
 
-function reasonFor({ port, owner }: Listening, { policy, pod }: Circumstances): Verdict {
+function reasonFor({ port, owner, isEphemeral }: Listening, { policy, pod }: Circumstances): Verdict {
   if (owner?.enginePort) {
     const { table, rule } = owner.enginePort;
     const contact = { path: rule.path ?? "/metrics", expected: true, enable: rule.enable };
@@ -54,20 +54,21 @@ function reasonFor({ port, owner }: Listening, { policy, pod }: Circumstances): 
     return { reason: "named by --discover-ports", contact: { ...contact, expected: true } };
   if (isConventional(port)) return { reason: "a conventional metrics port", contact };
   if (policy.all) return { reason: "--discover all", contact };
+  // Collective libraries listen on these, so nothing here may invite the user to name one.
+  if (isEphemeral) return { reason: "an ephemeral port, and nothing marks it as a metrics port" };
   return { reason: "nothing marks it as a metrics port; --discover-ports would" };
 }
 
 /** What can be said without reading anything more. */
-function evidentHazard(listener: Listening, verdict: Verdict, { scan }: Circumstances): string | undefined {
+function evidentHazard(listener: Listening, { scan }: Circumstances): string | undefined {
   const { port, owner, network } = listener;
   if (owner && owner.pid === scan.ownPid) return "this agent";
   if (owner ? owner.isAgent : port === AGENT_PORT) return "another accelens";
   const channel = SIDE_CHANNELS.get(port) ?? SIDE_CHANNELS.get(owner?.forwardsTo?.port ?? 0);
   if (channel) return `the port of ${channel}`;
   if (owner?.engine && !owner.enginePort) return `a port of ${owner.engine.title} that is not for HTTP or metrics`;
-  // All sockets in a container's own namespace are that container's, so what it says about a port holds.
-  const isVouchedFor = network.container && verdict.contact?.expected && (owner || !listener.isEphemeral);
-  return owner?.holder || isConventional(port) || isVouchedFor ? undefined : UNSEEN;
+  // In a container's own namespace, the one engine that was started to serve this port is its process.
+  return owner?.holder || (owner && network.container) || isConventional(port) ? undefined : UNSEEN;
 }
 
 async function hiddenHazard(listener: Listening, { scan, holders }: Circumstances): Promise<string | undefined> {
@@ -77,10 +78,12 @@ async function hiddenHazard(listener: Listening, { scan, holders }: Circumstance
   listener.isReserved ??= await inspector.reserves(relatives(), port);
   if (listener.isReserved) return "a flag or variable makes it a rendezvous or side-channel port";
   // An engine's HTTP port is where its user put it, even inside the ephemeral range.
-  if (!listener.isEphemeral || owner?.enginePort) return undefined;
+  if (!listener.isEphemeral || owner?.chosePort) return undefined;
   if (!owner) return UNSEEN;
-  if (!listener.isInJob && holders.size > 0 && relatives().some((pid) => holders.has(pid))) listener.isInJob = true;
-  listener.isInJob ??= await inspector.isInJob(owner.pid);
+  // A worker's collective library can draw the number of a guessed port, or of one that its parent has yet to bind.
+  const job = owner.enginePort ? [owner.pid] : relatives();
+  if (job.some((pid) => holders.has(pid))) listener.isInJob = true;
+  listener.isInJob ??= await inspector.isInJob(owner.pid, job);
   return listener.isInJob ? "an ephemeral port of a job that uses an accelerator or a collective library" : undefined;
 }
 
@@ -90,7 +93,6 @@ export async function judge(listener: Listening, circumstances: Circumstances): 
   if (owner?.enginePort?.tls) return { reason: "it serves TLS; name it with --endpoint https://…", spared: true };
   if (circumstances.policy.ports.includes(port)) return verdict;
   const hazard =
-    evidentHazard(listener, verdict, circumstances) ??
-    (verdict.contact && (await hiddenHazard(listener, circumstances)));
+    evidentHazard(listener, circumstances) ?? (verdict.contact && (await hiddenHazard(listener, circumstances)));
   return hazard ? { reason: hazard, spared: true } : verdict;
 }

@@ -1,9 +1,10 @@
 import { Pace } from "../core/pace.ts";
-import { readLink, readText } from "./files.ts";
+import { ownPid } from "../processes/namespace.ts";
+import { readText } from "../procfs/files.ts";
 import { findHolders, stillHolds } from "./holders.ts";
 import { Inspector, type Owner } from "./inspector.ts";
 import { type Network, Networks } from "./networks.ts";
-import { DEFAULT_EPHEMERAL, type PortRange, parseEphemeral } from "./ports.ts";
+import { DEFAULT_EPHEMERAL, isConventional, type PortRange, parseEphemeral } from "./ports.ts";
 import { type Process, ProcessTable } from "./processes.ts";
 import type { Socket } from "./sockets.ts";
 
@@ -94,7 +95,7 @@ export class Scanner {
       listeners,
       networks,
       truncated,
-      ownPid: Number(readLink(`${table.root}/self`)) || undefined,
+      ownPid: ownPid(table.root),
       table,
       inspector,
     };
@@ -127,7 +128,8 @@ export class Scanner {
       const { inode, port, network, isEphemeral } = listener;
       const holder = holders.get(inode);
       if (holder) Object.assign(listener, { owner: await inspector.ownerOf(holder, port), isReserved: undefined });
-      else if (listener.searched === 0 && (network.container || !isEphemeral)) {
+      else if (listener.searched === 0 && (!isEphemeral || (network.container && isConventional(port)))) {
+        // Any process may have drawn an ephemeral port, whatever a command line says of it.
         listener.owner = await inspector.presumedOwnerOf(network.pids, port);
       }
       listener.searched = table.pass;

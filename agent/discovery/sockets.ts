@@ -1,5 +1,5 @@
 import { endianness } from "node:os";
-import { readSmallFile, readText } from "./files.ts";
+import { readSmallFile, readText } from "../procfs/files.ts";
 
 /** A listening TCP socket. */
 export interface Socket {

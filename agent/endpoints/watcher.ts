@@ -3,6 +3,7 @@ import { messageOf } from "../core/log.ts";
 import { stillHolds } from "../discovery/holders.ts";
 import type { Entry } from "../discovery/survey.ts";
 import type { Endpoint, EndpointSample, Reach } from "../model/endpoint.ts";
+import { surest } from "../model/engine.ts";
 import { type Answer, Client, Refusal } from "./client.ts";
 import { fixFor, type Reading, readingOf } from "./reading.ts";
 import { labelOf } from "./urls.ts";
@@ -150,7 +151,7 @@ export class Watcher {
 
   #succeed({ body, engines, ...rest }: Reading, at: number): void {
     this.#wasUp = true;
-    for (const engine of engines) engine.role ??= this.entry?.listener.owner?.role;
+    for (const engine of engines) engine.role = surest(engine.role, this.entry?.listener.owner?.role);
     const isIpv6 = this.url.hostname.startsWith("[");
     const reach = this.target.reach === "any-ipv4" && isIpv6 ? "node" : this.target.reach;
     this.#sample = { endpoint: { ...this.#identity(at), up: true, ...rest }, engines, body, reach };

@@ -1,6 +1,6 @@
 import type { SeriesHandler } from "../exposition/reader.ts";
 import { parseLabels, parseNumber, textOf } from "../exposition/values.ts";
-import type { Role } from "../model/engine.ts";
+import { type RoleSign, surest } from "../model/engine.ts";
 import { type Rule, USES, type Use } from "./rules.ts";
 import type { EngineTable } from "./table.ts";
 import { type Place, type Series, Tally } from "./tally.ts";
@@ -14,7 +14,7 @@ export interface Group {
   table: EngineTable;
   model?: string;
   rank?: string;
-  role?: Role;
+  role?: RoleSign;
   tallies: Map<Rule, Tally>;
 }
 
@@ -122,8 +122,10 @@ export class Collector {
       group = { table, model, rank, tallies: new Map() };
       this.groups.set(key, group);
     }
-    const role = text(table.role?.label) ?? "";
-    if (table.role && Object.hasOwn(table.role.values, role)) group.role ??= table.role.values[role];
+    const role = text(table.role?.label);
+    if (table.role && role) {
+      group.role = surest(group.role, Object.hasOwn(table.role.values, role) ? table.role.values[role] : "unclear");
+    }
     return group;
   }
 }

@@ -1,4 +1,4 @@
-import { type EngineCounters, type EngineReading, type Histogram, type Role, STAGES } from "../model/engine.ts";
+import { type EngineCounters, type EngineReading, type Histogram, type RoleSign, STAGES } from "../model/engine.ts";
 import type { Group } from "./collect.ts";
 import type { EngineTable, Gauge } from "./table.ts";
 
@@ -7,7 +7,7 @@ export interface Figures {
   table: EngineTable;
   model?: string;
   rank?: string;
-  role?: Role;
+  role?: RoleSign;
   values: Map<string, number | Histogram>;
 }
 
@@ -86,7 +86,7 @@ export function readingOf({ table, model, rank, role, values }: Figures): Engine
     engine: table.engine,
     model,
     rank,
-    role,
+    role: role ?? (number("connectorUse") ? "unclear" : undefined),
     ...cacheOf(number),
     requestsRunning: number("requestsRunning"),
     requestsWaiting: number("requestsWaiting"),

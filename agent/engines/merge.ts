@@ -1,3 +1,4 @@
+import { surest } from "../model/engine.ts";
 import type { Figures } from "./figures.ts";
 
 /** True of each rank and model that the series stands for, where a count would be their total. */
@@ -7,7 +8,7 @@ function fill(target: Figures, source: Figures, wanted: (figure: string) => bool
   for (const [figure, value] of source.values) {
     if (!target.values.has(figure) && wanted(figure)) target.values.set(figure, value);
   }
-  target.role ??= source.role;
+  target.role = surest(target.role, source.role);
 }
 
 function covers(wide: Figures, narrow: Figures): boolean {
@@ -57,7 +58,7 @@ function unwrap(all: Figures[]): Figures[] {
     const same = inner.filter(({ model, rank }) => model === wrapper.model && rank === wrapper.rank);
     const [target] = inner.length === 1 && wrappers.length === 1 ? inner : same;
     if (target) fill(target, wrapper, (figure) => !reported.has(figure));
-    for (const engine of inner) engine.role ??= wrapper.role;
+    for (const engine of inner) engine.role = surest(engine.role, wrapper.role);
   }
   return all.filter((one) => !wrappers.includes(one));
 }

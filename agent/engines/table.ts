@@ -12,7 +12,9 @@ export type Gauge =
   | "kvCapacityTokens"
   | "kvUsedTokens"
   /** Set for a model with state-space layers, whose blocks times their size are not its capacity in tokens. */
-  | "stateBlockSize";
+  | "stateBlockSize"
+  /** Above 0 once a KV connector is at work. */
+  | "connectorUse";
 
 /** A series, by its name without the engine's prefix. */
 export interface Selector {
@@ -71,6 +73,7 @@ export interface EngineTable {
   totalLabel?: string;
   /** Each rank reports the blocks of all ranks together. */
   ranksShareCapacity?: boolean;
+  /** Any other value of the label leaves the role unclear. */
   role?: { label: string; values: Readonly<Record<string, Role>> };
   /**
    * A `wrapper` can pass another engine's series through, and then only fills that engine's gaps.

@@ -7,7 +7,7 @@ import type { Card } from "./cards.ts";
 import type { Directory, WorkloadName } from "./naming.ts";
 import { type Meter, type RateTracker, rateTracker } from "./rates.ts";
 import { createRetention } from "./retention.ts";
-import { computes, type Server, serversOf, tie } from "./servers.ts";
+import { computes, roleOf, type Server, serversOf, tie } from "./servers.ts";
 import { type Part, split, together } from "./split.ts";
 
 const MAX_GONE_ENGINES = 256;
@@ -95,7 +95,7 @@ export function engineAccounts(): (round: EngineRound) => Engine[] {
       const { process, workload } = server;
       // The kubelet can name a pod that its workers are in, where nothing names the listener's.
       const { namespace, pod } = server.pod ? server : (workloads.get(workload ?? "") ?? server);
-      const role = namespace && pod ? directory.pods.named(namespace, pod)?.role : undefined;
+      const podRole = namespace && pod ? directory.pods.named(namespace, pod)?.role : undefined;
       const engines = server.rows.map(({ endpoint, reading }): Engine => {
         const id = `${endpoint.endpoint}/${keyOf(reading)}`;
         const account = accountOf(id);
@@ -105,7 +105,7 @@ export function engineAccounts(): (round: EngineRound) => Engine[] {
           id,
           endpoint: endpoint.endpoint,
           ...reading,
-          role: reading.role ?? role,
+          role: roleOf(reading, server, podRole),
           namespace,
           pod,
           workload,

@@ -64,7 +64,7 @@ export function podInfos(index: PodIndex, ...mentions: (readonly { namespace?: s
         namespace,
         pod,
         owner: known?.owner,
-        role: known?.role,
+        role: known?.role === "unclear" ? undefined : known?.role,
         labels: known?.labels,
       });
     }

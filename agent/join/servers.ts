@@ -1,6 +1,6 @@
 import type { Device } from "../model/device.ts";
 import type { Endpoint, EndpointSample } from "../model/endpoint.ts";
-import type { EngineReading } from "../model/engine.ts";
+import { type EngineReading, type Role, type RoleSign, surest } from "../model/engine.ts";
 import type { ProcessIdentity } from "../model/process.ts";
 import type { Directory } from "./naming.ts";
 
@@ -22,6 +22,14 @@ const CACHE_MANAGERS = new Set(["kvbm", "lmcache"]);
 const NO_ENGINE = /^(?:systemd|init|sshd.*)$/;
 
 export const computes = (reading: EngineReading): boolean => !CACHE_MANAGERS.has(reading.engine);
+
+/** An engine does both stages unless something suggests that they are split. A cache manager is a KV connector. */
+export function roleOf(reading: EngineReading, { rows }: Server, ofPod: RoleSign | undefined): Role | undefined {
+  // Counters that are kept for all ranks together lack the label that gives the role.
+  const others = rows.map((row) => row.reading.role ?? (computes(row.reading) ? undefined : "unclear"));
+  const sign = surest(reading.role, ofPod, ...others) ?? "both";
+  return sign === "unclear" ? undefined : sign;
+}
 
 /** The endpoint, with the pod of its process where its source knew none. */
 export function withPod(endpoint: Endpoint, { identities, pods }: Directory): Endpoint {

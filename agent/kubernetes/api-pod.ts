@@ -84,6 +84,7 @@ export function podFromApi(object: unknown, allowedLabels: readonly string[]): P
   const kept = allowedLabels.flatMap((key) => (typeof labels[key] === "string" ? [[key, labels[key]] as const] : []));
   // A finished pod keeps its address in the API after another pod has taken it over.
   const finished = status.phase === "Succeeded" || status.phase === "Failed";
+  const role = labels["llm-d.ai/role"];
   return {
     namespace,
     name,
@@ -92,7 +93,7 @@ export function podFromApi(object: unknown, allowedLabels: readonly string[]): P
       .filter((container) => typeof container === "string")
       .map((container) => ({ name: container, id: stringOf(ids.get(container)) })),
     owner: ownerOf(metadata),
-    role: LLM_D_ROLES.get(labels["llm-d.ai/role"]),
+    role: LLM_D_ROLES.get(role) ?? (role ? "unclear" : undefined),
     labels: kept.length > 0 ? Object.fromEntries(kept) : undefined,
     addresses: finished || spec.hostNetwork === true ? undefined : addressesOf(status),
     metricsPorts: finished ? undefined : metricsPortsOf(annotations, containers),

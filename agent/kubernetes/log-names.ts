@@ -30,7 +30,9 @@ export function podsFromLogNames(podFolders: readonly string[], links: readonly 
     const [, podName, namespace, name, id] = CONTAINER_LINK.exec(link.name) ?? [];
     if (!name) continue;
     const pods = linked ? [linked] : listed.filter((pod) => pod.name === podName && pod.namespace === namespace);
-    for (const pod of pods) pod.containers.push({ name, id });
+    // Without its UID, a pod is still found by the ids of its containers.
+    const unlisted = pods.length === 0 && podOf(`${namespace}_${podName}_${namespace}:${podName}`);
+    for (const pod of unlisted ? [unlisted] : pods) pod.containers.push({ name, id });
   }
   return [...byUid.values()];
 }

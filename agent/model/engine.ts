@@ -2,6 +2,8 @@ export const STAGES = ["queue", "prefill", "decode", "ttft", "tpot", "e2e"] as c
 export type Stage = (typeof STAGES)[number];
 
 export type Role = "prefill" | "decode" | "both";
+/** What one source knows of a role. `unclear` is a sign of disaggregation that does not name the side. */
+export type RoleSign = Role | "unclear";
 export type KvTier = "device" | "host" | "disk" | "remote";
 
 export interface Histogram {
@@ -38,7 +40,7 @@ export interface EngineReading {
   engine: string;
   model?: string;
   rank?: string;
-  role?: Role;
+  role?: RoleSign;
   kvUsage?: number;
   kvUsedBlocks?: number;
   kvCapacityBlocks?: number;
@@ -50,4 +52,9 @@ export interface EngineReading {
   kvTransfers?: KvTransfer[];
   /** In seconds. */
   latency?: Partial<Record<Stage, Histogram>>;
+}
+
+/** The first sign that names a role, else `unclear` if there is any sign. */
+export function surest(...signs: (RoleSign | undefined)[]): RoleSign | undefined {
+  return signs.find((sign) => sign && sign !== "unclear") ?? signs.find(Boolean);
 }

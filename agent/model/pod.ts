@@ -1,4 +1,4 @@
-import type { Role } from "./engine.ts";
+import type { RoleSign } from "./engine.ts";
 
 export interface PodOwner {
   /** `Deployment`, `StatefulSet`, `Job`, … */
@@ -15,7 +15,7 @@ export interface Pod {
   /** `id` has no runtime prefix, and may be only the start of the container's id. */
   containers: { name: string; id?: string }[];
   owner?: PodOwner;
-  role?: Role;
+  role?: RoleSign;
   /** Only those on the allow-list. */
   labels?: Record<string, string>;
   /** Its own addresses: none for a pod on the host's network, or one that has finished. */

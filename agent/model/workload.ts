@@ -52,6 +52,7 @@ export type SloState = "met" | "violated" | "unknown";
 
 /** An engine's reading, joined to where it runs. */
 export interface Engine extends EngineReading {
+  role?: Role;
   /** Unique in a snapshot, and the same in the next. */
   id: string;
   endpoint: string;

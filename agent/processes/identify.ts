@@ -1,25 +1,16 @@
 import type { ProcessIdentity } from "../model/process.ts";
 import { readCgroup } from "../procfs/cgroup.ts";
-import { readProcessFile } from "../procfs/read.ts";
 import { type ProcessStat, readStat } from "../procfs/stat.ts";
 
 const MAX_ANCESTORS = 32;
 // These start an engine's server and its workers side by side. The second is TGI's, cut to the kernel's 15 bytes.
 const LAUNCHER = /^(?:mpirun|mpiexec.*|orterun|orted|prterun|prted|hydra_pmi_proxy|text-generation)$/;
 
-/** A partial copy of /proc may have no `stat`. */
-function readWithoutStat(root: string, pid: number): ProcessStat | undefined {
-  const status = readProcessFile(root, pid, "status") ?? "";
-  const name = readProcessFile(root, pid, "comm")?.trimEnd() ?? /^Name:\s(.*)$/m.exec(status)?.[1];
-  const parent = Number(/^PPid:\s+(\d{1,9})/m.exec(status)?.[1] ?? 0);
-  return name === undefined ? undefined : { name, parent, startTime: 0, kernelThread: false };
-}
-
 /** For one round: it reads an ancestor that many processes share only once. */
 export function identifier(root: string): (pid: number) => ProcessIdentity | undefined {
   const stats = new Map<number, ProcessStat | undefined>();
   const statOf = (pid: number): ProcessStat | undefined => {
-    if (!stats.has(pid)) stats.set(pid, readStat(root, pid) ?? readWithoutStat(root, pid));
+    if (!stats.has(pid)) stats.set(pid, readStat(root, pid));
     return stats.get(pid);
   };
 

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readlinkSync, statfsSync } from "node:fs";
-import { readProcessFile } from "../procfs/read.ts";
+import { existsSync, readdirSync, statfsSync } from "node:fs";
+import { readLink, readSmallFile } from "../procfs/files.ts";
 
 /**
  * How far a driver's PID can be trusted to mean the same process under the proc root.
@@ -23,33 +23,37 @@ function orNothing<T>(read: () => T): T | undefined {
   }
 }
 
-const linkAt = (path: string): string | undefined => orNothing(() => readlinkSync(path));
 const namesIn = (folder: string): string[] => orNothing(() => readdirSync(folder)) ?? [];
+
+/** As opposed to a mount of the kernel's own. */
+export function isCopy(root: string): boolean {
+  return orNothing(() => statfsSync(root).type) !== PROC_SUPER_MAGIC;
+}
 
 /** `undefined` when there is no such folder. */
 export function viewOf(root: string): View | undefined {
   if (!existsSync(root)) return undefined;
-  const first = linkAt(`${root}/1/ns/pid`);
-  if (orNothing(() => statfsSync(root).type) !== PROC_SUPER_MAGIC) {
+  const first = readLink(`${root}/1/ns/pid`);
+  if (isCopy(root)) {
     // A copy of /proc is taken for the host's unless it says otherwise.
-    return (first ?? linkAt(`${root}/self/ns/pid`) ?? HOST_NAMESPACE) === HOST_NAMESPACE ? "host" : "strict";
+    return (first ?? readLink(`${root}/self/ns/pid`) ?? HOST_NAMESPACE) === HOST_NAMESPACE ? "host" : "strict";
   }
   // `self` resolves only in the /proc of our own PID namespace, or of one around it.
-  const self = linkAt(`${root}/self`);
+  const self = readLink(`${root}/self`);
   if (self === undefined) return "strict";
-  if (linkAt(`${root}/self/ns/pid`) === HOST_NAMESPACE) return "host";
+  if (readLink(`${root}/self/ns/pid`) === HOST_NAMESPACE) return "host";
   return namesIn("/dev").some((name) => DEVICE_FILE.test(`/dev/${name}`)) ? "strict" : "unproven";
 }
 
 export function holdsDevice(root: string, pid: number): boolean {
   // A thread's id resolves under /proc too, with its process's files, but drivers report only processes.
-  const leader = /^Tgid:\s+(\d+)/m.exec(readProcessFile(root, pid, "status") ?? "")?.[1];
+  const leader = /^Tgid:\s+(\d+)/m.exec(readSmallFile(`${root}/${pid}/status`) ?? "")?.[1];
   if (leader !== undefined && Number(leader) !== pid) return false;
   const folder = `${root}/${pid}/fd`;
-  return namesIn(folder).some((descriptor) => DEVICE_FILE.test(linkAt(`${folder}/${descriptor}`) ?? ""));
+  return namesIn(folder).some((descriptor) => DEVICE_FILE.test(readLink(`${folder}/${descriptor}`) ?? ""));
 }
 
 /** The agent's own PID as the proc root numbers it. */
 export function ownPid(root: string): number | undefined {
-  return Number(linkAt(`${root}/self`)) || undefined;
+  return Number(readLink(`${root}/self`)) || undefined;
 }

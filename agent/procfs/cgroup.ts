@@ -1,5 +1,5 @@
 import type { ProcessIdentity } from "../model/process.ts";
-import { readProcessFile } from "./read.ts";
+import { readSmallFile } from "./files.ts";
 
 export type Membership = Pick<ProcessIdentity, "containerId" | "podUid" | "slurmJob">;
 
@@ -45,6 +45,6 @@ export function parseCgroup(text: string): Membership {
 
 /** `undefined` when the file cannot be read, `{}` for a process of the host itself. */
 export function readCgroup(root: string, pid: number): Membership | undefined {
-  const text = readProcessFile(root, pid, "cgroup");
+  const text = readSmallFile(`${root}/${pid}/cgroup`);
   return text === undefined ? undefined : parseCgroup(text);
 }

@@ -1,4 +1,4 @@
-import { readProcessFile } from "./read.ts";
+import { readSmallFile } from "./files.ts";
 
 export interface ProcessStat {
   /** The kernel's name for the process, at most 15 bytes. Never a command line. */
@@ -34,6 +34,17 @@ export function parseStat(text: string): ProcessStat | undefined {
   return { name: text.slice(open + 1, close), parent, startTime, kernelThread };
 }
 
+/** A partial copy of /proc may have no `stat`. */
+function readWithoutStat(folder: string): ProcessStat | undefined {
+  const status = readSmallFile(`${folder}/status`) ?? "";
+  const name = readSmallFile(`${folder}/comm`)?.trimEnd() ?? /^Name:\s(.*)$/m.exec(status)?.[1];
+  const parent = Number(/^PPid:\s+(\d{1,9})/m.exec(status)?.[1] ?? 0);
+  return name === undefined ? undefined : { name, parent, startTime: 0, kernelThread: false };
+}
+
 export function readStat(root: string, pid: number): ProcessStat | undefined {
-  return parseStat(readProcessFile(root, pid, "stat") ?? "");
+  const stat = parseStat(readSmallFile(`${root}/${pid}/stat`) ?? "") ?? readWithoutStat(`${root}/${pid}`);
+  // A process that sets its title can begin its name with a command line.
+  if (stat) stat.name = stat.name.replace(/ -.*/s, "");
+  return stat;
 }

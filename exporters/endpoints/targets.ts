@@ -1,5 +1,6 @@
 import { hostPort, isLoopback, normalAddress } from "../../agent/discovery/sockets.ts";
 import type { EndpointSample } from "../../agent/model/endpoint.ts";
+import type { Engine } from "../../agent/model/workload.ts";
 
 /** One entry of Prometheus's HTTP service discovery. */
 export interface TargetGroup {
@@ -25,11 +26,10 @@ function directAddress({ endpoint, reach }: EndpointSample, { localAddress }: Ap
 }
 
 /** An endpoint that the asker cannot reach, such as one on the node's loopback, is offered through the agent. */
-export function targetGroupOf(sample: EndpointSample, approach: Approach): TargetGroup {
-  const { endpoint, namespace, pod, url } = sample.endpoint;
+export function targetGroupOf(sample: EndpointSample, approach: Approach, engine?: Engine): TargetGroup {
+  const { endpoint, namespace = engine?.namespace, pod = engine?.pod, url } = sample.endpoint;
   const { protocol, pathname } = new URL(url);
   const direct = directAddress(sample, approach);
-  const [engine] = sample.engines;
   const labels = {
     endpoint,
     namespace,

@@ -43,14 +43,17 @@ export function addEndpointRoutes(app: FastifyInstance, agent: Agent): void {
   );
 
   app.get("/api/v1/targets", (request) =>
-    withCurrent(agent, async () => {
+    withCurrent(agent, async ({ engines }) => {
       const { targetGroupOf } = await import("../endpoints/targets.ts");
       const approach = {
         scheme: request.protocol,
         host: request.host,
         localAddress: request.socket.localAddress ?? "",
       };
-      return agent.facts().endpoints.map((sample) => targetGroupOf(sample, approach));
+      return agent.facts().endpoints.map((sample) => {
+        const engine = engines.find(({ endpoint }) => endpoint === sample.endpoint.endpoint);
+        return targetGroupOf(sample, approach, engine);
+      });
     }),
   );
 }

@@ -12,6 +12,7 @@ const OURS: Record<Figure, string> = {
   kvCapacityTokens: "`kv_capacity_tokens`",
   kvUsedTokens: "Tokens in use",
   stateBlockSize: "Sign of a hybrid model",
+  connectorUse: "Sign of a KV connector",
   requestsRunning: "`engine_requests_running`",
   requestsWaiting: "`engine_requests_waiting`",
   requests: "`engine_requests_total`",

@@ -25,6 +25,7 @@ export const vllm: EngineTable = {
     kvBlockSizeTokens: cacheConfig("block_size"),
     kvCapacityTokens: cacheConfig("kv_cache_size_tokens"),
     stateBlockSize: cacheConfig("mamba_block_size"),
+    connectorUse: ["external_prefix_cache_queries_total", "external_prefix_cache_queries"],
     requestsRunning: ["num_requests_running"],
     requestsWaiting: ["num_requests_waiting"],
   },

@@ -160,3 +160,27 @@ describe("ephemeral ports under all", () => {
     expect((await surveyor(node.root, { all: true })()).ports).toEqual([]);
   });
 });
+
+describe.each(MODES)("an engine's port in the ephemeral range, with %j", (mode) => {
+  const nccl = { files: { maps: "7f r-xp 0 0 0 /usr/lib/libnccl.so.2\n" } };
+
+  it("is read on the process whose flag names it, and spared on a worker that drew that number", async () => {
+    const argv = vllm("--port", "45000");
+    expect((await surveyed({ 10: { ...nccl, argv, listens: [45000] } }, mode)).ports).toEqual([45000]);
+    expect((await surveyed({ 10: { argv }, 11: { ...nccl, parent: 10, listens: [45000] } }, mode)).ports).toEqual([]);
+  });
+
+  it("is spared when it is only a guess, and its process has a collective library", async () => {
+    const node = aNode({ 10: { ...nccl, argv: vllm(), listens: [8000, 6880] } });
+    node.write("sys/net/ipv4/ip_local_port_range", "1024\t65535\n");
+    expect((await surveyor(node.root, mode)()).ports).toEqual([8000]);
+  });
+});
+
+it("never suggests naming an ephemeral port", async () => {
+  expect((await surveyed({ 10: { listens: [40000] } })).on(40000).reason).not.toContain("--discover-ports");
+});
+
+it("knows an engine by a title that further arguments follow", async () => {
+  expect((await surveyed({ 10: { argv: ["vllm serve m", "--port", "7000"], listens: [7000] } })).ports).toEqual([7000]);
+});

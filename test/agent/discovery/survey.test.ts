@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { aNode, surveyed, surveyor, words } from "../../support/discovery.ts";
-import { containerId, podCgroup, podUid } from "../../support/proc-tree.ts";
+import { aNode, socketRow, surveyed, surveyor, words } from "../../support/discovery.ts";
+import { containerId, podCgroup, podUid, procTree } from "../../support/proc-tree.ts";
 
 const vllm = (...args: string[]) => ["vllm", "serve", "model", ...args];
 const inPod = (seed: number) => ({ cgroup: podCgroup(podUid(seed), containerId(seed)), network: `10.244.0.${seed}` });
@@ -85,10 +85,31 @@ describe("pods", () => {
   });
 
   it("takes up a declaration that arrives after the listener", async () => {
-    const pass = surveyor(aNode({ 10: { ...inPod(5), hidden: true, listens: [7000] } }).root);
+    const pass = surveyor(aNode({ 10: { ...inPod(5), listens: [7000] } }).root);
     expect((await pass()).ports).toEqual([]);
     expect((await pass({ pods: [aPod(5, { metricsPorts: [{ port: 7000 }] })] })).ports).toEqual([7000]);
   });
+});
+
+it("spares a declared port whose process cannot be seen, for an unseen variable may make it a rendezvous", async () => {
+  const node = { 10: { ...inPod(5), hidden: true, listens: [23456] } };
+  const pods = [aPod(5, { metricsPorts: [{ port: 23456 }] })];
+  expect((await surveyed(node, { facts: { pods } })).ports).toEqual([]);
+});
+
+it("reads a copy of /proc that has no self, stat or namespace links", async () => {
+  const files = { stat: undefined, "net/tcp": socketRow("127.0.0.1", 7000, 77) };
+  const { root } = procTree({ 10: { argv: vllm("--port", "7000"), files, links: { "fd/3": "socket:[77]" } } });
+  expect((await surveyor(root)()).targets).toEqual(["127.0.0.1:7000/metrics"]);
+});
+
+it.each([
+  [[], undefined],
+  [["--kv-transfer-config", '{"kv_connector":"NixlConnector","kv_role":"kv_both"}'], "unclear"],
+  [["--disaggregation-mode", "null"], "both"],
+])("takes from the flags %j the role %s", async (flags, role) => {
+  const { on } = await surveyed({ 10: { argv: vllm(...flags), listens: [8000] } });
+  expect(on(8000).listener.owner?.role).toBe(role);
 });
 
 describe("published container ports", () => {

@@ -324,3 +324,12 @@ describe("limits", () => {
     expect([engines, leftOut]).toEqual([[], expect.stringContaining(`${MAX_MAPPED_SERIES}`)]);
   });
 });
+
+it.each([
+  [`vllm:external_prefix_cache_queries_total{${M}} 0`, undefined],
+  [`vllm:external_prefix_cache_queries_total{${M}} 9`, "unclear"],
+  ['dynamo_component_total_blocks{dynamo_component="backend"} 9', "unclear"],
+  ['dynamo_component_total_blocks{dynamo_component="prefill"} 9', "prefill"],
+])("beside vLLM's series, %s says of the role: %s", async (line, role) => {
+  expect((await read(`vllm:num_requests_running{${M}} 1`, line)).map((engine) => engine.role)).toEqual([role]);
+});

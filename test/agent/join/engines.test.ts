@@ -228,3 +228,17 @@ it("the join changes none of its input", () => {
   });
   expect(join(real, facts, 0).engines[0]).toMatchObject({ pod: "pod-1", powerWatts: 600 });
 });
+
+it.each([
+  ["nothing suggests a split", [{}], undefined, ["both"]],
+  ["a sign names no side", [{ role: "unclear" }], undefined, [undefined]],
+  ["its pod names the side", [{ role: "unclear" }], "decode", ["decode"]],
+  ["its pod has a role that we do not know", [{}], "unclear", [undefined]],
+  ["only one of its rows names the side", [{}, { rank: "1", role: "prefill" }], undefined, ["prefill", "prefill"]],
+  ["a cache manager works beside it", [{}, { engine: "lmcache" }], undefined, [undefined, undefined]],
+] as const)("the role of an engine when %s", (_when, rows, role, expected) => {
+  const scene = { processes: [aProcess(10, inPod(1))], pods: [aPod(1, { role })] };
+  const snapshot = serving((second) => [anEndpoint(second, { pid: 10 }, ...rows)], scene);
+  expect(snapshot.engines.map((engine) => engine.role)).toEqual(expected);
+  expect(JSON.stringify(snapshot)).not.toContain("unclear");
+});

@@ -73,6 +73,13 @@ describe.concurrent("pods from the log folders", () => {
     test.expect((await sample()).facts!.pods!.map((pod) => pod.containers)).toEqual([[{ name: "main", id: ID }], []]);
   });
 
+  it("names a pod from plain files alone", async (test) => {
+    const { root, sample } = await sourceWith(test);
+    mkdirSync(join(root, "containers"));
+    writeFileSync(join(root, `containers/p_ml_main-${ID}.log`), "");
+    test.expect((await sample()).facts!.pods).toMatchObject([{ namespace: "ml", name: "p", containers: [{ id: ID }] }]);
+  });
+
   it("says what the watch lacks, and then contacts no server", async (test) => {
     const cluster = { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: "1" };
     test

@@ -1,20 +1,19 @@
-import { readFileSync, readlinkSync } from "node:fs";
+import { closeSync, openSync, readlinkSync, readSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { codeOf } from "../core/log.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const CLOSED = new Set(["EACCES", "EPERM"]);
-const GONE = new Set(["ENOENT", "ESRCH", "ENOTDIR", "EINVAL"]);
+const EXHAUSTED = new Set(["EMFILE", "ENFILE", "ENOMEM"]);
 
 /**
- * Why a process's file could not be read. Any other error, such as too many open files, is thrown and ends the pass:
- * a verdict from half the facts would be remembered, and could be unsafe.
+ * Why a process's file could not be read. A shortage of our own, such as too many open files, is thrown and ends the
+ * pass: a verdict from half the facts would be remembered, and could be unsafe.
  */
 export function obstacleOf(error: unknown): "closed" | "gone" {
-  const code = codeOf(error) ?? "";
-  if (CLOSED.has(code)) return "closed";
-  if (GONE.has(code)) return "gone";
-  throw error;
+  const code = codeOf(error);
+  if (code === undefined || EXHAUSTED.has(code)) throw error;
+  return CLOSED.has(code) ? "closed" : "gone";
 }
 
 export function readLink(path: string): string | undefined {
@@ -26,13 +25,22 @@ export function readLink(path: string): string | undefined {
   }
 }
 
-/** For a file that the kernel writes at once and without a lock. */
+const small = Buffer.allocUnsafe(16 * 1024);
+
+/**
+ * The first 16 KiB of a file that the kernel fills in one read and without a lock, or `undefined` when it is gone or
+ * closed to us. That saves the `fstat` and the second read of `readFileSync`.
+ */
 export function readSmallFile(path: string): string | undefined {
+  let descriptor: number | undefined;
   try {
-    return readFileSync(path, "utf8");
+    descriptor = openSync(path, "r");
+    return small.toString("utf8", 0, readSync(descriptor, small, 0, small.length, null));
   } catch (error) {
     obstacleOf(error);
     return undefined;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
