@@ -1,22 +1,14 @@
 import type { Source, SourceContext, SourceResult } from "../core/source.ts";
-import { findLibraries, LIBRARY_FOLDERS } from "../driver/library-search.ts";
 import type { Device } from "../model/device.ts";
 import { interval } from "../settings/common.ts";
-import type { Problem } from "./problems.ts";
+import { beyondDcgm, dcgmLibraries, needsDcgm } from "./needs.ts";
 import type { GpuReport } from "./protocol.ts";
 import { resultOf } from "./result.ts";
-import { dcgmHost, dcgmLibrary, noDcgm } from "./settings.ts";
+import { dcgmHost, noDcgm } from "./settings.ts";
 import { Supervisor } from "./supervisor.ts";
 
-const LIBRARY_NAMES = ["libdcgm.so.4", "libdcgm.so.3"];
 /** Rides out a restart of the NVML process. After that DCGM lets go of the GPUs, so that they can be reset. */
 const IDLE_RELEASE_MS = 10_000;
-
-/** Cards for which it would be wrong to load DCGM, or to advise installing it. */
-function beyondDcgm({ model = "", architecture = "" }: Device): Problem | undefined {
-  if (/geforce/i.test(model)) return { kind: "geforce" };
-  return /^(kepler|maxwell|pascal)$/i.test(architecture) ? { kind: "unsupported" } : undefined;
-}
 
 function notNeeded(gpus: readonly Device[]): SourceResult {
   const detail = gpus.length > 0 ? "not needed: every GPU has its lanes from GPM" : "not needed: no NVIDIA GPU is up";
@@ -25,11 +17,10 @@ function notNeeded(gpus: readonly Device[]): SourceResult {
 
 export function createDcgmSource({ setting, clock }: SourceContext): Source {
   const identity = { name: "dcgm", phase: "context" } as const;
-  const library = setting(dcgmLibrary);
   const host = setting(dcgmHost);
   if (setting(noDcgm)) return { ...identity, sample: () => ({ state: "disabled", detail: "turned off by --no-dcgm" }) };
 
-  const libraries = (): string[] => (library ? [library] : findLibraries(LIBRARY_NAMES, LIBRARY_FOLDERS));
+  const libraries = (): string[] => dcgmLibraries(setting);
   const supervisor = new Supervisor({ clock, periodMs: setting(interval), host, libraries });
   let neededAt: number | undefined;
 
@@ -48,7 +39,7 @@ export function createDcgmSource({ setting, clock }: SourceContext): Source {
     sample(known) {
       const gpus = known.devices.map(({ device }) => device).filter(({ vendor, up }) => vendor === "nvidia" && up);
       const needy = gpus.filter(({ laneSource }) => laneSource === "none");
-      const candidates = needy.filter((device) => !beyondDcgm(device));
+      const candidates = needy.filter(needsDcgm);
       if (candidates.length > 0) {
         neededAt = clock.now();
       } else if (neededAt !== undefined && clock.now() - neededAt > IDLE_RELEASE_MS) {

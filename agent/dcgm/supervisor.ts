@@ -3,6 +3,7 @@ import { type Clock, maxAgeMs } from "../core/clock.ts";
 import { type CallOptions, DriverProcess } from "../driver/process.ts";
 import type { Device } from "../model/device.ts";
 import { GpuState } from "./gpu-state.ts";
+import { wantedGpu } from "./needs.ts";
 import type { Problem } from "./problems.ts";
 import type { EngineInfo, GpuReport, Reply, Request } from "./protocol.ts";
 import { LOCAL_HOST_ENGINE } from "./settings.ts";
@@ -117,9 +118,7 @@ export class Supervisor {
     if (libraries.length === 0) return this.#failAll({ kind: "not_installed" }, states);
     const mayEmbed = !host && clock.now() - this.#hostSeenAt > HOST_ENGINE_PATIENCE_MS;
     const target = { libraries, host: host ?? LOCAL_HOST_ENGINE, mayEmbed, periodMs };
-    const gpus = devices.map(({ uuid, model, partitions = [] }) => {
-      return { uuid, model, partitions: partitions.map(({ partition }) => partition) };
-    });
+    const gpus = devices.map(wantedGpu);
     const onWait = (step: string, waitedMs: number): void => {
       if (waitedMs >= SLOW_SET_UP_MS) for (const state of states) state.problem ??= { kind: "slow", cause: step };
     };

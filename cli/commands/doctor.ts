@@ -1,20 +1,33 @@
-import { toggle } from "../../agent/settings/setting.ts";
+import { option, toggle } from "../../agent/settings/setting.ts";
+import { path } from "../../agent/settings/values.ts";
 import { compatSettings, loadCompat } from "../../exporters/compat/index.ts";
 import type { Command } from "../command.ts";
 import { SAMPLING_SETTINGS, sampleOnce } from "../sampling.ts";
 
 const json = toggle({ flag: "json", help: "print the diagnosis as JSON" });
+const capture = option({
+  flag: "capture",
+  placeholder: "FILE",
+  help: "in place of the diagnosis, write what the drivers and tools say to a new file, with identifiers masked",
+  type: path,
+});
 
 export const doctor: Command = {
   name: "doctor",
   summary: "show each source's state, why something is missing, and the fix",
-  settings: [json, ...compatSettings, ...SAMPLING_SETTINGS],
+  settings: [json, capture, ...compatSettings, ...SAMPLING_SETTINGS],
   defaults: { "endpoint-interval": "1s" },
   examples: [
     ["doctor", "check this machine"],
     ["doctor --dcgm-counters counters.csv", "also list the fields of a dcgm-exporter file that cannot be supplied"],
+    ["doctor --capture h100.json", "record this hardware for a bug report or the tests"],
   ],
   async run(setting) {
+    const file = setting(capture);
+    if (file !== undefined) {
+      await (await import("../capture/index.ts")).writeCapture(file, setting, setting(json));
+      return 0;
+    }
     const { notes } = await loadCompat(setting);
     const { snapshot, facts } = await sampleOnce(setting);
     const { printDiagnosis } = await import("../diagnosis.ts");
