@@ -129,7 +129,7 @@ function limitOfPart(
   const evidence =
     waiting === undefined
       ? "the step was too short for a reading of its cause"
-      : "the engine has no queue, and no device was read";
+      : "the engine has no queue, and no device was read during the step";
   return { resource: "unknown", evidence };
 }
 

@@ -15,7 +15,7 @@ export async function run(): Promise<void> {
   const stream = ({ response, number }: Asked) => {
     const arrived = performance.now();
     // Streams that start together end apart, as real ones do. The prompt count carries the request's number.
-    let left = number <= STREAMS + 3 ? 1 + (number % TOKENS) : TOKENS;
+    let left = number <= STREAMS + 3 ? TOKENS + (number % TOKENS) : TOKENS;
     const usage = { prompt_tokens: number, completion_tokens: left };
     const next = () => {
       if (!serverMs.has(number)) serverMs.set(number, performance.now() - arrived);

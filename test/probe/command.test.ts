@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readRun } from "../../cli/analyze/read/run.ts";
 import { launch, run } from "../support/command.ts";
-import { type Asked, refuse, reply, startOpenAi, token } from "../support/probe.ts";
+import { type Asked, ENDING, refuse, reply, startOpenAi, token } from "../support/probe.ts";
 import { eventually, freePort, scratch } from "../support/processes.ts";
 
 function probe(url: string, args: string[] = [], env = {}) {
@@ -76,6 +76,13 @@ describe.concurrent("accelens probe", () => {
       const { socket } = one.request;
       return used.has(socket) ? socket.destroy() : used.add(socket) && reply(one);
     });
+    const { folder, exited } = probe(url);
+    await exited;
+    expect(measured(folder).map(({ outcome }) => outcome)).toEqual(Array(6).fill("ok"));
+  });
+
+  it("takes [DONE] as the end of a reply whose connection stays open", async () => {
+    const { url } = await startOpenAi(({ response }) => response.write(token() + ENDING));
     const { folder, exited } = probe(url);
     await exited;
     expect(measured(folder).map(({ outcome }) => outcome)).toEqual(Array(6).fill("ok"));

@@ -5,8 +5,8 @@ import { type Completion, type Fault, readCompletion } from "./stream.ts";
 import type { Call, Transport } from "./transport.ts";
 
 const MAX_BODY_CHARACTERS = 4 << 20;
-/** How long a connection may stay open after `[DONE]`, in the hope of being used again. */
-const LINGER_MS = 1000;
+/** How long to wait after `[DONE]` for the end of the body, which frees the connection for the next request. */
+const LINGER_MS = 50;
 const OWN_LIMITS = new Set(["EMFILE", "ENFILE", "ENOBUFS", "ENOMEM"]);
 
 export interface Link {
@@ -37,15 +37,22 @@ export function exchange({ transport, timeline, timeoutMs }: Link, call: Call): 
   return new Promise((resolve) => {
     const reader = readCompletion();
     let status: number | undefined;
+    let doneAt: number | undefined;
     let [body, streaming, settled] = ["", false, false];
 
     const settle = (fault: Fault | undefined): void => {
       if (settled) return;
       settled = true;
       cancelTimer();
-      resolve({ ...reader.completion, fault, status, body, endedAt: timeline.now() });
+      resolve({
+        ...reader.completion,
+        fault: doneAt === undefined ? fault : undefined,
+        status,
+        body,
+        endedAt: doneAt ?? timeline.now(),
+      });
     };
-    const giveUp = (fault: Fault): void => {
+    const giveUp = (fault?: Fault): void => {
       settle(fault);
       abandon();
     };
@@ -63,19 +70,19 @@ export function exchange({ transport, timeline, timeoutMs }: Link, call: Call): 
         streaming = code === 200 && call.body !== undefined;
       },
       data(text) {
-        if (settled) return;
+        if (settled || doneAt !== undefined) return;
         if (streaming) reader.feed(text, timeline.now());
         else body += text;
         if (body.length > MAX_BODY_CHARACTERS) {
           giveUp(refusal() ?? { outcome: "bad_reply", detail: "the reply is longer than 4 MiB" });
         } else if (reader.completion.fault) giveUp(reader.completion.fault);
         else if (reader.completion.done) {
-          settle(undefined);
-          cancelTimer = timeline.after(LINGER_MS, abandon);
+          doneAt = timeline.now();
+          cancelTimer();
+          cancelTimer = timeline.after(LINGER_MS, giveUp);
         }
       },
       end() {
-        cancelTimer();
         if (streaming) reader.end(timeline.now());
         settle(refusal() ?? reader.completion.fault);
       },
