@@ -29,7 +29,7 @@ describe("failed scrapes", () => {
     const check = failureCheck(LENIENT);
     expect(broken(check(at(1, [], { failure: "error" })))).toEqual(["failed scrape"]);
     expect(broken(check(at(2, [], { failure: "timeout" })))).toEqual([]);
-    expect(broken(check(at(23, [], { failure: "timeout" })))).toEqual(["failed scrape"]);
+    expect(broken(check(at(33, [], { failure: "timeout" })))).toEqual(["failed scrape"]);
   });
 });
 
@@ -114,7 +114,7 @@ describe("health", () => {
 
   it("bears a short absence with lenient timing", () => {
     const health = afterStart(LENIENT);
-    expect([at(40, up), at(50, down), at(61, down)].map((scrape) => broken(health.check(scrape)))).toEqual([
+    expect([at(40, up), at(50, down), at(71, down)].map((scrape) => broken(health.check(scrape)))).toEqual([
       ...[[], []],
       ["healthy part missing"],
     ]);

@@ -30,7 +30,9 @@ export interface Scrape {
 }
 
 /** No planted power is higher. */
-export const MAX_WATTS = 700;
+const MAX_WATTS = 700;
+/** A workload's totals start again when it has been away for a minute. */
+const WORKLOAD_ABSENCE_MS = 55_000;
 
 export const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
 const show = ({ name, labels, value }: Series) => `${name}${JSON.stringify(labels)} ${value}`;
@@ -77,7 +79,7 @@ export function counterCheck({ slackMs }: Limits) {
       const key = seriesKey({ name, labels: { ...labels, device: "" } });
       const before = last.get(key);
       last.set(key, { value, at: start });
-      if (!before) return [];
+      if (!before || (labels.workload && start - before.at > WORKLOAD_ABSENCE_MS)) return [];
       const detail = () => `${show(one)} was ${before.value}, ${seconds(start - before.at)} before`;
       if (value < before.value) return { invariant: "counter went down", detail: detail() };
       const possible = (mostPerSecond(name) * (end - before.at + CURRENT_MS + slackMs)) / 1000;

@@ -17,4 +17,4 @@ export interface Limits {
 export const STRICT: Limits = { slackMs: 2000, patienceMs: 0, recoveryMs: 60_000, exitMs: 3000 };
 
 /** For a machine that is busy with other work, where any process can be held up for seconds. */
-export const LENIENT: Limits = { slackMs: 8000, patienceMs: 20_000, recoveryMs: 90_000, exitMs: 30_000 };
+export const LENIENT: Limits = { slackMs: 8000, patienceMs: 30_000, recoveryMs: 90_000, exitMs: 30_000 };

@@ -1,3 +1,4 @@
+import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isRunning } from "../support/processes.ts";
 import { seconds, type Violation } from "./checks.ts";
@@ -44,9 +45,13 @@ export async function runDrill({ seed, lengthMs, soak, lenient, verbose }: Optio
   const limits = lenient ? LENIENT : STRICT;
   const violations: Violation[] = [];
   const say = (text: string, at = performance.now()) => console.log(`${seconds(at).padStart(9)}  ${text}`);
+  let lastAt: number | undefined;
   const violation = (one: Violation, at?: number) => {
+    // A crowd can fail hundreds of times in the same way.
+    if (one.detail !== violations.at(-1)?.detail || at !== lastAt)
+      say(`VIOLATION ${one.invariant}: ${one.detail} (load ${loadavg()[0].toFixed(1)})`, at);
+    lastAt = at;
     violations.push(one);
-    say(`VIOLATION ${one.invariant}: ${one.detail}`, at);
   };
   const rig = await startRig(limits, { violation, agentLog: (text) => verbose && text && say(text.trimEnd()) });
 

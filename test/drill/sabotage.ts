@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { gzipSync } from "node:zlib";
 import { eventually, start } from "../support/processes.ts";
 import { checkDuplicates, failureCheck, type Scrape } from "./checks.ts";
 import { checkNothingLeft } from "./exits.ts";
@@ -14,7 +15,9 @@ export async function violationsOf(answers: { status: number; body: string }[]) 
     [...failureCheck(STRICT)(scrape), ...checkDuplicates(scrape)].map(({ invariant }) => invariant);
   const address = "127.0.0.1:9430";
   let [answer] = answers;
-  const server = createServer((_, response) => response.writeHead(answer.status).end(answer.body));
+  const server = createServer((_, response) =>
+    response.writeHead(answer.status, { "content-encoding": "gzip" }).end(gzipSync(answer.body)),
+  );
   await once(server.listen(9430, "127.0.0.1"), "listening");
   const newScrapes = await prometheusScrapes(address);
 

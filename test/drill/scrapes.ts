@@ -1,7 +1,6 @@
 // Where the checks get their scrapes: from Prometheus, and from a crowd of other clients.
-import { once } from "node:events";
 import { get } from "node:http";
-import { buffer } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
 import { parseMetrics } from "../support/metrics.ts";
 import { scrapeJob, startPrometheus } from "../support/prometheus.ts";
 import type { Scrape } from "./checks.ts";
@@ -46,14 +45,16 @@ export async function prometheusScrapes(address: string) {
   };
 }
 
-async function fetchBody(address: string, timeoutMs: number) {
-  const request = get(`http://${address}/metrics`, { agent: false, signal: AbortSignal.timeout(timeoutMs) });
-  const [response] = await once(request, "response");
-  // A failure from here on is reported by the response.
-  request.on("error", () => {});
-  const body = await buffer(response);
-  if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
-  return body;
+/** Compressed, as scrapers ask for it. */
+function fetchBody(address: string, timeoutMs: number) {
+  const options = { agent: false, headers: { "accept-encoding": "gzip" }, signal: AbortSignal.timeout(timeoutMs) };
+  return new Promise<Buffer>((resolve, reject) => {
+    get(`http://${address}/metrics`, options, (response) => {
+      const chunks: Buffer[] = [];
+      response.on("error", reject).on("data", (chunk) => chunks.push(chunk));
+      response.on("end", () => (response.statusCode === 200 ? resolve(Buffer.concat(chunks)) : reject()));
+    }).on("error", reject);
+  });
 }
 
 /** One scrape for each of `clients` connections, all at once. Those with the same body are the same object. */
@@ -65,7 +66,7 @@ export async function crowdScrapes(address: string, clients: number, patienceMs:
       const body = await fetchBody(address, CROWD_TIMEOUT_MS + patienceMs);
       const known = distinct.find((one) => one.body.equals(body));
       if (known) return known.scrape;
-      const { series, duplicates } = parseMetrics(body.toString());
+      const { series, duplicates } = parseMetrics(gunzipSync(body).toString());
       distinct.push({ body, scrape: { start, end: performance.now(), series, duplicates: duplicates().length } });
       return distinct.at(-1)!.scrape;
     } catch {
