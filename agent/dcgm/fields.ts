@@ -12,6 +12,9 @@ const WANTED: readonly number[] = [
   ...[FIELD.occupancy, FIELD.graphicsEngine, FIELD.pcieTx, FIELD.pcieRx, FIELD.nvlinkTx, FIELD.nvlinkRx],
 ];
 
+/** For a release that cannot say what a GPU has: everything, then what every profiled GPU has. */
+export const GUESSED_SETS: number[][] = [[...WANTED], [FIELD.tensor, FIELD.sm, FIELD.dram, FIELD.occupancy]];
+
 /** DCGM's ratios overshoot a little. More than that is no measurement. */
 const HIGHEST_RATIO = 1.05;
 

@@ -1,9 +1,17 @@
-import { DcgmError, ENTITY, MAX_ENTITIES, STATUS } from "../../native-bindings/dcgm/constants.ts";
+import { DcgmError, ENTITY, isUnknownCall, MAX_ENTITIES, STATUS } from "../../native-bindings/dcgm/constants.ts";
 import type { Engine } from "../../native-bindings/dcgm/engine.ts";
 import type { Entity, FieldValue, GpuInstance } from "../../native-bindings/dcgm/structs.ts";
 import { maxAgeMs } from "../core/clock.ts";
 import type { DeviceSupplement } from "../model/device.ts";
-import { addActivity, addThroughput, currentNumber, fieldSets, lanesAmong, whyNoValues } from "./fields.ts";
+import {
+  addActivity,
+  addThroughput,
+  currentNumber,
+  fieldSets,
+  GUESSED_SETS,
+  lanesAmong,
+  whyNoValues,
+} from "./fields.ts";
 import { type Problem, problemOf } from "./problems.ts";
 import type { GpuReport, WantedGpu } from "./protocol.ts";
 
@@ -22,6 +30,9 @@ interface Watch {
 
 /** These hold for the whole machine, and a watch can take half a minute to fail with them. */
 const MACHINE_WIDE: readonly Problem["kind"][] = ["in_use", "paused", "no_permission", "unreachable", "full"];
+
+/** A watch that fails with one of these may work with fewer fields. */
+const TOO_MANY: readonly number[] = [STATUS.multiPass, STATUS.notSupported, STATUS.profilingNotSupported];
 
 function entitiesOf(gpus: readonly Gpu[]): Entity[] {
   return gpus.flatMap((gpu) => [gpu.entity, ...gpu.instances.map(({ entity }) => entity)]);
@@ -90,10 +101,19 @@ export class Watches {
     }
   }
 
+  #fieldSets(id: number): number[][] {
+    try {
+      return fieldSets(this.#engine.metricGroups(id));
+    } catch (error) {
+      if (isUnknownCall(error)) return GUESSED_SETS;
+      throw error;
+    }
+  }
+
   #find(gpu: WantedGpu, id: number | undefined, all: readonly GpuInstance[]): Gpu | Problem {
     if (id === undefined) return { kind: "unknown_gpu" };
     try {
-      const sets = fieldSets(this.#engine.metricGroups(id));
+      const sets = this.#fieldSets(id);
       const instances = all.filter((one) => one.gpu === id && gpu.partitions.includes(String(one.nvmlId)));
       return sets.length > 0 ? { ...gpu, entity: { kind: ENTITY.gpu, id }, instances, sets } : { kind: "unsupported" };
     } catch (error) {
@@ -123,7 +143,7 @@ export class Watches {
     try {
       this.#engine.watch(entities, fields, this.#periodMs);
     } catch (error) {
-      const tooMany = error instanceof DcgmError && error.status === STATUS.multiPass;
+      const tooMany = error instanceof DcgmError && TOO_MANY.includes(error.status);
       if (tooMany && smaller.length > 0) return this.#watchLargest(gpus, smaller);
       throw error;
     }

@@ -46,6 +46,7 @@ export const DCGM_SIGNATURES: Signatures = {
   dcgmVersionInfo: [{ wrote: { fields: { rawBuildInfoString: [4, { text: 512 }] } } }],
   dcgmConnect_v2: ["ignored", "ignored", HANDLE],
   dcgmStartEmbedded_v2: [{ wrote: { fields: { dcgmHandle: [8, "u64"] } } }],
+  dcgmStartEmbedded: ["ignored", HANDLE],
   dcgmGetAllSupportedDevices: [
     "ignored",
     { wrote: (_, args) => ({ item: "u32", stride: 4, count: bytesOf(args[2]).readUInt32LE() }) },

@@ -5,6 +5,7 @@ export const STATUS = {
   notSupported: -6,
   timeout: -11,
   versionMismatch: -12,
+  functionNotFound: -13,
   noPermission: -17,
   connectionNotValid: -21,
   limitReached: -24,
@@ -16,6 +17,12 @@ export const STATUS = {
   multiPass: -38,
   paused: -54,
 } as const;
+
+/** Whether a call failed only because this release lacks the function, or our version of its struct. */
+export function isUnknownCall(error: unknown): boolean {
+  const status = error instanceof DcgmError ? error.status : undefined;
+  return status === STATUS.functionNotFound || status === STATUS.versionMismatch;
+}
 
 export const ENTITY = { gpu: 1, gpuInstance: 4 } as const;
 

@@ -1,4 +1,4 @@
-import { ENTITY, FIELD, MAX_ENTITIES, STATUS } from "./constants.ts";
+import { ENTITY, FIELD, isUnknownCall, MAX_ENTITIES, STATUS } from "./constants.ts";
 import type { DcgmLibrary } from "./library.ts";
 import * as structs from "./structs.ts";
 
@@ -7,6 +7,7 @@ const MAX_VALUES_PER_QUERY = 256;
 const MAX_GPUS = 32;
 const EMPTY_GROUP = 1;
 const LIVE = 1;
+const AUTOMATIC = 1;
 
 export interface HostAddress {
   /** `host:port`, or the path of a socket. */
@@ -41,8 +42,15 @@ export class Engine {
 
   static embed(dcgm: DcgmLibrary): Engine {
     const params = structs.embeddedParams();
-    dcgm.call("dcgmStartEmbedded_v2", params);
-    return new Engine(dcgm, structs.embeddedHandle(params), "dcgmStopEmbedded");
+    try {
+      dcgm.call("dcgmStartEmbedded_v2", params);
+      return new Engine(dcgm, structs.embeddedHandle(params), "dcgmStopEmbedded");
+    } catch (error) {
+      if (!isUnknownCall(error)) throw error;
+    }
+    const handle = Buffer.alloc(8);
+    dcgm.call("dcgmStartEmbedded", AUTOMATIC, handle);
+    return new Engine(dcgm, handle.readBigUInt64LE(), "dcgmStopEmbedded");
   }
 
   /** DCGM's GPU ids by UUID. They are not NVML's indexes. */

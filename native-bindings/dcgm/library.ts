@@ -9,6 +9,7 @@ const PARAMETERS = {
   dcgmConnect_v2: "const char *address, void *params, void *handle",
   dcgmDisconnect: "uint64_t handle",
   dcgmStartEmbedded_v2: "void *params",
+  dcgmStartEmbedded: "int mode, void *handle",
   dcgmStopEmbedded: "uint64_t handle",
   dcgmGetAllSupportedDevices: "uint64_t handle, void *ids, void *count",
   dcgmGetGpuInstanceHierarchy: "uint64_t handle, void *hierarchy",
@@ -29,7 +30,7 @@ type Name = keyof typeof PARAMETERS;
 type Argument = number | bigint | string | ArrayBufferView;
 
 export interface DcgmLibrary {
-  /** Returns DCGM's status. */
+  /** Returns DCGM's status, which is `functionNotFound` for a symbol that the library lacks. */
   attempt(name: Name, ...args: Argument[]): number;
   /** Throws a `DcgmError` for any status but success. */
   call(name: Name, ...args: Argument[]): void;
@@ -38,11 +39,19 @@ export interface DcgmLibrary {
 /** Throws when the file is no loadable DCGM. `beforeCall` hears the name of each function as it is entered. */
 export function loadDcgm(path: string, beforeCall: (name: string) => void): DcgmLibrary {
   const library = loadLibrary(path);
-  const errorString: (status: number) => string | null = library.func("const char *errorString(int status)");
-  const functions = new Map<Name, (...args: Argument[]) => number>();
+  const bind = <Result>(prototype: string, otherwise: Result): ((...args: Argument[]) => Result) => {
+    try {
+      return library.func(prototype);
+    } catch {
+      return () => otherwise;
+    }
+  };
+  // Binding it throws for a library that is not DCGM.
+  const functions = new Map<Name, (...args: Argument[]) => number>([["dcgmInit", library.func("int dcgmInit()")]]);
+  const errorString = bind<string | null>("const char *errorString(int status)", null);
 
   function attempt(name: Name, ...args: Argument[]): number {
-    const bound = functions.get(name) ?? library.func(`int ${name}(${PARAMETERS[name]})`);
+    const bound = functions.get(name) ?? bind<number>(`int ${name}(${PARAMETERS[name]})`, STATUS.functionNotFound);
     functions.set(name, bound);
     beforeCall(name);
     return bound(...args);

@@ -66,6 +66,21 @@ describe.concurrent("values from DCGM", () => {
     await until(isOk);
   });
 
+  it("come from a library that lacks every function which can be done without", async ({ onTestFinished }) => {
+    const without = [
+      "errorString",
+      "dcgmVersionInfo",
+      "dcgmConnect_v2",
+      "dcgmStartEmbedded_v2",
+      "dcgmProfGetSupportedMetricGroups",
+      "dcgmUnwatchFields",
+    ];
+    const sim = simulateDcgm(["t4"], { without });
+    sim.set(0, { values: { tensor: 0.5 } });
+    const { until } = await rig({ "dcgm-library": sim.library }, [aGpu(0)], onTestFinished);
+    expect(supplementOf(await until(isOk))?.lanes?.tensor).toBe(0.5);
+  });
+
   it("keep the most wanted lanes where not all can be watched at once", async ({ onTestFinished }) => {
     const sim = simulateDcgm(["t4"], { singlePass: true });
     const { until, source } = await rig({ "dcgm-library": sim.library }, [aGpu(0)], onTestFinished);

@@ -104,6 +104,16 @@ int dcgmStartEmbedded_v2(embedded_params *params) {
   return OK;
 }
 
+int dcgmStartEmbedded(int mode, uintptr_t *handle) {
+  ENTER(NO_HANDLE);
+  if (!initialized) return UNINITIALIZED;
+  if (mode != 1) return BAD_PARAMETER;
+  journal("embed");
+  embedded = true;
+  *handle = EMBEDDED;
+  return OK;
+}
+
 int dcgmStopEmbedded(uintptr_t handle) {
   ENTER(handle);
   if (handle != EMBEDDED) return BAD_PARAMETER;

@@ -102,7 +102,11 @@ function byFieldId(values: DcgmValues | undefined) {
  */
 export function simulateDcgm(
   models: (keyof typeof DCGM_MODELS | DcgmGpu)[],
-  { major = 4, ...chosen }: DcgmEngine & { major?: 3 | 4 } = {},
+  {
+    major = 4,
+    without = [],
+    ...chosen
+  }: DcgmEngine & { major?: 3 | 4 /** Symbols that it lacks. */; without?: string[] } = {},
 ) {
   const folder = scratch();
   const library = join(folder, `libdcgm.so.${major}`);
@@ -125,7 +129,7 @@ export function simulateDcgm(
   const count = (entry: string) => journal().filter((line) => line === entry).length;
 
   write();
-  installSimulator("dcgm", library, [`-DMAJOR=${major}`]);
+  installSimulator("dcgm", library, [`-DMAJOR=${major}`, ...without.map((name) => `-D${name}=hidden_${name}`)]);
   return {
     folder,
     library,
