@@ -1,0 +1,92 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { decodeText } from "../../agent/core/text-file.ts";
+import { parseSnapshot } from "../../agent/model/parse-snapshot.ts";
+import { parseWebConfig } from "../../exporters/web-config/schema.ts";
+import { FLAG_TYPES, FLAG_VALUES, SNAPSHOT, WEB_CONFIG } from "./parsers.ts";
+
+const ODD = [
+  "",
+  "0",
+  "-1",
+  "1e999",
+  "9".repeat(400),
+  "NaN",
+  "Infinity",
+  "__proto__",
+  "constructor",
+  "%",
+  "\0",
+  "\ud800",
+];
+const SYNTAX = [..." \n\t:,=[]{}\"'&*!|>#?-./@", "&a ", "*a", "!!binary ", "<<: ", "null"];
+
+/** A valid text with a few stretches replaced. */
+function edited(...seeds: string[]) {
+  const edit = fc.tuple(
+    fc.nat(),
+    fc.nat(12),
+    fc.oneof(fc.constantFrom(...ODD, ...SYNTAX), fc.string({ maxLength: 4 })),
+  );
+  return fc.tuple(fc.constantFrom(...seeds), fc.array(edit, { maxLength: 4 })).map(([seed, edits]) =>
+    edits.reduce((text, [place, removed, added]) => {
+      const at = place % (text.length + 1);
+      return text.slice(0, at) + added + text.slice(at + removed);
+    }, seed),
+  );
+}
+
+/** The result, or `undefined` after a refusal that is meant: a `TypeError` or a `RangeError` is a bug. */
+function unlessRefused<T>(parse: () => T) {
+  try {
+    return parse();
+  } catch (error) {
+    if (error instanceof TypeError || error instanceof RangeError) throw error;
+    return undefined;
+  }
+}
+
+function allFinite(value: unknown): boolean {
+  if (typeof value === "number") return Number.isFinite(value);
+  return typeof value !== "object" || value === null || Object.values(value).every(allFinite);
+}
+
+it("gives finite values or a refusal for any text of any flag", () => {
+  fc.assert(
+    fc.property(edited(...FLAG_VALUES, ...ODD), (text) => {
+      for (const type of FLAG_TYPES) expect(allFinite(type.parse(text)), type.accepts).toBe(true);
+    }),
+  );
+});
+
+it("reads a damaged web-config or refuses it, and takes no password that is not a hash", () => {
+  expect(parseWebConfig(WEB_CONFIG).basic_auth_users).toHaveProperty("user1");
+  fc.assert(
+    fc.property(edited(WEB_CONFIG), (text) => {
+      const users = unlessRefused(() => parseWebConfig(text))?.basic_auth_users ?? {};
+      for (const hash of Object.values(users)) expect(hash).toMatch(/^\$2.\$\d\d\$.{53}$/);
+    }),
+  );
+});
+
+it("gives a snapshot with finite numbers, or refuses it", () => {
+  expect(parseSnapshot(SNAPSHOT).devices).toHaveLength(1);
+  const text = JSON.stringify(SNAPSHOT);
+  const values = [...text.matchAll(/(?<=:)(?:"[^"]*"|[\w.]+|\[\]|\{\})/g)];
+  fc.assert(
+    fc.property(fc.constantFrom(...values), fc.oneof(fc.json(), fc.constant("1e999")), (old, value) => {
+      const changed = JSON.parse(text.slice(0, old.index) + value + text.slice(old.index + old[0].length));
+      expect(allFinite(unlessRefused(() => parseSnapshot(changed)))).toBe(true);
+    }),
+  );
+});
+
+it("decodes any file or refuses it", () => {
+  const mark = fc.constantFrom([], [0xef, 0xbb, 0xbf], [0xff, 0xfe], [0xfe, 0xff], [0xff, 0xfe, 0, 0]);
+  fc.assert(
+    fc.property(mark, fc.uint8Array(), (start, bytes) => {
+      const text = unlessRefused(() => decodeText(Buffer.from([...start, ...bytes]))) ?? "";
+      expect(text).not.toContain("\r\n");
+    }),
+  );
+});
