@@ -48,7 +48,10 @@ export function toolSource(vendor: ToolVendor, { setting, clock }: SourceContext
   const absent: SourceResult = {
     state: "absent",
     detail: `${programs.join(" or ")} was not found`,
-    fix: `${vendor.install} --${vendor.command.flag} names the command where it is not on PATH.`,
+    fix:
+      named === undefined
+        ? `${vendor.install} --${vendor.command.flag} names the command where it is not on PATH.`
+        : `Correct --${vendor.command.flag}, or leave it out to search the usual places.`,
   };
   const runner = new ToolRunner();
   const readers = new Map<string, Reader>();

@@ -83,7 +83,11 @@ describe("finding a tool", () => {
   it("is absent until one is installed, and again when it is removed", async () => {
     const folder = scratch();
     const { next } = await toolSourceOf(rebellions, join(folder, "rbln-smi"));
-    expect(await next()).toMatchObject({ state: "absent", detail: `${folder}/rbln-smi was not found` });
+    expect(await next()).toMatchObject({
+      state: "absent",
+      detail: `${folder}/rbln-smi was not found`,
+      fix: expect.stringContaining("Correct --rbln-command"),
+    });
     const tool = fakeRebellions(undefined, { folder });
     expect((await next()).state).toBe("ok");
     rmSync(tool.path);
