@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { release } from "node:os";
 import type { Clock } from "../core/clock.ts";
+import { codeOf } from "../core/log.ts";
 import type { Source } from "../core/source.ts";
 import type { Host } from "../model/host.ts";
 import { cpuMeter } from "./cpu.ts";
@@ -20,10 +21,14 @@ export function hostSource(roots: Roots, inventory: Pick<Inventory, "current" | 
   const cardsOf = cardFilter(roots.sys);
   let samples = 0;
 
+  /** Why files of the current sample could not be read. */
+  const errors = new Map<string, string | undefined>();
+
   function read(file: string): string {
     try {
       return readFileSync(`${roots.proc}/${file}`, "utf8");
-    } catch {
+    } catch (error) {
+      errors.set(file, codeOf(error));
       return "";
     }
   }
@@ -33,6 +38,7 @@ export function hostSource(roots: Roots, inventory: Pick<Inventory, "current" | 
     phase: "hardware",
     sample() {
       const at = clock.now();
+      errors.clear();
       const cpu = meters.cpu(parseCpus(read("stat")));
       const memory = parseMemory(read("meminfo"));
       const disk = meters.disk(parseDrives(read("diskstats")), at);
@@ -60,10 +66,11 @@ export function hostSource(roots: Roots, inventory: Pick<Inventory, "current" | 
       const result = { facts: { host: [host] }, notes: slow.notes, warming: samples++ === 0 || slow.warming };
       const unread = [cpu ? [] : "stat", memory.memoryTotalBytes ? [] : "meminfo"].flat();
       if (unread.length === 0) return { ...result, state: "ok", detail: "CPU, memory, disks and network" };
+      const code = unread.map((file) => errors.get(file)).find(Boolean);
       return {
         ...result,
         state: unread.length > 1 ? "failed" : "degraded",
-        detail: `cannot read ${unread.map((file) => `${roots.proc}/${file}`).join(" or ")}`,
+        detail: `cannot read ${unread.map((file) => `${roots.proc}/${file}`).join(" or ")}${code ? ` (${code})` : ""}`,
         fix: "Point --proc-root at the host's /proc. Host readings need Linux.",
       };
     },

@@ -91,6 +91,12 @@ export function processFailure({ kind, detail }: Failure): Note {
 
 export const HUNG = "a driver call for it does not return";
 
+/** For a GPU whose reading has expired although no call for it has stalled. */
+export const NOT_READ: Note = {
+  detail: "it has not been read in time",
+  fix: "This need not be the GPU's fault: the machine may be overloaded, or the driver held up by another GPU.",
+};
+
 /** A `downReason`. */
 export function gpuFailure(failure: Failure): string {
   return failure.kind === "crashed" ? `reading it crashes the driver library (the process ${failure.detail})` : HUNG;

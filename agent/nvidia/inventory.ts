@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Clock } from "../core/clock.ts";
 import type { DeviceSample, Throughput } from "../model/device.ts";
 import { downDevice, upDevice } from "./assemble.ts";
-import { HUNG } from "./explain.ts";
+import { HUNG, NOT_READ } from "./explain.ts";
 import type { DriverFacts, GpuIdentity, GpuReading, Limit, Notice, SlowFacts } from "./messages.ts";
 import { unidentified } from "./unidentified.ts";
 import { XidLog } from "./xids.ts";
@@ -17,6 +17,8 @@ interface Slot {
   measuredPcie?: Throughput;
   measuredAt: number;
   downReason?: string;
+  /** A call for it has stalled since its last reading. */
+  stalled?: boolean;
 }
 
 function numaNodeOf(sysRoot: string, busId = ""): number | undefined {
@@ -93,9 +95,15 @@ export class Inventory {
     slot.readAt = this.#clock.now() - reading.ageMs;
     slot.slow = reading.slow ?? slot.slow;
     slot.downReason = undefined;
+    slot.stalled = false;
     if (!reading.measuredPcie) return;
     slot.measuredPcie = reading.measuredPcie.throughput;
     slot.measuredAt = slot.readAt - reading.measuredPcie.ageMs;
+  }
+
+  markStalled(index: number): void {
+    const slot = this.#slots[index];
+    if (slot) slot.stalled = true;
   }
 
   markDown(index: number, reason: string): void {
@@ -115,7 +123,8 @@ export class Inventory {
         const measuredPcie = now - slot.measuredAt <= this.#maxAgeMs ? slot.measuredPcie : undefined;
         samples.push({ at: readAt, device: upDevice({ identity, slow, reading, measuredPcie, xids }) });
       } else {
-        samples.push({ at: now, device: downDevice({ identity, slow, xids }, downReason ?? HUNG) });
+        const reason = downReason ?? (slot.stalled ? HUNG : NOT_READ.detail);
+        samples.push({ at: now, device: downDevice({ identity, slow, xids }, reason) });
       }
     });
     return samples;

@@ -69,7 +69,9 @@ export class Quarantine {
   /** Lists a GPU as down while a call for it is still blocked. */
   watch(index: number): OnWait {
     return (step, waitedMs) => {
-      if (gpuOfStep(step) === index && waitedMs >= DOWN_AFTER_MS) this.#inventory.markDown(index, HUNG);
+      if (gpuOfStep(step) !== index) return;
+      if (waitedMs >= DOWN_AFTER_MS) this.#inventory.markDown(index, HUNG);
+      else if (waitedMs > 0) this.#inventory.markStalled(index);
     };
   }
 

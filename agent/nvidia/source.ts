@@ -5,7 +5,7 @@ import type { DeviceSample } from "../model/device.ts";
 import type { Note } from "../model/snapshot.ts";
 import { interval, procRoot, sysRoot } from "../settings/common.ts";
 import { counted } from "../text/format.ts";
-import { NOT_ANSWERING, noLibrary, passedLimit, refusedCalls, SICK_GPU_FIX } from "./explain.ts";
+import { NOT_ANSWERING, NOT_READ, noLibrary, passedLimit, refusedCalls, SICK_GPU_FIX } from "./explain.ts";
 import { Inventory } from "./inventory.ts";
 import { locateNvml } from "./locate.ts";
 import { nvmlLibrary } from "./settings.ts";
@@ -46,7 +46,8 @@ function summary(samples: DeviceSample[], inventory: Inventory): Pick<SourceResu
   for (const { device, downReason } of down) names.set(downReason, [...(names.get(downReason) ?? []), device]);
   const reasons = [...names].map(([reason, devices]) => `${devices.join(", ")} down: ${reason}`);
   const state = down.length === count ? "failed" : "degraded";
-  return { state, detail: [...shortfall, ...reasons].join("; "), fix: SICK_GPU_FIX };
+  const onlyLate = count === inventory.mostGpus && down.every(({ downReason }) => downReason === NOT_READ.detail);
+  return { state, detail: [...shortfall, ...reasons].join("; "), fix: onlyLate ? NOT_READ.fix : SICK_GPU_FIX };
 }
 
 export function createNvmlSource({ setting, clock }: SourceContext): Source {

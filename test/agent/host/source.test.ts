@@ -86,7 +86,7 @@ describe("the host source", () => {
   it("names the files that it cannot read, and reports no zeros for them", () => {
     const next = hostOn();
     const nothing = next({});
-    expect(nothing).toMatchObject({ state: "failed", detail: expect.stringMatching(/stat or .*meminfo$/) });
+    expect(nothing).toMatchObject({ state: "failed", detail: expect.stringMatching(/stat or .*meminfo \(ENOENT\)$/) });
     expect(JSON.stringify(nothing.facts)).not.toMatch(/":\d/);
     expect(next({ meminfo: MEMINFO }).state).toBe("degraded");
   });

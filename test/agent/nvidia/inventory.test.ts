@@ -24,6 +24,15 @@ it("lists a GPU as down once its reading is older than 5 s", () => {
   expect([device().up, device().powerWatts]).toEqual([false, undefined]);
 });
 
+it("blames a GPU for an expired reading only when a call for it has stalled", () => {
+  const { clock, inventory, record, device } = oneGpu();
+  record();
+  clock.advance(6000);
+  expect(device().downReason).toBe("it has not been read in time");
+  inventory.markStalled(0);
+  expect(device().downReason).toBe("a driver call for it does not return");
+});
+
 it("ages a reading from when its calls began, not from when it arrived", () => {
   const { clock, record, device } = oneGpu();
   record({ ageMs: 3000 });
