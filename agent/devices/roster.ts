@@ -12,7 +12,8 @@ export function createRoster(): Roster {
 
   return ({ devices, supplements }) => {
     const listed = new Map<string, DeviceSample>();
-    for (const sample of devices) {
+    for (const reported of devices) {
+      const sample = distinct(reported, seen.get(reported.device.uuid)?.device);
       const { uuid, vendor, up, downReason } = sample.device;
       if (listed.has(uuid)) continue;
       if (!vendors.includes(vendor)) vendors.push(vendor);
@@ -33,6 +34,14 @@ export function createRoster(): Roster {
       ({ device: a }, { device: b }) => vendors.indexOf(a.vendor) - vendors.indexOf(b.vendor) || a.index - b.index,
     );
   };
+}
+
+/** The UUID is every view's key, and a placeholder can repeat between vendors. The first to be seen keeps it. */
+function distinct(sample: DeviceSample, owner: Device | undefined): DeviceSample {
+  const { uuid, vendor, card } = sample.device;
+  if (!owner || owner.vendor === vendor) return sample;
+  const own = `${uuid}-${vendor}`;
+  return { at: sample.at, device: { ...sample.device, uuid: own, card: card === uuid ? own : card } };
 }
 
 function whyUnlisted({ device: name, pciBusId }: Device, listed: readonly DeviceSample[]): string {

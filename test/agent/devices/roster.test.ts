@@ -57,3 +57,13 @@ it("adds a supplement's lanes, and lets the device's own win", () => {
   });
   expect(lister()([{ ...own, up: false }], [extra])[0].lanes).toBeUndefined();
 });
+
+it("keeps apart two vendors' devices with one UUID, also while the first is away", () => {
+  const list = lister();
+  const [first, second] = ["rebellions", "furiosa"].map((vendor) => aDevice({ vendor, uuid: "0" }));
+  expect(list([first, second]).map((one) => one.uuid)).toEqual(["0", "0-furiosa"]);
+  expect(list([second])).toMatchObject([
+    { uuid: "0", up: false },
+    { uuid: "0-furiosa", up: true },
+  ]);
+});
