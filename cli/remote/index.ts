@@ -1,8 +1,10 @@
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import { option, repeatable, type Setting, type Settings } from "../../agent/settings/setting.ts";
+import { option, repeatable, type Setting, type Settings, UsageError } from "../../agent/settings/setting.ts";
 import { httpUrl, nonEmpty, path } from "../../agent/settings/values.ts";
 
 export const DEFAULT_PORT = 9430;
+/** Each keeps a connection open, and a process may often have only 1024 files. */
+const MAX_REMOTES = 500;
 
 export const from = repeatable({
   flag: "from",
@@ -44,7 +46,7 @@ export const remoteSettings: readonly Setting<unknown>[] = [
 
 /** Another agent. A call rejects with one line that names the cause, and never takes longer than its deadline. */
 export interface Remote {
-  /** `host:port`. */
+  /** `host:port`, and a proxy's prefix. */
   name: string;
   snapshot(): Promise<Snapshot>;
   /** Oldest first. */
@@ -52,10 +54,15 @@ export interface Remote {
   close(): void;
 }
 
-/** One for each `--from`. */
+/** One for each `--from`. An address that is given twice counts once, or totals would double. */
 export async function openRemotes(setting: Settings): Promise<Remote[]> {
   if (setting(from).length === 0) return [];
-  const [{ readCredentials }, { connect }] = await Promise.all([import("./credentials.ts"), import("./client.ts")]);
+  const [{ readCredentials }, { connect, prefixOf }] = await Promise.all([
+    import("./credentials.ts"),
+    import("./client.ts"),
+  ]);
+  const urls = new Map(setting(from).map((url) => [url.origin + prefixOf(url), url]));
+  if (urls.size > MAX_REMOTES) throw new UsageError(`--from accepts at most ${MAX_REMOTES} agents, not ${urls.size}`);
   const credentials = readCredentials(setting);
-  return setting(from).map((url) => connect(url, credentials));
+  return [...urls.values()].map((url) => connect(url, credentials));
 }

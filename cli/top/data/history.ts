@@ -54,12 +54,14 @@ export class History {
     return this.times[sample % this.times.length] ?? Number.NEGATIVE_INFINITY;
   }
 
-  /** With no readings, it makes a gap in every series. */
+  /** With no readings, it makes a gap in every series, which takes one sample however long it lasts. */
   add(time: number, all: readonly Readings[]): void {
     // A long window keeps fewer samples than it is given: the newest stands in until it is far enough from the last.
-    const replaces = all.length > 0 && this.end - this.timeOf(this.added - 2) < this.spacing && !this.endsInGap;
+    const close = this.end - this.timeOf(this.added - 2) < this.spacing;
+    const gap = all.length === 0;
+    const replaces = gap ? this.endsInGap : close && !this.endsInGap;
     if (!replaces) this.added++;
-    this.endsInGap = all.length === 0;
+    this.endsInGap = gap;
     const slot = (this.added - 1) % this.times.length;
     this.times[slot] = time;
     this.clear(slot, time - this.windowMs);

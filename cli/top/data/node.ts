@@ -50,8 +50,10 @@ export class Node implements NodeView {
 
   private chart(snapshot: Snapshot, gapMs: number): void {
     const { last } = this;
-    if (!last) this.history = new History(this.history.windowMs, snapshot.agent.intervalSeconds * 1000);
-    else if (snapshot.at < last.at || snapshot.at - last.at > gapMs) {
+    if (!last) {
+      this.history = new History(this.history.windowMs, snapshot.agent.intervalSeconds * 1000);
+      this.read = createReader();
+    } else if (snapshot.at < last.at || snapshot.at - last.at > gapMs) {
       if (!this.problem) this.history.add(this.history.end, []);
       this.read = createReader();
       if (snapshot.at < last.at)
@@ -92,12 +94,13 @@ export class Node implements NodeView {
     const steps = earlier.map(({ at }, index) => (earlier[index + 1] ?? current).at - at).sort((a, b) => a - b);
     const gapMs = gapAfter(steps[(steps.length - 1) >> 1] ?? 0, current);
     this.last = undefined;
-    this.read = createReader();
     for (const snapshot of [...earlier, current]) this.chart(snapshot, gapMs);
   }
 
-  lose(problem: string): void {
-    if (this.snapshot) this.history.add(this.history.end, []);
+  /** `silentMs` is the time since its last snapshot: old readings move away from "now", and out of the window. */
+  lose(problem: string, silentMs = 0): void {
+    if (this.last) this.history.add(this.last.at + this.offset + silentMs, []);
+    if (this.history.subjects.size === 0) this.last = undefined;
     this.snapshot = undefined;
     this.problem = problem;
   }

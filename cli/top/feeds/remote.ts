@@ -5,11 +5,15 @@ import { Node } from "../data/node.ts";
 import type { Feed } from "./feed.ts";
 
 const RETRY_MS = 2000;
+/** A large fleet is asked more slowly, so that reading the answers leaves time for keys. */
+const MAX_REQUESTS_PER_SECOND = 100;
 
 /** Running agents. Each is asked on a timer of its own, so one that hangs holds up no other. */
 export function remoteFeed(remotes: readonly Remote[], windowMs: number, intervalMs: number, clock: Clock): Feed {
   let changed = (): void => {};
   let stopped = false;
+  const leastStepMs = (1000 * remotes.length) / MAX_REQUESTS_PER_SECOND;
+  const stepMs = Math.max(intervalMs, leastStepMs);
 
   const watchers = remotes.map((remote) => {
     const node = new Node(remote.name, windowMs);
@@ -35,10 +39,10 @@ export function remoteFeed(remotes: readonly Remote[], windowMs: number, interva
           if (frozen) throw new Error("it answers, but has stopped sampling");
           if (node.snapshot) return;
         } else newest = { at: snapshot.at, seen: clock.now() };
-        node.add(snapshot, intervalMs);
+        node.add(snapshot, stepMs);
       } catch (error) {
-        node.lose(`unreachable: ${messageOf(error)}`);
-        if (history === "fetched") history = "unwanted";
+        node.lose(`unreachable: ${messageOf(error)}`, clock.now() - newest.seen);
+        if (history === "fetched") history = "wanted";
       }
       changed();
     }
@@ -47,7 +51,7 @@ export function remoteFeed(remotes: readonly Remote[], windowMs: number, interva
       await read();
       if (stopped) return;
       void fetchHistory();
-      timer = setTimeout(poll, node.problem ? RETRY_MS : intervalMs);
+      timer = setTimeout(poll, node.problem ? Math.max(RETRY_MS, leastStepMs) : stepMs);
     }
 
     function wantHistory(): Promise<void> {

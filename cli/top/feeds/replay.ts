@@ -17,6 +17,8 @@ export class Replay implements Feed, Playback {
   private readonly clock: Clock;
   private node: Node;
   private shown = 0;
+  /** The position of the last snapshot that could be read. */
+  private lastRead = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(recording: Recording, name: string, windowMs: number, clock: Clock) {
@@ -99,8 +101,11 @@ export class Replay implements Feed, Playback {
   private show(index: number): void {
     this.shown = index;
     const snapshot = this.recording.snapshot(index);
-    if (snapshot) this.node.add(snapshot);
-    else this.node.lose(this.damage ?? "");
+    const elapsed = this.recording.elapsed(index);
+    if (snapshot) {
+      this.node.add(snapshot);
+      this.lastRead = elapsed;
+    } else this.node.lose(this.damage ?? "", elapsed - this.lastRead);
   }
 
   /** Starts the node afresh, with the window before that snapshot as its history. */

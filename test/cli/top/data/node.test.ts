@@ -44,6 +44,12 @@ it("leaves a gap where snapshots are missing", () => {
   expect(samplesOf(nodeOf([all[0], all[10], all[11]])).map(([, value]) => value)).toEqual([0.5, Number.NaN, 0.5, 0.5]);
 });
 
+it("keeps a long window's readings through a long outage", () => {
+  const node = nodeOf(smSnapshots([0.5]), 86_400_000);
+  for (let retry = 1; retry <= 2 * MAX_SAMPLES; retry++) node.lose("unreachable", retry * 2000);
+  expect(samplesOf(node)[0]).toEqual([2 * MAX_SAMPLES * 2000, 0.5]);
+});
+
 it("goes on across a restart of the agent, with a gap and without losing energy", () => {
   const before = smSnapshots([0.5, 0.5, 0.5]);
   const after = smSnapshots([1, 1]).map((snapshot) => ({ ...snapshot, time: snapshot.time + 10_000 }));

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import type { Snapshot } from "../../../../agent/model/snapshot.ts";
+import { seriesRows } from "../../../../cli/top/data/statistics.ts";
 import { remoteFeed } from "../../../../cli/top/feeds/remote.ts";
 import { aSnapshot } from "../../../support/builders.ts";
 import { smSnapshots } from "../../../support/top.ts";
@@ -14,7 +15,7 @@ async function watch(...answers: (() => Promise<Snapshot>)[]) {
   const remotes = answers.map((snapshot, index) => ({
     name: `n${index}`,
     snapshot,
-    history: async () => all.slice(0, 31),
+    history: async () => all.slice(0, 31 + Math.floor(Date.now() / 1000)),
     close() {},
   }));
   const feed = remoteFeed(remotes, 60_000, 500, { now: Date.now, wall: Date.now });
@@ -53,6 +54,32 @@ it("drops the numbers of an agent that has stopped sampling, until it samples ag
   frozen = false;
   await vi.advanceTimersByTimeAsync(2000);
   expect([node.snapshot?.devices.length, node.problem]).toEqual([1, undefined]);
+});
+
+it("lets the readings of a lost node age out of the window, and fills it again when the node is back", async () => {
+  let lost = false;
+  const [node] = (await watch(() => (lost ? Promise.reject(new Error("gone")) : sampling()))).nodes;
+  const ages = () => {
+    const found: number[] = [];
+    for (const { track } of seriesRows(node.history, () => true)) {
+      node.history.each(track, (value, age) => Number.isNaN(value) || found.push(age));
+    }
+    return found;
+  };
+  lost = true;
+  await vi.advanceTimersByTimeAsync(20_500);
+  expect(Math.min(...ages())).toBe(20_500);
+  await vi.advanceTimersByTimeAsync(42_000);
+  expect(ages()).toEqual([]);
+  lost = false;
+  await vi.advanceTimersByTimeAsync(2000);
+  expect(Math.max(...ages())).toBe(60_000);
+});
+
+it("asks a large fleet no more than 100 times a second", async () => {
+  const answer = vi.fn(sampling);
+  await watch(...Array(200).fill(answer));
+  expect(answer).toHaveBeenCalledTimes(2 * 200);
 });
 
 it("does not take an agent that is starting for one without devices", async () => {
