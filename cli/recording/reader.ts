@@ -15,6 +15,9 @@ interface Frame {
   key: Frame | undefined;
 }
 
+/** 34 days at one a second, for which the index takes about 200 MB. */
+const MAX_FRAMES = 3_000_000;
+const FIRST_FRAMES = 60;
 const SEARCH_BYTES = 64 * 1024;
 /** The first byte of a zlib stream. */
 const ZLIB_START = 0x78;
@@ -28,14 +31,16 @@ export class Recording {
   private lastKey: { frame: Frame; dictionary: Buffer } | undefined;
 
   /** Throws one line that names the cause when not one snapshot can be played. */
-  constructor(file: string) {
+  constructor(file: string, maxFrames = MAX_FRAMES) {
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
     this.descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       const status = fstatSync(this.descriptor);
       if (!status.isFile()) throw new Error("it is not a regular file");
-      this.index(this.checkVersion(), status.size);
-      if (!this.frames.some((_, index) => this.snapshot(index))) throw new Error(this.damage ?? "it holds no snapshot");
+      this.index(this.checkVersion(), status.size, maxFrames);
+      // Past the start only key frames are tried, so that a long file from a newer release is refused soon.
+      const playable = this.frames.some(({ key }, index) => (index < FIRST_FRAMES || !key) && this.snapshot(index));
+      if (!playable) throw new Error(this.damage ?? "it holds no snapshot");
     } catch (error) {
       this.close();
       throw error;
@@ -105,7 +110,7 @@ export class Recording {
     return line.length;
   }
 
-  private index(start: number, size: number): void {
+  private index(start: number, size: number, maxFrames: number): void {
     let key: Frame | undefined;
     let position = start;
     while (position + format.FRAME_HEADER_BYTES <= size) {
@@ -117,6 +122,10 @@ export class Recording {
       }
       const offset = position + format.FRAME_HEADER_BYTES;
       if (offset + header.length > size) break;
+      if (this.length === maxFrames) {
+        this.damage = `it is too long, and only its first ${counted(maxFrames, "snapshot")} play`;
+        return;
+      }
       const frame: Frame = {
         elapsed: header.elapsed,
         offset,

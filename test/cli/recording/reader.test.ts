@@ -88,3 +88,9 @@ it("refuses newer snapshots and a folder", () => {
   expect(() => new Recording(newer)).toThrow("snapshot version 2, newer");
   expect(() => new Recording(scratch())).toThrow("not a regular file");
 });
+
+it("plays the start of a recording that is past its limit, and says so", () => {
+  const recording = new Recording(recorded(5).file, 3);
+  expect([recording.length, recording.damage]).toEqual([3, "it is too long, and only its first 3 snapshots play"]);
+  recording.close();
+});
