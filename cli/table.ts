@@ -5,7 +5,8 @@ const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
 
 /** Terminal columns that one code point takes. */
 export function columnsOf(codePoint: number): number {
-  if (codePoint < 0x300) return 1;
+  // Latin text and box drawing are most of what is measured.
+  if (codePoint < 0x300 || (codePoint >= 0x2500 && codePoint <= 0x25fc)) return 1;
   return ZERO_WIDTH.test(String.fromCodePoint(codePoint)) ? 0 : eastAsianWidth(codePoint);
 }
 

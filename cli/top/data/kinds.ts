@@ -167,7 +167,7 @@ export const SHARE_READERS: readonly Reader<Share>[] = [
   share("power share", "watts", 2, (it) => it.powerWatts),
 ];
 
-const FIRST = [CPU, RAM, LANE_KINDS.sm, VRAM, UTILIZATION, KV];
+const FIRST = [CPU, RAM, LANE_KINDS.sm, UTILIZATION, VRAM, KV];
 const ORDER = new Set([...FIRST, ...DEVICE_READERS, ...HOST_READERS, ENGINE_KV, ...ENGINE_READERS, ...SHARE_READERS]);
 const RANKS = new Map([...ORDER].map((kind, rank) => [kind.id, rank]));
 

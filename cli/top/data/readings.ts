@@ -28,8 +28,9 @@ export function engineSubject(engine: Engine): Subject {
   return { id: `engine:${engine.id}`, name: name.filter(Boolean).join(" "), scope: "engine" };
 }
 
+/** Quoted, so that one workload's ids are never the start of another's. */
 export function shareId(workload: string, uuid: string): string {
-  return `workload:${workload}:${uuid}`;
+  return `workload:${JSON.stringify(workload)}:${uuid}`;
 }
 
 function readAll<T>(readers: readonly kinds.Reader<T>[], source: T): Readings["values"] {

@@ -1,5 +1,6 @@
+import { columnsOf } from "../../table.ts";
 import { FAINT, INVERSE, type Line, type Style, TEXT } from "./style.ts";
-import { cellsOf, drawable, lineWidth, widthOf } from "./text.ts";
+import { drawable, drawnWidth, lineWidth } from "./text.ts";
 
 export const STYLE_SHIFT = 21;
 export const CODE_MASK = (1 << STYLE_SHIFT) - 1;
@@ -95,7 +96,7 @@ export class Area {
     let column = x;
     for (const character of drawable(text)) {
       const code = character.codePointAt(0) ?? BLANK;
-      const cells = cellsOf(code);
+      const cells = columnsOf(code);
       if (column + cells > this.width) {
         if (code === BLANK) continue;
         // A number that lost digits would read as another number.
@@ -123,7 +124,7 @@ export class Area {
   }
 
   centered(text: string, style: Style): void {
-    this.text(Math.max(0, (this.width - widthOf(text)) >> 1), (this.height - 1) >> 1, text, style);
+    this.text(Math.max(0, (this.width - drawnWidth(text)) >> 1), (this.height - 1) >> 1, text, style);
   }
 
   /** Marks the first row as selected. */

@@ -1,6 +1,6 @@
+import { columnsOf } from "../../table.ts";
 import { BLANK, CODE_MASK, COVERED, type Grid, STYLE_SHIFT } from "./grid.ts";
 import type { Style } from "./style.ts";
-import { cellsOf } from "./text.ts";
 import { createPalette, type Look } from "./theme.ts";
 
 const SYMBOLS = "●○◐⚠✗–∪°·…■□▪─━│┃╭╮╰╯←→↑↓◂▸▴▾└×’";
@@ -8,7 +8,7 @@ const STAND_INS = "*o~!x-U .~#=+-=|#++++<>^v<>^v`x'";
 const ASCII = new Map([...SYMBOLS].map((symbol, index) => [symbol.charCodeAt(0), STAND_INS.charAt(index)]));
 
 function asciiOf(code: number): string {
-  if (code >> 8 !== 0x28) return ASCII.get(code) ?? "?".repeat(cellsOf(code));
+  if (code >> 8 !== 0x28) return ASCII.get(code) ?? "?".repeat(columnsOf(code));
   const [upper, lower] = [code & 0x1b, code & 0xe4];
   if (upper && lower) return code & 0x09 && code & 0xc0 ? "|" : "-";
   return upper ? "'" : ".";

@@ -1,5 +1,5 @@
-import { eastAsianWidth } from "get-east-asian-width";
 import { printable } from "../../../agent/text/printable.ts";
+import { widthOf } from "../../table.ts";
 import type { Line, Span, Style } from "./style.ts";
 
 /** ASCII and the view's own symbols: one cell each, with nothing to clean. */
@@ -12,19 +12,18 @@ export function drawable(text: string): string {
   return SIMPLE.test(text) ? text : printable(text).normalize("NFC").replace(JOINING, "");
 }
 
-export function cellsOf(code: number): number {
-  return code < 0x1100 ? 1 : eastAsianWidth(code);
+export function drawnWidth(text: string): number {
+  return SIMPLE.test(text) ? text.length : widthOf(drawable(text));
 }
 
-export function widthOf(text: string): number {
-  if (SIMPLE.test(text)) return text.length;
-  let width = 0;
-  for (const character of drawable(text)) width += cellsOf(character.codePointAt(0) ?? 0);
-  return width;
+/** At most `width` cells, ending in `…` when it was cut. */
+export function clipped(text: string, width: number): string {
+  if (drawnWidth(text) <= width) return text;
+  return `${packed([...drawable(text)], widthOf, width - 1, 0)[0]?.join("") ?? ""}…`;
 }
 
 export function lineWidth(line: Line): number {
-  return line.reduce((sum, span) => sum + widthOf(span[0]), 0);
+  return line.reduce((sum, span) => sum + drawnWidth(span[0]), 0);
 }
 
 export function joined(items: readonly Line[], gap: Span = ["  "]): Line {
@@ -69,9 +68,9 @@ export function wrapped(lead: Line, text: string, width: number, style?: Style):
   const words = drawable(text.replace(/\s+/g, " "))
     .split(" ")
     .flatMap((word) =>
-      widthOf(word) <= room ? word : packed([...word], widthOf, room, 0).map((part) => part.join("")),
+      drawnWidth(word) <= room ? word : packed([...word], drawnWidth, room, 0).map((part) => part.join("")),
     );
-  return packed(words, widthOf, room, 1).map((row, index) => [
+  return packed(words, drawnWidth, room, 1).map((row, index) => [
     ...(index === 0 ? lead : [[" ".repeat(indent)] as const]),
     [row.join(" "), style],
   ]);

@@ -1,6 +1,6 @@
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { History, Track, Tracked } from "../data/history.ts";
-import { byRank, CPU, type Kind, LANE_KINDS, RAM, scaleKey, UTILIZATION, VRAM } from "../data/kinds.ts";
+import { byRank, CPU, type Kind, LANE_KINDS, partitionKind, RAM, scaleKey, UTILIZATION, VRAM } from "../data/kinds.ts";
 import { deviceSubject, HOST, type Subject } from "../data/readings.ts";
 import { HUE_COUNT, hue, type Style } from "../screen/style.ts";
 import type { ViewState } from "../state.ts";
@@ -30,7 +30,12 @@ const SHOWN_AT_FIRST: readonly Kind[] = [CPU, RAM, LANE_KINDS.sm, VRAM];
 function isOnAtFirst(kind: Kind, state: ViewState, snapshot: Snapshot | undefined): boolean {
   // Utilization is charted under its own name for devices that have no SM lane.
   if (kind === UTILIZATION) return snapshot?.devices.some(({ up, laneSource }) => up && laneSource === "none") ?? false;
-  return state.tab !== "all" || SHOWN_AT_FIRST.includes(kind);
+  if (state.tab !== "all" || SHOWN_AT_FIRST.includes(kind)) return true;
+  // A split GPU may have SM only for its instances.
+  const instances = snapshot?.devices.flatMap(({ lanes, partitions = [] }) =>
+    lanes?.sm === undefined ? partitions : [],
+  );
+  return instances?.some(({ partition }) => partitionKind(partition, "SM").id === kind.id) ?? false;
 }
 
 function charted(history: History): Tracked[] {

@@ -1,19 +1,17 @@
 import type { History } from "../data/history.ts";
-import { type Kind, scaleKey, type Unit } from "../data/kinds.ts";
+import { type Kind, scaleKey } from "../data/kinds.ts";
 import type { Area } from "../screen/grid.ts";
-import { BOLD, FAINT, hue, type Line, MUTED } from "../screen/style.ts";
-import { firstFit, flowed, joined, lineWidth, packed } from "../screen/text.ts";
+import { FAINT, hue, type Line, MUTED } from "../screen/style.ts";
+import { lineWidth } from "../screen/text.ts";
 import type { Controls } from "./controls.ts";
 import { share } from "./layout.ts";
-import { formatIn, spanText } from "./marks.ts";
-import { drawPlot, type Scale, scaleOf, type Trace } from "./plot.ts";
+import { boxLegend, type Legend, lineLegend } from "./legend.ts";
+import { spanText } from "./marks.ts";
+import { drawPlot, scaleOf, type Trace } from "./plot.ts";
 import { drawScrollbar, scrolled } from "./scroll.ts";
 
-export interface Chart {
+export interface Chart extends Legend {
   title: Line;
-  traces: Trace[];
-  /** Nothing else on the screen states the scales. */
-  statesScales?: boolean;
 }
 
 /** These series of one subject, to scales that fit them alone. */
@@ -23,34 +21,6 @@ export function tracesOf(history: History, subject: string, kinds: readonly Kind
     const alike = tracks.filter(({ kind }) => scaleKey(kind) === scaleKey(track.kind));
     return { track, scale: scaleOf(history, alike), style: hue(track.kind.hue) };
   });
-}
-
-/** `0–800 W`. */
-export function scaleText(unit: Unit, { low, high }: Scale): string {
-  const round = (value: number): string => formatIn(unit, value).replace(/\.0+(?!\d)|(\.\d*[1-9])0+(?!\d)/, "$1");
-  return low < 0 ? `${round(low)} to ${round(high)}` : `0–${round(high)}`;
-}
-
-function legendOf({ traces, statesScales }: Chart, named: boolean): Line[] {
-  return traces.map(({ track: { kind, now }, scale, style }): Line => {
-    const value = formatIn(kind.unit, now);
-    if (!named) return [[value, style]];
-    const range = statesScales && kind.unit !== "ratio" ? ` (${scaleText(kind.unit, scale)})` : "";
-    return [
-      [`${kind.label} `, style],
-      [value, style | BOLD],
-      [range, MUTED],
-    ];
-  });
-}
-
-/** The legend with names, else the values alone, else as many of those as fit. */
-function shortLegend(chart: Chart, width: number): Line {
-  const named = legendOf(chart, true);
-  if (lineWidth(joined(named)) <= width) return joined(named);
-  const values = legendOf(chart, false);
-  const some = joined(packed(values, lineWidth, width, 1)[0] ?? [], [" "]);
-  return firstFit(width, joined(named, [" "]), joined(values), some, []);
 }
 
 /** Labels a row that is as wide as the plot. */
@@ -65,18 +35,11 @@ function drawTimeAxis(row: Area, windowMs: number): void {
 
 const BOXED_FROM = 6;
 const GUTTER = 5;
-const VALUE_WIDTHS: Partial<Record<Unit, number>> = { ratio: 4, bytes: 8, "bytes/s": 10, watts: 5, count: 5, "/s": 7 };
 
 function drawBoxed(area: Area, history: History, chart: Chart, gutter: number): void {
   const room = area.width - lineWidth(chart.title) - 7;
-  // Room is kept for the widest values, or the plot would change height with them.
-  const named = legendOf(chart, true).map((item, index): Line => {
-    const widest = VALUE_WIDTHS[chart.traces[index]?.track.kind.unit ?? "ratio"] ?? 0;
-    return [...item, [" ".repeat(Math.max(0, widest - (item[1]?.[0].length ?? 0)))]];
-  });
-  const below = lineWidth(joined(named, [" "])) > room ? flowed(named, area.width - 4) : [];
-  const lines = below.length * 3 <= area.height - 2 ? below : [];
-  const inside = area.box(chart.title, lines.length > 0 ? [] : shortLegend(chart, room));
+  const { edge, lines } = boxLegend(chart, room, area.width - 4, Math.floor((area.height - 2) / 3));
+  const inside = area.box(chart.title, edge);
   for (const [y, line] of lines.entries()) inside.line(0, y, line);
   const plot = inside.part(gutter, lines.length);
   if (gutter > 0 && chart.traces.some(({ track }) => track.kind.unit === "ratio")) {
@@ -93,7 +56,7 @@ function drawBare(area: Area, history: History, chart: Chart): void {
   const edge = area.part(0, 0, area.width - 1, 1);
   edge.fill(0, 0, edge.width, "─", FAINT);
   const end = edge.line(0, 0, [["╭", FAINT], ...chart.title, [" "]]);
-  const legend = shortLegend(chart, edge.width - end);
+  const legend = lineLegend(chart, edge.width - end);
   if (legend.length > 0) edge.line(end, 0, [...legend, [" "]]);
   for (let y = 1; y < area.height; y++) area.text(0, y, "│", FAINT);
   drawPlot(area.part(1, 1, area.width - 2), history, chart.traces);

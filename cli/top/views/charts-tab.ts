@@ -4,10 +4,11 @@ import { deviceSubject } from "../data/readings.ts";
 import type { Area } from "../screen/grid.ts";
 import { ACCENT, BOLD, type Line, MUTED, TEXT } from "../screen/style.ts";
 import { lineWidth, packed } from "../screen/text.ts";
-import { type Chart, drawCharts, scaleText } from "./chart.ts";
+import { type Chart, drawCharts } from "./chart.ts";
 import { type Choice, type SeriesChoice, seriesChoices, sharesScale, subjectChoices } from "./chart-choices.ts";
 import type { Controls } from "./controls.ts";
 import { openDialog } from "./dialog.ts";
+import { scaleText } from "./legend.ts";
 import { deviceTitle } from "./marks.ts";
 import { drawList } from "./scroll.ts";
 

@@ -1,6 +1,6 @@
 import type { Area } from "../screen/grid.ts";
 import { type Line, MUTED } from "../screen/style.ts";
-import { widthOf } from "../screen/text.ts";
+import { drawnWidth } from "../screen/text.ts";
 
 export interface Column<T> {
   title: string;
@@ -28,7 +28,7 @@ export function fitted<T>(
   rows: readonly T[],
   text: (row: T) => string,
 ): { width: number; grows: number } {
-  const longest = rows.reduce((most, row) => Math.max(most, widthOf(text(row))), width);
+  const longest = rows.reduce((most, row) => Math.max(most, drawnWidth(text(row))), width);
   return { width, grows: Math.min(LONGEST_TEXT, longest) - width };
 }
 

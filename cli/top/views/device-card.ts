@@ -11,18 +11,22 @@ export const CARD_LEAST_WIDTH = 40;
 const LABEL_WIDTH = 7;
 const MAX_GAUGES = 8;
 const FOUR_COLUMNS_FROM = 78;
+/** Below this even the busiest lane holds nothing back. */
+const LIMITING_FROM = 0.5;
 
 interface Gauge {
   label: string;
   ratio: number | undefined;
   style: Style;
-  busiest?: boolean;
+  limiting?: boolean;
 }
 
 function laneGauges(lanes: readonly Lane[], { device, busiestLane }: DeviceSummary): Gauge[] {
   return lanes.map((lane) => {
     const kind = LANE_KINDS[lane];
-    return { label: kind.label, ratio: kind.read(device), style: hue(kind.hue), busiest: lane === busiestLane };
+    const ratio = kind.read(device);
+    const limiting = lane === busiestLane && (ratio ?? 0) >= LIMITING_FROM;
+    return { label: kind.label, ratio, style: hue(kind.hue), limiting };
   });
 }
 
@@ -51,12 +55,40 @@ export function cardHeight(summaries: readonly DeviceSummary[], cardWidth: numbe
   return 4 + gauges / gaugeColumns(cardWidth);
 }
 
-/** The room after a label, in one of the row's equal columns. */
-function slot(row: Area, index: number, columns: number, label: string, style: Style = MUTED): Area {
-  const edge = (column: number): number => Math.round((column * (row.width + 2)) / columns);
-  const area = row.part(edge(index), 0, edge(index + 1) - edge(index) - 2, 1);
+/** Where one of a row's equal columns starts. Each is followed by a gap of two cells. */
+function slotStart(rowWidth: number, index: number, columns: number): number {
+  return Math.round((index * (rowWidth + 2)) / columns);
+}
+
+function slot(row: Area, index: number, columns: number): Area {
+  const start = slotStart(row.width, index, columns);
+  return row.part(start, 0, slotStart(row.width, index + 1, columns) - start - 2, 1);
+}
+
+/** The room after a label. */
+function labelled(area: Area, label: string, style: Style = MUTED, labelWidth = LABEL_WIDTH): Area {
   area.text(0, 0, label, style);
-  return area.part(LABEL_WIDTH, 0);
+  return area.part(labelWidth, 0);
+}
+
+/** `row` includes the card's right margin, where the last column has its marker. */
+function drawGauge(row: Area, index: number, columns: number, { label, ratio, style, limiting }: Gauge): void {
+  const area = slot(row.part(0, 0, row.width - 1), index, columns);
+  const value = marks.reading("ratio", ratio, limiting ? BOLD : TEXT);
+  drawMeter(labelled(area, label, limiting ? style | BOLD : MUTED), ratio, style, value);
+  if (limiting) row.text(slotStart(row.width - 1, index, columns) + area.width, 0, "◂", style | BOLD);
+}
+
+function drawPower(area: Area, device: Device): void {
+  const value = marks.powerSpan(device);
+  // `1000/1200 W` is wider than the narrowest card has room for after a full label.
+  const room = labelled(
+    area,
+    "power",
+    MUTED,
+    value[0].length > area.width - LABEL_WIDTH ? LABEL_WIDTH - 1 : LABEL_WIDTH,
+  );
+  drawMeter(room, ratioOf(device.powerWatts, device.powerLimitWatts), hue(POWER.hue), value, 9);
 }
 
 function tenantsLine({ tenants, device, kvUsage, allocatedTo }: DeviceSummary, width: number): Line {
@@ -88,7 +120,7 @@ const SLOWDOWNS: readonly (readonly [ThrottleReason, string])[] = [
   ["power_cap", "power cap"],
 ];
 
-/** What holds the device back, its fan, its clock and its temperature, as far as they fit. */
+/** What holds the device back and its temperature, with its fan and its clock when they fit. */
 function conditionLine(device: Device, width: number): Line {
   const slowdown = SLOWDOWNS.find(([reason]) => device.throttled?.[reason]);
   const why: Line[] = slowdown ? [[[slowdown[1], WARN]]] : [];
@@ -97,7 +129,7 @@ function conditionLine(device: Device, width: number): Line {
   const heat = [marks.temperatureSpan(device)];
   return firstFit(
     width,
-    ...[[...why, ...fan, ...clock], [...why, ...clock], why, []].map((items) => joined([...items, heat])),
+    ...[[...why, ...fan, ...clock], [...why, ...clock], why].map((items) => joined([...items, heat])),
   );
 }
 
@@ -115,21 +147,18 @@ export function drawCard(area: Area, summary: DeviceSummary): void {
     drawDown(inside, device);
     return;
   }
-  drawMeter(slot(inside.row(0), 0, 2, "util"), device.utilization, hue(UTILIZATION.hue));
-  const power = slot(inside.row(0), 1, 2, "power");
-  drawMeter(power, ratioOf(device.powerWatts, device.powerLimitWatts), hue(POWER.hue), marks.powerSpan(device), 9);
+  drawMeter(labelled(slot(inside.row(0), 0, 2), "util"), device.utilization, hue(UTILIZATION.hue));
+  drawPower(slot(inside.row(0), 1, 2), device);
 
   const columns = gaugeColumns(area.width);
   const gauges = gaugesOf(summary).slice(0, MAX_GAUGES);
   if (gauges.length === 0 && inside.height > 2) inside.centered("reports no lanes", MUTED);
-  for (const [index, { label, ratio, style, busiest }] of gauges.entries()) {
-    const row = inside.row(1 + Math.floor(index / columns));
-    const room = slot(row, index % columns, columns, busiest ? `${label}◂` : label, busiest ? style | BOLD : MUTED);
-    drawMeter(room, ratio, style, marks.reading("ratio", ratio, busiest ? BOLD : TEXT));
+  for (const [index, gauge] of gauges.entries()) {
+    drawGauge(area.part(2, 2 + Math.floor(index / columns), inside.width + 1, 1), index % columns, columns, gauge);
   }
 
   const memoryLabel = device.memoryKind === "unified" ? "mem ∪" : "VRAM";
-  drawMemoryMeter(slot(inside.row(inside.height - 1), 0, 1, memoryLabel), summary);
+  drawMemoryMeter(labelled(inside.row(inside.height - 1), memoryLabel), summary);
   const edge = area.part(1, area.height - 1, area.width - 2, 1);
   const users = tenantsLine(summary, edge.width - 2);
   if (users.length > 0) edge.line(0, 0, [[" "], ...users, [" "]]);

@@ -4,7 +4,7 @@ import type { DeviceSummary } from "../data/device-summary.ts";
 import { LANE_KINDS, ratioOf, UTILIZATION } from "../data/kinds.ts";
 import type { Area } from "../screen/grid.ts";
 import { BAD, hue, type Line, MUTED } from "../screen/style.ts";
-import { widthOf } from "../screen/text.ts";
+import { drawnWidth } from "../screen/text.ts";
 import type { PanelForm } from "../state.ts";
 import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
 import { CARD_LEAST_WIDTH, cardHeight, drawCard } from "./device-card.ts";
@@ -36,7 +36,7 @@ function cards(devices: Devices, width: number): Panel {
 
 function nameColumn(devices: Devices): Column<DeviceSummary> {
   const unified = devices.some(({ device }) => device.memoryKind === "unified");
-  const longest = Math.min(12, Math.max(...devices.map(({ device }) => widthOf(device.device))));
+  const longest = Math.min(12, Math.max(...devices.map(({ device }) => drawnWidth(device.device))));
   return {
     title: "",
     width: 2 + longest + (unified ? 2 : 0),
@@ -113,7 +113,7 @@ function rows(devices: Devices, width: number, most: number): Panel {
 /** Power of 1000 W and more, and 100°C, need more than their usual room. */
 function widest({ title }: Column<DeviceSummary>, devices: Devices): number {
   const span = title === "POWER" ? marks.powerSpan : title === "TEMP" ? marks.temperatureSpan : undefined;
-  return span ? Math.min(12, Math.max(...devices.map(({ device }) => widthOf(span(device)[0])))) : 0;
+  return span ? Math.min(12, Math.max(...devices.map(({ device }) => drawnWidth(span(device)[0])))) : 0;
 }
 
 const CELL_COLUMNS: readonly Column<DeviceSummary>[] = [

@@ -11,7 +11,7 @@ import { ratioOf, UTILIZATION, VRAM } from "../data/kinds.ts";
 import type { NodeView } from "../data/node.ts";
 import type { Area } from "../screen/grid.ts";
 import { BAD, BOLD, GOOD, hue, type Line, MUTED, type Span, WARN } from "../screen/style.ts";
-import { widthOf } from "../screen/text.ts";
+import { drawnWidth } from "../screen/text.ts";
 import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
 import type { Controls } from "./controls.ts";
 import { devicePanel } from "./device-panel.ts";
@@ -23,6 +23,7 @@ import { drawList } from "./scroll.ts";
 
 interface Row {
   index: number;
+  name: string;
   node: NodeView;
   totals: Totals | undefined;
 }
@@ -50,12 +51,20 @@ function glyphs(devices: readonly DeviceSummary[]): Line {
   return devices.map(stateMark);
 }
 
-function columnsOf(nodes: readonly NodeView[]): Column<Row>[] {
-  const hostnames = nodes.map(({ hostname }) => hostname);
-  // Two agents can report one host name, as containers do.
-  const nameOf = ({ hostname, address }: NodeView): string =>
-    hostname && hostnames.indexOf(hostname) === hostnames.lastIndexOf(hostname) ? hostname : address;
-  const longest = clamp(Math.max(...nodes.map((node) => widthOf(nameOf(node)))), 6, 22) + 2;
+function rowsOf(nodes: readonly NodeView[]): Row[] {
+  const counts = new Map<string | undefined, number>();
+  for (const { hostname } of nodes) counts.set(hostname, (counts.get(hostname) ?? 0) + 1);
+  return nodes.map((node, index) => {
+    // Two agents can report one host name, as containers do.
+    const name = node.hostname && counts.get(node.hostname) === 1 ? node.hostname : node.address;
+    return { index, name, node, totals: node.snapshot && totalsOf(node.snapshot) };
+  });
+}
+
+function columnsOf(rows: readonly Row[]): Column<Row>[] {
+  const nodes = rows.map(({ node }) => node);
+  const longest = Math.max(...rows.map(({ name }) => drawnWidth(name)), 6);
+  const nameWidth = Math.min(longest, 22);
   const most = clamp(Math.max(...nodes.map((node) => node.snapshot?.devices.length ?? 0)), 7, 16);
   const memory = ({ totals }: Row, area: Area): undefined => {
     const [used, total] = [totals?.memoryUsedBytes, totals?.memoryTotalBytes];
@@ -73,7 +82,12 @@ function columnsOf(nodes: readonly NodeView[]): Column<Row>[] {
     ...verdictLine(node),
   ];
   return [
-    { title: "  NODE", width: longest, cell: (row) => [nodeMark(row), [` ${nameOf(row.node)}`, BOLD]] },
+    {
+      title: "  NODE",
+      width: nameWidth + 2,
+      grows: Math.min(longest, 63) - nameWidth,
+      cell: (row) => [nodeMark(row), [` ${row.name}`, BOLD]],
+    },
     {
       title: "ADDRESS",
       width: clamp(Math.max(...nodes.map(({ address }) => address.length)), 7, 30),
@@ -130,9 +144,9 @@ function fleetTotals(rows: readonly Row[]): Totals | undefined {
 }
 
 /** The selected node's devices, in the room that the list leaves. */
-function drawPreview(area: Area, node: NodeView): void {
+function drawPreview(area: Area, { name, node }: Row): void {
   if (area.height < 2) return;
-  drawVerdict(area.part(area.text(0, 0, `${node.hostname ?? node.address} `, BOLD), 0), node);
+  drawVerdict(area.part(area.text(0, 0, `${name} `, BOLD), 0), node);
   const panel = devicePanel(node.snapshot ? summarizeDevices(node.snapshot) : [], "auto", area.width, area.height - 1);
   panel.draw(area.part(0, 1, area.width, panel.height));
 }
@@ -145,7 +159,7 @@ export function drawFleet(
   badges: readonly string[],
   open: (index: number) => void,
 ): void {
-  const rows = nodes.map((node, index): Row => ({ index, node, totals: node.snapshot && totalsOf(node.snapshot) }));
+  const rows = rowsOf(nodes);
   const lost = nodes.filter(({ problem }) => problem).length;
   const name = `${counted(nodes.length, "node")}${lost > 0 ? `, ${lost} unreachable` : ""}`;
   drawHeader(area.row(0), {
@@ -154,9 +168,9 @@ export function drawFleet(
     totals: fleetTotals(rows),
     energyJoules: sumOf(nodes.map((node) => node.energyJoules)),
   });
-  const worst = nodes.reduce((one, other) => (troubleOf(other) < troubleOf(one) ? other : one));
-  area.line(0, 1, [[troubleOf(worst) < 5 ? `${worst.hostname ?? worst.address} ` : "", BOLD], ...verdictLine(worst)]);
-  const placed = placeColumns(columnsOf(nodes), area.width - 1);
+  const worst = rows.reduce((one, other) => (troubleOf(other.node) < troubleOf(one.node) ? other : one));
+  area.line(0, 1, [[troubleOf(worst.node) < 5 ? `${worst.name} ` : "", BOLD], ...verdictLine(worst.node)]);
+  const placed = placeColumns(columnsOf(rows), area.width - 1);
   drawTitles(area.row(HEADER_ROWS), placed);
   const list = area.part(0, HEADER_ROWS + 1, area.width, Math.min(rows.length, area.height - HEADER_ROWS - 1));
   const selected = drawList(controls, list, {
@@ -167,5 +181,5 @@ export function drawFleet(
     open: ({ index }) => open(index),
     openLabel: "open",
   });
-  if (selected) drawPreview(area.part(0, HEADER_ROWS + list.height + 2), selected.node);
+  if (selected) drawPreview(area.part(0, HEADER_ROWS + list.height + 2), selected);
 }

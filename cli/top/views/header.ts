@@ -4,8 +4,8 @@ import type { Totals } from "../data/device-summary.ts";
 import type { NodeView } from "../data/node.ts";
 import type { Area } from "../screen/grid.ts";
 import { ACCENT, BAD, BOLD, INVERSE, type Line, MUTED, WARN } from "../screen/style.ts";
-import { joined, lineWidth } from "../screen/text.ts";
-import { clockTime, findingMark, memoryText, severityStyle, shortModel } from "./marks.ts";
+import { clipped, joined, lineWidth } from "../screen/text.ts";
+import { clockTime, dateText, findingMark, memoryText, severityStyle, shortModel } from "./marks.ts";
 
 /** The totals and the worst finding, which no dialog covers. */
 export const HEADER_ROWS = 2;
@@ -54,16 +54,24 @@ function totalItems(totals: Totals, energyJoules: number | undefined, roomy: boo
 }
 
 export function drawHeader(row: Area, { name, badges, totals, energyJoules, uptimeSeconds, time }: HeaderFacts): void {
-  const longest = Math.max(24, Math.floor(row.width / 3));
+  const longest = Math.max(row.width < 60 ? 16 : 24, Math.floor(row.width / 3));
+  // Of a picture that is not live, the time matters more than the totals.
+  const past = badges.includes("REPLAY") || badges.includes("PAUSED");
+  const clock =
+    time === undefined
+      ? ""
+      : badges.includes("REPLAY") && row.width >= 100
+        ? `${dateText(time)} ${clockTime(time)}`
+        : clockTime(time);
   let items: Item[] = [
     { line: [["accelens", ACCENT | BOLD]], optional: 8 },
     ...badges.map((badge): Item => ({ line: [[` ${badge} `, WARN | BOLD | INVERSE]], optional: 0 })),
-    { line: [[name.length > longest ? `${name.slice(0, longest - 1)}…` : name, BOLD]], optional: 0 },
+    { line: [[clipped(name, longest), BOLD]], optional: 0 },
     ...(uptimeSeconds === undefined
       ? []
       : [{ line: [[`up ${formatSeconds(uptimeSeconds)}`, MUTED]] as Line, optional: 6 }]),
     ...(totals ? totalItems(totals, energyJoules, row.width >= 130) : []),
-    ...(time === undefined ? [] : [{ line: [[clockTime(time), MUTED]] as Line, optional: 7, right: true }]),
+    ...(time === undefined ? [] : [{ line: [[clock, MUTED]] as Line, optional: past ? 3 : 7, right: true }]),
   ];
   const lineOf = (some: readonly Item[]): Line => joined(some.map(({ line }) => line));
   for (let optional = 8; optional > 0 && lineWidth(lineOf(items)) > row.width; optional--) {

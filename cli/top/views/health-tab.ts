@@ -15,6 +15,11 @@ function sourceMark(state: SourceState): Span {
   return state === "failed" ? ["✗", BAD] : state === "degraded" ? ["⚠", WARN] : ["○", MUTED];
 }
 
+/** What is wrong comes first, where a short screen still shows it. */
+function rankOf({ state }: SourceStatus): number {
+  return [state === "failed", state === "degraded", state === "ok", true].indexOf(true);
+}
+
 function advice(indent: number, text: string | undefined, width: number): Line[] {
   return text ? wrapped([[`${" ".repeat(indent)}→ `, ACCENT]], text, width) : [];
 }
@@ -63,7 +68,9 @@ export function drawHealthTab(controls: Controls, area: Area, snapshot: Snapshot
     heading("Findings"),
     ...(findings.length > 0 ? findings : [[[" None.", MUTED] as const], []]),
     heading("Sources"),
-    ...snapshot.sources.flatMap((source) => sourceLines(source, width)),
+    ...snapshot.sources
+      .toSorted((one, other) => rankOf(one) - rankOf(other))
+      .flatMap((source) => sourceLines(source, width)),
     ...(hints.length > 0 ? [[], heading("Missing lanes"), ...hints] : []),
   ]);
 }

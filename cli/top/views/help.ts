@@ -21,7 +21,7 @@ const HELP: readonly (readonly [string, string])[] = [
   ["", ""],
   ["● ◐ ○", "busy; held but idle; idle"],
   ["⚠ ✗", "has a finding; down"],
-  ["– ∪ ◂", "no reading; unified memory; the busiest lane"],
+  ["– ∪ ◂", "no reading; unified memory; the lane that limits"],
   ["■ □ ▪", "memory of a workload, hollow as far as its KV cache is free; memory of nobody known"],
 ];
 

@@ -110,10 +110,18 @@ export function kvStyle(usage: Reading): Style {
   return (usage ?? 0) >= KV_FULL_FROM ? WARN | BOLD : BOLD;
 }
 
+const twoDigits = (part: number): string => String(part).padStart(2, "0");
+
+/** The local date, as `2026-03-09`. */
+export function dateText(unixMs: number): string {
+  const time = new Date(unixMs);
+  return [time.getFullYear(), time.getMonth() + 1, time.getDate()].map(twoDigits).join("-");
+}
+
 /** Local time, as `14:03:59`. */
 export function clockTime(unixMs: number): string {
   const time = new Date(unixMs);
-  return [time.getHours(), time.getMinutes(), time.getSeconds()].map((part) => String(part).padStart(2, "0")).join(":");
+  return [time.getHours(), time.getMinutes(), time.getSeconds()].map(twoDigits).join(":");
 }
 
 /** A length of time on an axis: `60s`, `2.5m`. */

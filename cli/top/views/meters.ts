@@ -1,7 +1,7 @@
 import type { DeviceSummary, Tenant } from "../data/device-summary.ts";
 import type { Area } from "../screen/grid.ts";
 import { FAINT, hue, type Line, MUTED, type Span, type Style } from "../screen/style.ts";
-import { widthOf } from "../screen/text.ts";
+import { drawnWidth } from "../screen/text.ts";
 import { clamp } from "./layout.ts";
 import { memoryText, reading } from "./marks.ts";
 
@@ -11,7 +11,7 @@ const PERCENT_WIDTH = 4;
 /** Puts the value against the right edge, and returns the room that is left for a bar. */
 function beside(area: Area, value: Span, valueWidth: number): Area {
   area.lineRight(0, [value]);
-  const width = area.width - Math.max(valueWidth, widthOf(value[0])) - 1;
+  const width = area.width - Math.max(valueWidth, drawnWidth(value[0])) - 1;
   return area.part(0, 0, width < LEAST_BAR ? 0 : width, 1);
 }
 

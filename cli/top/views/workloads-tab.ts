@@ -68,9 +68,12 @@ function drawHeader(controls: Controls, area: Area, placed: readonly Placed<Row>
     const ascending = (title === "WORKLOAD" || title === "DEVICE") !== state.reversed;
     const label: Line =
       title === state.sortBy ? [[`${title}${ascending ? "▴" : "▾"}`, ACCENT | BOLD]] : [[title, MUTED]];
-    drawCell(area, place, () => (place.x === 0 && filterLine(state).length > 0 ? filterLine(state) : label));
+    drawCell(area, place, () => label);
     if (sortKey) controls.click(area.part(place.x, 0, place.width, 1), () => sortOn(title));
   }
+  const filter = filterLine(state);
+  if (filter.length > 0) area.part(0, 0, placed[0]?.width, 1).erase();
+  area.line(0, 0, filter);
   const titles = COLUMNS.filter(({ sortKey }) => sortKey).map(({ title }) => title);
   controls.key("s", () => sortOn(cycled(titles, state.sortBy)), "sort");
   controls.key("r", () => sortOn(state.sortBy), "reverse");

@@ -20,9 +20,34 @@ describe("the header and the cards", () => {
     const view = busy();
     expect(view.line("gpu0 H100")).toMatch(/● gpu0 H100 ─+ 61°C .* ◐ gpu1 H100/);
     expect(view.line("util ")).toMatch(/util ■+·+ 90% power ■+·+ 350\/700 W ││ util ·+ 0% power 70 W/);
-    expect(view.line("mem BW")).toMatch(/^│ mem BW◂■+·+ 80% FP16 – │/);
+    expect(view.line("mem BW")).toMatch(/^│ mem BW ■+·+ 80%◂ FP16 – │/);
     expect(view.line("NVENC")).toMatch(/^│ NVENC – NVDEC ·+ 0% │/);
     expect(view.line("mem ∪")).toContain("50.0/80.0 GiB");
+  });
+
+  it("mark no lane as the limit while all are low", () => {
+    expect(
+      [0.15, 0.6].map((sm) =>
+        viewOf(smSnapshots([sm]))
+          .screen()
+          .includes("◂"),
+      ),
+    ).toEqual([false, true]);
+  });
+
+  it("keep every digit of a four-digit power limit on the narrowest card", () => {
+    const devices = [aDevice({ powerWatts: 1180, powerLimitWatts: 1200 })];
+    expect(viewOf([aSnapshot({ devices })], 40).line("util ")).toContain("power 1180/1200 W");
+  });
+
+  it("cut a long model name rather than the reason for a slowdown", () => {
+    const devices = [aDevice({ model: "RTX PRO 6000 Blackwell Server Edition", throttled: { hw_thermal: true } })];
+    expect(viewOf([aSnapshot({ devices })], 40).line("gpu0 RTX")).toContain("… too hot");
+  });
+
+  it("keep the totals beside a long host name of wide characters", () => {
+    const view = viewOf([{ ...busyNode(), host: { hostname: "節點".repeat(20) } }], 40);
+    expect(view.line("節點")).toMatch(/^[節點]{7}… +1\/2 busy/);
   });
 
   it("stack memory by workload, with the cache's use and what nobody is known to hold", () => {
@@ -83,6 +108,28 @@ describe("tabs", () => {
     expect(view.click("[x] gpu0").press("2").screen()).not.toMatch(/gpu0 ─+ SM/);
   });
 
+  it("name every value in a legend, however small the chart", () => {
+    for (const [width, height] of [
+      [40, 10],
+      [60, 16],
+      [80, 24],
+    ]) {
+      for (const digit of "1234") {
+        const charts = busy(width, height)
+          .press(digit)
+          .screen()
+          .split(/\[\d \w+\]/)[1];
+        expect(charts).toMatch(/╭.*[A-Za-z…] \d/);
+        expect(charts).not.toMatch(/(╭ ?(. )?\w+[ ─]+|(%| W|°C|\/s) +)\d/);
+      }
+    }
+  });
+
+  it("chart a split GPU's instances at first, when it has no SM of its own", () => {
+    const devices = [aDevice({ partitions: [{ partition: "2", uuids: [], lanes: { sm: 0.4 } }] })];
+    expect(viewOf([aSnapshot({ devices })]).screen()).toMatch(/gpu0 ─+ MIG 2 SM 40%/);
+  });
+
   it("chart an endpoint's series once it is ticked in the list", () => {
     const view = busy();
     expect(view.screen()).not.toContain("╭ 127.0.0.1:9200");
@@ -101,7 +148,7 @@ describe("tabs", () => {
 
   it("give findings with evidence and advice, and sources with their fix", () => {
     expect(busy().press("8").screen()).toMatch(
-      /TPOT 50 ms\n +→ Add a replica.*✗ dcgm +failed +no host engine\n +→ Start nv-hostengine/s,
+      /TPOT 50 ms\n +→ Add a replica.*✗ dcgm +failed +no host engine\n +→ Start nv-hostengine.*nvml +ok/s,
     );
   });
 
@@ -129,6 +176,21 @@ describe("workloads", () => {
     expect([names(view), view.quits]).toEqual([[], 0]);
     expect(names(view.press("\x7fPYTHON gpu1\r"))).toEqual(["train", "python", "python"]);
     expect(names(view.press(ESCAPE))).toHaveLength(6);
+  });
+
+  it("show all of a long filter", () => {
+    expect(busy(80).press("6/a-filter-longer-than-the-column").screen()).toContain("/a-filter-longer-than-the-column_");
+  });
+
+  it("do not chart another whose id starts like theirs", () => {
+    const node = busyNode();
+    const workloads = node.workloads.map((one, index) => ({ ...one, id: index === 0 ? "job:1" : "job" }));
+    expect(
+      viewOf([{ ...node, workloads }])
+        .press("6\r")
+        .screen()
+        .match(/\w+ on gpu\d/g),
+    ).toEqual(["train on gpu1"]);
   });
 
   it("open their history, and the cursor follows its row when the order changes", () => {
@@ -178,4 +240,10 @@ it("lists a fleet, opens a node, and shows no old number for one that is lost", 
   expect(view.line("✗ beta")).toMatch(/(– )+✗ unreachable: conn/);
   expect(view.press(`${DOWN}\r`).screen()).toMatch(/✗ unreachable.*SM – {2}VRAM –/s);
   expect(view.press(ESCAPE).screen()).toContain("2 nodes");
+});
+
+it("tells nodes of one host name apart wherever it names them", () => {
+  const nodes = ["a:1", "b:1"].map((address) => new Node(address, 60_000));
+  for (const node of nodes) node.add(busyNode());
+  expect(viewOf(feedOf(...nodes)).screen()).not.toContain("node-1");
 });

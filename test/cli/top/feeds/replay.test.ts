@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
+import { systemClock } from "../../../../agent/core/clock.ts";
 import { Recording } from "../../../../cli/recording/reader.ts";
 import { Replay } from "../../../../cli/top/feeds/replay.ts";
 import { recordingOf, smSnapshots, viewOf } from "../../../support/top.ts";
@@ -44,4 +45,12 @@ it("shows after a seek what a live view showed at that time", async () => {
   view.press(`7${"]".repeat(8)}`);
   expect(view.line("gpu0  ")).toBe(live.line("gpu0  "));
   expect(view.line("REPLAY")).toContain(" 80 Wh");
+});
+
+it("says when it was recorded, ahead of the totals", () => {
+  const file = recordingOf([{ ...snapshots[0], time: new Date(2026, 2, 9, 3, 4, 5).getTime() }]);
+  const header = (width: number) =>
+    viewOf(new Replay(new Recording(file), "a.rec", 60_000, systemClock), width).line("REPLAY");
+  expect(header(120)).toMatch(/ 2026-03-09 03:04:05$/);
+  expect(header(44)).toMatch(/ 03:04:05$/);
 });

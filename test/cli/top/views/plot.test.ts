@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { seriesRows } from "../../../../cli/top/data/statistics.ts";
 import { Grid, STYLE_SHIFT } from "../../../../cli/top/screen/grid.ts";
 import { frameText } from "../../../../cli/top/screen/paint.ts";
-import { scaleText } from "../../../../cli/top/views/chart.ts";
+import { scaleText } from "../../../../cli/top/views/legend.ts";
 import { drawPlot, scaleOf } from "../../../../cli/top/views/plot.ts";
 import { aDevice, aSnapshot } from "../../../support/builders.ts";
 import { GIB, nodeOf, PLAIN } from "../../../support/top.ts";
