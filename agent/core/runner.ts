@@ -1,22 +1,31 @@
 import type { SourceStatus } from "../model/snapshot.ts";
 import { type Clock, maxAgeMs } from "./clock.ts";
+import { Journal } from "./journal.ts";
 import { type Log, messageOf } from "./log.ts";
 import type { Facts, Source, SourceResult } from "./source.ts";
 
 export const SLOW_TIER_MS = 10_000;
 const DEFAULT_DEADLINE_MS = 10_000;
-const MAX_LOGGED_NOTES = 1000;
 
 const STARTING: SourceResult = { state: "degraded", detail: "waiting for its first sample", warming: true };
+const TIMED_OUT: SourceResult = {
+  state: "failed",
+  detail: "it timed out: its last reading is too old, and no new one has come",
+  fix: "It is used again as soon as it answers.",
+};
+
+/** Any source can run out of descriptors, and its own advice would then point the wrong way. */
+function fixFor({ state, detail = "", fix }: SourceResult): string | undefined {
+  const isStarved = state !== "ok" && /\bE[MN]FILE\b/.test(detail);
+  return isStarved ? "The agent is out of file descriptors: raise its limit (ulimit -n, LimitNOFILE)." : fix;
+}
 
 /** Keeps one source to its pace and deadline, and holds its latest result for as long as that is current. */
 export class SourceRunner {
   readonly source: Source;
   readonly #roundMs: number;
   readonly #clock: Clock;
-  readonly #log: Log;
-  readonly #loggedNotes = new Set<string>();
-  #loggedState: string | undefined;
+  readonly #journal: Journal;
   #result = STARTING;
   #resultAt = 0;
   #startedAt: number | undefined;
@@ -28,7 +37,7 @@ export class SourceRunner {
     this.source = source;
     this.#roundMs = roundMs;
     this.#clock = clock;
-    this.#log = log;
+    this.#journal = new Journal(source.name, log);
   }
 
   /** Called once a round. `slowBeat` is true in the round after each beat of the slow tier. */
@@ -67,23 +76,17 @@ export class SourceRunner {
     const overdue = now - (this.#startedAt ?? now) > (this.source.deadlineMs ?? DEFAULT_DEADLINE_MS);
     const expired = this.#result.facts !== undefined && now - this.#resultAt > maxAgeMs(this.#intervalMs());
     if (!overdue && !expired) return this.#result;
-    return { state: "failed", detail: "it has stopped answering", fix: "It is used again as soon as it answers." };
+    return TIMED_OUT;
   }
 
   /** Also logs what changed since the last call. */
   report(now: number): SourceStatus {
-    const { state, detail, fix, notes } = this.current(now);
+    const result = this.current(now);
+    const { state, detail, notes } = result;
+    const fix = fixFor(result);
+    if (!result.warming) this.#journal.state(state, detail, fix);
+    for (const note of notes ?? []) this.#journal.note(note);
     const source = this.source.name;
-    if (state !== this.#loggedState && !this.current(now).warming) {
-      const level = state === "failed" || state === "degraded" ? "warn" : "info";
-      this.#log[level]({ source, state, fix }, `${source} is ${state}${detail ? `: ${detail}` : ""}`);
-      this.#loggedState = state;
-    }
-    for (const note of notes ?? []) {
-      if (this.#loggedNotes.has(note.detail) || this.#loggedNotes.size >= MAX_LOGGED_NOTES) continue;
-      this.#loggedNotes.add(note.detail);
-      this.#log.info({ source, fix: note.fix }, note.detail);
-    }
     return {
       source,
       state,

@@ -63,6 +63,16 @@ it("logs a lasting fault once, and recovers", async () => {
   expect(states()).toEqual(["ok"]);
 });
 
+it("logs each new cause of a failure, up to a few, and knows when descriptors ran out", async () => {
+  let tries = 0;
+  const { agent, warnings } = start(
+    source("tool", () => ({ state: "failed", detail: `EMFILE ${tries++}`, fix: "Load the driver." })),
+  );
+  await pass(20);
+  expect(warnings).toHaveLength(5);
+  expect(agent.snapshot().sources[0].fix).toContain("ulimit");
+});
+
 it("logs once a device that vanishes from a healthy source", async () => {
   let index = 0;
   const { warnings } = start(source("tool", () => reading(index)));
