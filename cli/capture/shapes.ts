@@ -61,5 +61,5 @@ export function valuesOf(side: "given" | "wrote", parameters: readonly Parameter
 
 /** From a function's name, or its whole prototype. */
 export function nameOf(declaration: string): string {
-  return /(\w+)\(/.exec(declaration)?.[1] ?? declaration;
+  return /\b(\w+)\(/.exec(declaration)?.[1] ?? declaration;
 }

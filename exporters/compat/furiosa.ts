@@ -30,7 +30,7 @@ function coreRange(device: Device): string | undefined {
 
 /** A part of a card is allocated as a range of cores, such as `0-3`. */
 function holdsCore(partition: string, core: string | undefined): boolean {
-  const [, first, last = first] = /(\d+)(?:-(\d+))?$/.exec(partition) ?? [];
+  const [, first, last = first] = /(\d{1,9})(?:-(\d{1,9}))?$/.exec(partition) ?? [];
   return Number(core) >= Number(first) && Number(core) <= Number(last);
 }
 

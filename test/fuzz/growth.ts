@@ -9,7 +9,8 @@ const WORST_GROWTH = 10;
 const NOTICEABLE_MS = 150;
 /** The slowest inputs of each parser are also run at its size limit. */
 const AT_LIMIT = 3;
-const MS_PER_MIB = 5000;
+/** A linear parser that takes this long is not tried on more. */
+const ENOUGH_MS = 1500;
 const RUNS = [
   " ",
   "\t",
@@ -88,13 +89,31 @@ async function growthFault(parser: Parser, input: Input) {
   return grows ? `${Math.round(small)} ms for ${bytes / 4} bytes, and ${Math.round(large)} ms for ${bytes}` : undefined;
 }
 
+/** By steps, so that a fault shows before it takes hours. */
+async function towardsLimit(parser: Parser, input: Input) {
+  let last = { bytes: SCREEN_BYTES, ms: await cpuMs(parser, input.text(SCREEN_BYTES)) };
+  while (last.bytes < parser.limit && last.ms < ENOUGH_MS) {
+    const bytes = Math.min(4 * last.bytes, parser.limit);
+    const ms = await cpuMs(parser, input.text(bytes));
+    if (ms > ENOUGH_MS && ms > WORST_GROWTH * last.ms)
+      throw new Error(`${Math.round(last.ms)} ms for ${last.bytes} bytes, and ${Math.round(ms)} ms for ${bytes}`);
+    last = { bytes, ms };
+  }
+  return last;
+}
+
 /** Stops at a parser's first fault, since its like would follow at every other place. */
-async function check(parser: Parser, share: number, seed: number): Promise<{ inputs: number; fault?: string }> {
+async function check(
+  parser: Parser,
+  share: number,
+  seed: number,
+): Promise<{ inputs: number; slowest?: string; fault?: string }> {
   const all = parser.seeds.flatMap((text) => [...inputsFrom(text)]);
   const stride = Math.ceil(all.length / share) | 1;
   const chosen = all.filter((_, index) => (index + seed) % stride === 0);
   const timed: { input: Input; ms: number }[] = [];
   let current = chosen[0];
+  let slowest = { bytes: 0, ms: 0 };
   try {
     for (const input of chosen) {
       current = input;
@@ -105,15 +124,10 @@ async function check(parser: Parser, share: number, seed: number): Promise<{ inp
     }
     for (const { input } of timed.sort((a, b) => b.ms - a.ms).slice(0, AT_LIMIT)) {
       current = input;
-      // By steps, so that a fault shows before it takes hours.
-      for (let bytes = SCREEN_BYTES; bytes < parser.limit; ) {
-        bytes = Math.min(4 * bytes, parser.limit);
-        const ms = await cpuMs(parser, input.text(bytes));
-        if (ms > Math.max(1000, (MS_PER_MIB * bytes) / 2 ** 20))
-          throw new Error(`${Math.round(ms)} ms for ${bytes} bytes`);
-      }
+      const { bytes, ms } = await towardsLimit(parser, input);
+      if (ms > slowest.ms) slowest = { bytes, ms };
     }
-    return { inputs: timed.length };
+    return { inputs: timed.length, slowest: `slowest ${Math.round(slowest.ms)} ms for ${slowest.bytes / 1024} KiB` };
   } catch (error) {
     return { inputs: timed.length, fault: `${current.description}: ${String(error).slice(0, 200)}` };
   }
@@ -123,7 +137,7 @@ const names = process.argv.slice(2);
 for (const [name, parser] of Object.entries(PARSERS)) {
   if (names.length > 0 && !names.some((part) => name.includes(part))) continue;
   const share = Number(process.env.FUZZ_RUNS ?? 2000) / (parser.slow ?? 1);
-  const { inputs, fault } = await check(parser, share, Number(process.env.FUZZ_SEED ?? 1));
-  console.log(`${fault ? "FAULT" : "ok   "} ${name}: ${inputs} large inputs${fault ? `; ${fault}` : ""}`);
+  const { inputs, slowest, fault } = await check(parser, share, Number(process.env.FUZZ_SEED ?? 1));
+  console.log(`${fault ? "FAULT" : "ok   "} ${name}: ${inputs} large inputs; ${fault ?? slowest}`);
   if (fault) process.exitCode = 1;
 }

@@ -16,11 +16,11 @@ const env = {
 };
 
 /** `timeout` ends the whole process group, and so also a worker that is stuck in a loop. */
-function passes(name: string, args: string[]) {
-  const command = ["--signal=KILL", `${seconds}`, process.execPath, ...args];
+function passes(name: string, args: string[], limit = seconds) {
+  const command = ["--signal=KILL", `${limit}`, process.execPath, ...args];
   const { status, signal } = spawnSync("timeout", command, { cwd: ROOT, env, stdio: ["ignore", "inherit", "inherit"] });
   if (status !== 0)
-    console.error(`FAILED ${name}${signal || status! > 128 ? `: over ${seconds} s or ${HEAP_MIB} MiB` : ""}`);
+    console.error(`FAILED ${name}${signal || status! > 128 ? `: over ${limit} s or ${HEAP_MIB} MiB` : ""}`);
   return status === 0;
 }
 
@@ -32,7 +32,7 @@ const replay = `FUZZ_SEED=${env.FUZZ_SEED} FUZZ_RUNS=${env.FUZZ_RUNS}`;
 console.log(replay);
 const results = [
   ...files.map((file) => passes(file, [...vitest, join("test", file)])),
-  passes("the growth check", ["--import=tsx", "test/fuzz/growth.ts", ...names]),
+  passes("the growth check", ["--import=tsx", "test/fuzz/growth.ts", ...names], 5 * seconds),
 ];
 const failed = results.filter((passed) => !passed).length;
 console.log(

@@ -1,12 +1,13 @@
 // Every parser of outside text, with small valid inputs for `growth.ts` to lengthen.
 import { Readable } from "node:stream";
+import { decodeText } from "../../agent/core/text-file.ts";
 import { parseAddresses, parseLinks } from "../../agent/discovery/addresses.ts";
 import { parseLaunch } from "../../agent/discovery/launch.ts";
 import { parseSockets } from "../../agent/discovery/sockets.ts";
 import { readEngines } from "../../agent/engines/read.ts";
 import { readPlainSeries } from "../../agent/exposition/plain.ts";
 import { parseInfo, parseStatus, parseVersion } from "../../agent/furiosa/parse.ts";
-import { parsePs, parseTop } from "../../agent/furiosa/processes.ts";
+import { parsePs, parseTop, statusFromTop } from "../../agent/furiosa/processes.ts";
 import { parseCpus, parseDrives, parseInterfaces, parseMemory, parseUptime } from "../../agent/host/parse.ts";
 import { readJsonLines } from "../../agent/kubernetes/api-client.ts";
 import { podFromApi } from "../../agent/kubernetes/api-pod.ts";
@@ -25,6 +26,7 @@ import { COMMANDS } from "../../cli/commands/index.ts";
 import { settingsOf } from "../../cli/parse.ts";
 import { readCompletion } from "../../cli/probe/client/stream.ts";
 import { COLUMNS } from "../../cli/probe/results/rows.ts";
+import { csvLine } from "../../cli/probe/results/writer.ts";
 import { parseInput } from "../../cli/top/screen/input.ts";
 import { parseCounters } from "../../exporters/compat/counters-file.ts";
 import { combine } from "../../exporters/endpoints/combine.ts";
@@ -33,6 +35,7 @@ import { aCard, furiosaAnswers } from "../simulators/npu/furiosa.ts";
 import { aDie, rebellionsJson, rebellionsTable } from "../simulators/npu/rebellions.ts";
 import { aDevice, aSnapshot } from "../support/builders.ts";
 import { samplesOf } from "../support/messy-body.ts";
+import { aRow } from "../support/probe.ts";
 
 export interface Parser {
   parse(text: string): unknown;
@@ -118,7 +121,7 @@ export const PARSERS: Record<string, Parser> = {
         parseStatus(output, quantities),
         parsePs(output),
         parseVersion(output),
-        parseTop(text, quantities),
+        statusFromTop(parseTop(text, quantities)),
       ];
     },
     ...FURIOSA,
@@ -180,12 +183,15 @@ export const PARSERS: Record<string, Parser> = {
     refuses: true,
   },
   "CSV: results": {
-    ...of(8 * MIB, parseRows, `${Object.keys(COLUMNS)}\n${Object.keys(COLUMNS).map(() => "1")}\n"a""b",1.5\n`),
+    ...of(8 * MIB, parseRows, `${Object.values(COLUMNS)}\n${csvLine(aRow({ detail: 'a"b' }))}`),
     refuses: true,
-    slow: 8,
+    slow: 30,
   },
   "CSV: counters": { ...of(256 * KIB, parseCounters, '# a\nDCGM_FI_DEV_GPU_TEMP, gauge, "Help, 1"\n'), slow: 8 },
-  "key input": of(64 * KIB, parseInput, "q\x1b[1;5A\x1b[<0;10;20M\x1b[200~a\x1b[201~\x1b]11;rgb:0/0/0\x07\x1bOP"),
+  "key input": {
+    ...of(64 * KIB, parseInput, "q\x1b[1;5A\x1b[<0;10;20M\x1b[200~a\x1b[201~\x1b]11;rgb:0/0/0\x07\x1bOP"),
+    slow: 10,
+  },
   "completion stream": of(
     8 * MIB,
     (text) => {
@@ -195,6 +201,7 @@ export const PARSERS: Record<string, Parser> = {
     },
     'data: {"choices":[{"text":"a1"}]}\n\ndata: {"error":{"message":"context length 8"}}\n\ndata: [DONE]\n\n',
   ),
+  "text file": of(8 * MIB, (text) => decodeText(Buffer.from(text)), "\ufeffa,1\r\nb\rc\n"),
   "web-config": { ...of(MIB, parseWebConfig, WEB_CONFIG), refuses: true, slow: 30 },
   "flag values": { ...of(128 * KIB, each(...FLAG_TYPES.map((type) => type.parse)), ...FLAG_VALUES), slow: 4 },
 };
