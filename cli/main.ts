@@ -29,5 +29,6 @@ const status = await main();
 // A stuck driver or socket must not keep the process, but what was written to a pipe has to get through first.
 process.stdout.write("", () => {
   setTimeout(process.exit, FLUSH_STDERR_MS, status);
-  process.stderr.write("", () => process.exit(status));
+  // A failed write to a file is reported a tick late.
+  process.stderr.write("", () => setImmediate(process.exit, status));
 });

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parseHistory, parseSnapshot } from "../../agent/model/parse-snapshot.ts";
-import { run, serve } from "../support/command.ts";
-import { eventually, ROOT } from "../support/processes.ts";
+import { MAIN, run, serve } from "../support/command.ts";
+import { eventually, ROOT, start } from "../support/processes.ts";
 
 describe.concurrent("a running exporter", () => {
   let agent: Awaited<ReturnType<typeof serve>>;
@@ -117,6 +117,19 @@ describe.concurrent("the command line", () => {
       code: 0,
       stdout: expect.stringMatching(/--listen.*Examples:/s),
     });
+  });
+
+  it("says so when its output cannot be written", async () => {
+    const { code, stderr } = await start("sh", [
+      "-c",
+      '"$@" >/dev/full',
+      "sh",
+      process.execPath,
+      MAIN,
+      "completion",
+      "bash",
+    ]).exited;
+    expect([code, stderr]).toEqual([1, expect.stringContaining("ENOSPC")]);
   });
 
   it("prints a snapshot as tables and as JSON", async () => {
