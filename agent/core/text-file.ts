@@ -12,7 +12,7 @@ const CAUSES: Record<string, string> = {
 export function decodeText(bytes: Buffer): string {
   return decode(bytes)
     .replace(/^\ufeff+/, "")
-    .replace(/\r+\n|\r/g, "\n");
+    .replace(/\r+\n?/g, (run) => "\n".repeat(run.endsWith("\n") ? 1 : run.length));
 }
 
 function decode(bytes: Buffer): string {

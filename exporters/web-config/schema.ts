@@ -1,5 +1,5 @@
 // The Prometheus exporter-toolkit's web configuration. What we do not support is an error, never ignored.
-import { parseDocument } from "yaml";
+import { type Document, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import * as z from "zod/mini";
 
 export const TLS_VERSIONS = { TLS12: "TLSv1.2", TLS13: "TLSv1.3" } as const;
@@ -101,14 +101,31 @@ const schema = z.strictObject(
 
 export type WebConfigFile = z.infer<typeof schema>;
 
+function repeatedKeyAt(document: Document): number | undefined {
+  let offset: number | undefined;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<string>();
+      for (const key of items.map((item) => item.key).filter(isScalar)) {
+        if (seen.has(String(key.value))) offset ??= key.range?.[0] ?? 0;
+        seen.add(String(key.value));
+      }
+    },
+  });
+  return offset;
+}
+
 /** Throws one line that names the setting. Values may be secret, so none is repeated. */
 export function parseWebConfig(yaml: string): WebConfigFile {
-  const document = parseDocument(yaml, { logLevel: "error" });
+  const lineCounter = new LineCounter();
+  // The library's pretty errors and its own search for repeated keys both take quadratic time.
+  const document = parseDocument(yaml, { logLevel: "error", prettyErrors: false, uniqueKeys: false, lineCounter });
+  const invalid = (offset: number, cause: string): Error =>
+    new Error(`line ${lineCounter.linePos(offset).line} is not valid YAML (${cause})`);
   const [syntax] = document.errors;
-  if (syntax)
-    throw new Error(
-      `line ${syntax.linePos?.[0].line ?? 1} is not valid YAML (${syntax.code.toLowerCase().replaceAll("_", " ")})`,
-    );
+  if (syntax) throw invalid(syntax.pos[0], syntax.code.toLowerCase().replaceAll("_", " "));
+  const repeated = repeatedKeyAt(document);
+  if (repeated !== undefined) throw invalid(repeated, "duplicate key");
   const result = schema.safeParse(document.toJS() ?? {});
   if (result.success) return result.data;
   const [issue] = result.error.issues;

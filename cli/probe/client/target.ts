@@ -35,7 +35,7 @@ export interface Question {
 const ROUTE = /\/(chat\/completions|completions|models)\/*$/;
 
 export function shownUrl({ url }: Address): string {
-  return url.origin + url.pathname.replace(/\/+$/, "");
+  return url.origin + url.pathname.replace(/(?<!\/)\/+$/, "");
 }
 
 /** The API that the URL itself names, if any. */
@@ -47,7 +47,7 @@ export function apiOf({ url }: Address): Dialect["api"] | undefined {
 
 /** The URL may end before `/v1`, at it, or at one of its routes. */
 function routeOf({ url }: Address, route: string): URL {
-  const base = url.pathname.replace(ROUTE, "").replace(/\/+$/, "");
+  const base = url.pathname.replace(ROUTE, "").replace(/(?<!\/)\/+$/, "");
   const versioned = ROUTE.test(url.pathname) || /\/v\d[a-z\d]*(\/openai)?$/.test(base);
   const result = new URL(url);
   result.pathname = `${base}${versioned ? "" : "/v1"}/${route}`;
