@@ -30,7 +30,7 @@ function certificatesFrom(file: string): string {
   const text = readTextFile(file);
   const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   if (!blocks) throw new Error(`${file} holds no PEM certificate`);
-  return blocks.map((block) => block.replace(/[ \t]*\n\s*/g, "\n")).join("\n");
+  return blocks.map((block) => block.replace(/\s+/g, (gap) => (gap.includes("\n") ? "\n" : gap))).join("\n");
 }
 
 function checked<T>(flag: string, read: () => T): T {

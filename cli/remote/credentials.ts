@@ -20,7 +20,7 @@ export function readCredentials(setting: Settings): Credentials {
     }
   };
   const user = setting(fromUser);
-  const password = read(fromPasswordFile)?.replace(/^\n+|\n+$/g, "") ?? process.env.ACCELENS_FROM_PASSWORD;
+  const password = read(fromPasswordFile)?.replace(/^\n+|(?<!\n)\n+$/g, "") ?? process.env.ACCELENS_FROM_PASSWORD;
   if ((user === undefined) !== (password === undefined)) {
     throw new UsageError("--from-user goes with --from-password-file or ACCELENS_FROM_PASSWORD");
   }
