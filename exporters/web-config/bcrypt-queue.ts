@@ -1,7 +1,10 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 
-const MAX_WAITING_PER_CLIENT = 64;
+/** More than the server has connections, so a scraper that shares a flood's address still gets a place in line. */
+const MAX_WAITING = 2048;
+/** What each client may have waiting when the queue is full. */
+const RESERVED_PER_CLIENT = 4;
 const MAX_CLIENTS = 256;
 const WORKER_IDLE_MS = 2000;
 
@@ -18,16 +21,19 @@ export class BcryptQueue {
   readonly #waiting = new Map<string, Comparison[]>();
   #worker: Worker | undefined;
   #idle: NodeJS.Timeout | undefined;
+  #size = 0;
   #busy = false;
 
   /** `done` gets `undefined` when the queue is full or the thread cannot run. */
   add(client: string, comparison: Comparison): void {
     const line = this.#waiting.get(client) ?? [];
-    if (line.length >= MAX_WAITING_PER_CLIENT || (line.length === 0 && this.#waiting.size >= MAX_CLIENTS)) {
+    const isFull = this.#size >= MAX_WAITING && line.length >= RESERVED_PER_CLIENT;
+    if (isFull || (line.length === 0 && this.#waiting.size >= MAX_CLIENTS)) {
       comparison.done(undefined);
       return;
     }
     this.#waiting.set(client, [...line, comparison]);
+    this.#size++;
     if (!this.#busy) void this.#drain();
   }
 
@@ -37,6 +43,7 @@ export class BcryptQueue {
     // A Map's iterator also visits what is set again behind it, which gives each client one turn a lap.
     for (const [client, [next, ...rest]] of this.#waiting) {
       this.#waiting.delete(client);
+      this.#size--;
       if (rest.length > 0) this.#waiting.set(client, rest);
       next?.done(next.known() ?? (await this.#compare(next)));
     }

@@ -129,10 +129,20 @@ describe.skipIf(lacks("openssl", "prometheus", "promtool")).concurrent("--web-co
     const agent = await serve(["--demo", "--web-config", file]);
     const status = async (credentials: string) => (await fetch(`${agent.url}/metrics`, login(credentials))).status;
     expect(await status("prometheus:right")).toBe(200);
-    const flood = Array.from({ length: 80 }, (_, index) => status(`slow:${index}`).catch(() => 0));
-    await Promise.any(flood.map(async (one) => expect(await one).toBe(429)));
+    for (let index = 0; index < 80; index++) status(`slow:${index}`).catch(() => 0);
+    expect(await status("nobody:x")).toBe(401);
     expect(await status("prometheus:right")).toBe(200);
     expect((await agent.stop()).code).toBe(0);
+  });
+
+  it("lets a scraper log in for the first time during a flood from its own address", async () => {
+    const file = join(scratch(), "web.yml");
+    writeFileSync(file, `basic_auth_users:\n  prometheus: ${hashSync("right", 4)}\n`);
+    const agent = await serve(["--demo", "--web-config", file]);
+    const status = async (password: string) =>
+      (await fetch(`${agent.url}/metrics`, login(`prometheus:${password}`))).status;
+    const passwords = [...Array.from({ length: 150 }, (_, index) => `wrong${index % 100}`), "right"];
+    expect(await Promise.all(passwords.map(status))).toEqual([...Array(150).fill(401), 200]);
   });
 
   it.each([
