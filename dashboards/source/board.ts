@@ -49,5 +49,8 @@ export function buildDashboard({ name, title, description, variables, rows }: Bo
     builder.withRow(new dashboard.RowBuilder(heading).id(++id));
     for (const panel of panels) builder.withPanel(panel.id(++id));
   }
-  return builder.build();
+  const built = builder.build();
+  // The SDK's default hides the links to the other dashboards in a menu.
+  for (const link of built.links ?? []) delete link.placement;
+  return built;
 }

@@ -90,7 +90,7 @@ function link(uid: string, columns: string[]): { title: string; url: string } {
 }
 
 /** One row for each series, with `columns` from its labels, and its value under the heading `value` if that is given. */
-export function table(about: About & { columns: string[]; value?: string; empty?: string }, expression: string): Panel {
+export function table(about: About & { columns: string[]; value?: string }, expression: string): Panel {
   const { columns, value } = about;
   const names = value ? [...columns, "Value"] : columns;
   const order = Object.fromEntries(names.map((name, index) => [name, index]));
@@ -100,7 +100,9 @@ export function table(about: About & { columns: string[]; value?: string; empty?
         .instant()
         .format("table" as Parameters<DataqueryBuilder["format"]>[0]),
     )
-    .noValue(about.empty ?? "–")
+    .noValue("–")
+    // The panel's unit would round a label that looks like a number, such as driver 570.144.
+    .overrideByFieldType("string", [{ id: "unit", value: "string" }])
     .withTransformation({ id: "filterFieldsByName", options: { include: { names } } })
     .withTransformation({
       id: "organize",

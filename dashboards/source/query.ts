@@ -39,8 +39,10 @@ export function allocatedShares(own: Select): string {
   return `${holders(own)} / on (instance, uuid) group_left () count by (instance, uuid) (${holders(selectorFor("instance"))})`;
 }
 
-/** Allocations whose device has stayed under 2% for ten minutes. */
+/** Allocations whose device has stayed under 2% for ten minutes, less those known to have begun since. */
 export function idleAllocations(select: Select): string {
-  const idle = `max_over_time(${select("utilization_ratio")}[10m]) < 0.02`;
-  return `max by (instance, device, uuid, namespace, pod) (${select("allocation_info")}) and on (instance, uuid) (${idle})`;
+  const [allocation, utilization] = [select("allocation_info"), select("utilization_ratio")];
+  const idle = `${allocation} and on (instance, uuid) max_over_time(${utilization}[10m]) < 0.02`;
+  const recent = `(${allocation} unless ${allocation} offset 10m) and on (instance, uuid) ${utilization} offset 10m`;
+  return `max by (instance, device, uuid, namespace, pod) ((${idle}) unless (${recent}))`;
 }

@@ -27,11 +27,11 @@ export const workloads: Board = {
     { label: "instance", from: "accel_build_info" },
     {
       label: "namespace",
-      from: '{__name__=~"accel_allocation_info|accel_workload_active_ratio", instance=~"$instance"}',
+      from: '{__name__=~"accel_allocation_info|accel_workload_active_ratio|accel_workload_memory_used_bytes", instance=~"$instance"}',
     },
     {
       label: "pod",
-      from: '{__name__=~"accel_allocation_info|accel_workload_active_ratio", instance=~"$instance", namespace=~"$namespace"}',
+      from: '{__name__=~"accel_allocation_info|accel_workload_active_ratio|accel_workload_memory_used_bytes", instance=~"$instance", namespace=~"$namespace"}',
     },
   ],
   rows: {

@@ -93,9 +93,28 @@ it.each(Object.keys(BOARDS))("%s has a data source variable, and a unit and desc
     expect([panel.description, panel.fieldConfig.defaults.unit].every(Boolean), panel.title).toBe(true);
     expect(panel.datasource.uid).toMatch(/^\$\{datasource\}$/);
     expect(panel.fieldConfig.defaults.custom?.spanNulls).toBeFalsy();
+    if (panel.type === "table")
+      expect(panel.fieldConfig.overrides[0].properties).toEqual([{ id: "unit", value: "string" }]);
     expect(panel.gridPos.x + panel.gridPos.w, panel.title).toBeLessThanOrEqual(24);
     for (const [, used] of JSON.stringify(panel.targets).matchAll(/\$([a-z]\w+)/g)) expect(variables).toContain(used);
   }
+});
+
+it.skipIf(lacks("promtool"))("a pod that has just been given an idle device is no idle allocation", () => {
+  const [{ expr }] = panelsOf(BOARDS.fleet).find(({ title }) => title === "Idle allocations by pod").targets;
+  const labels = '{instance="n", uuid="u", pod="old"}';
+  const test = {
+    interval: "1m",
+    input_series: [
+      { series: 'accel_utilization_ratio{instance="n", uuid="u"}', values: "0x20" },
+      { series: `accel_allocation_info${labels}`, values: "1x20" },
+      { series: 'accel_allocation_info{instance="n", uuid="u", pod="new"}', values: "_x18 1x2" },
+    ],
+    promql_expr_test: [{ expr: substitute(expr, "n"), eval_time: "20m", exp_samples: [{ labels, value: 1 }] }],
+  };
+  const file = join(scratch(), "test.yml");
+  writeFileSync(file, JSON.stringify({ tests: [test] }));
+  expect(execFileSync(tool("promtool"), ["test", "rules", file], { encoding: "utf8" })).toContain("SUCCESS");
 });
 
 describe.skipIf(lacks("prometheus"))("on a real Prometheus", () => {
@@ -104,7 +123,14 @@ describe.skipIf(lacks("prometheus"))("on a real Prometheus", () => {
 
   beforeAll(async () => {
     const demo = await serve(["--demo", "8", "--demo-vendors", "nvidia,rebellions,furiosa"]);
-    const agent: any = { snapshot: knownNode, facts: noFacts, ready: () => true, subscribe: () => () => {} };
+    let snapshot = knownNode();
+    const listeners: ((published: typeof snapshot) => void)[] = [];
+    setInterval(() => {
+      snapshot = knownNode();
+      for (const listener of listeners) listener(snapshot);
+    }, 20).unref();
+    const subscribe = (listener) => listeners.push(listener);
+    const agent: any = { snapshot: () => snapshot, facts: noFacts, ready: () => true, subscribe };
     known = await startServer(agent, catalog({ perProcess: false }), { host: "127.0.0.1", port: 0 });
     const job = (style: string, labels: object) => ({
       ...parse(read("prometheus/scrape/static.yml")).scrape_configs[0],
