@@ -11,7 +11,8 @@ import { acceptsGzip, Payload, weightOf } from "./payload.ts";
 /** One format's rendering of the latest snapshot. */
 class Exposition {
   readonly #render: (snapshot: Snapshot) => Promise<Payload>;
-  #payload: Promise<Payload> | undefined;
+  /** Without its promise once it is made, so that a scrape is answered in the turn in which it arrives. */
+  #payload: Payload | Promise<Payload> | undefined;
   #roundsSinceAsked = Number.POSITIVE_INFINITY;
   #askedEveryRound = false;
   #wantsGzip = false;
@@ -22,20 +23,29 @@ class Exposition {
     this.#render = async (snapshot) => new Payload(CONTENT_TYPES[format], render(snapshot, await self(snapshot.at)));
   }
 
-  ask(snapshot: Snapshot, gzip: boolean): Promise<Payload> {
+  ask(snapshot: Snapshot, gzip: boolean): Payload | Promise<Payload> {
     if (this.#roundsSinceAsked > 0) this.#askedEveryRound = this.#roundsSinceAsked <= 2;
     this.#roundsSinceAsked = 0;
     this.#wantsGzip = gzip;
-    this.#payload ??= this.#render(snapshot);
-    return this.#payload;
+    return this.#payload ?? this.#begin(snapshot);
   }
 
   /** A scraper that comes every round will want this snapshot too, so it is rendered before that scraper has to wait. */
   advance(snapshot: Snapshot): void {
-    const isWanted = ++this.#roundsSinceAsked <= 2 && this.#askedEveryRound;
-    this.#payload = isWanted ? this.#render(snapshot) : undefined;
+    this.#payload = undefined;
+    if (++this.#roundsSinceAsked <= 2 && this.#askedEveryRound) void this.#begin(snapshot);
+  }
+
+  #begin(snapshot: Snapshot): Promise<Payload> {
+    const pending = this.#render(snapshot);
+    this.#payload = pending;
+    const keep = (payload: Payload): unknown => {
+      if (this.#payload === pending) this.#payload = payload;
+      return this.#wantsGzip && payload.gzipped();
+    };
     // A failure is left for the scrape to report.
-    this.#payload?.then((payload) => (this.#wantsGzip ? payload.gzipped() : undefined)).catch(() => {});
+    pending.then(keep).catch(() => {});
+    return pending;
   }
 }
 
@@ -54,9 +64,9 @@ export function addMetricsRoute(app: FastifyInstance, agent: Agent, families: re
     expositions.openmetrics.advance(snapshot);
   });
   app.get("/metrics", (request, reply) =>
-    withCurrent(agent, async (snapshot) => {
-      const payload = await expositions[formatFor(request.headers.accept)].ask(snapshot, acceptsGzip(reply));
-      return payload.answer(reply);
+    withCurrent(agent, (snapshot) => {
+      const payload = expositions[formatFor(request.headers.accept)].ask(snapshot, acceptsGzip(reply));
+      return payload instanceof Payload ? payload.answer(reply) : payload.then((made) => made.answer(reply));
     }),
   );
 }

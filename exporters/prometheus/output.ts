@@ -4,17 +4,23 @@ const NEWLINE = 0x0a;
 /** A body under construction, written as bytes so that no strings pile up. */
 export class Output {
   #bytes: Buffer;
+  /** Unoptimized code pays a call for each `length` of a buffer. */
+  #capacity: number;
   #length = 0;
 
   constructor(expectedBytes: number) {
-    this.#bytes = Buffer.allocUnsafeSlow(expectedBytes + 1024);
+    this.#capacity = expectedBytes + 1024;
+    this.#bytes = Buffer.allocUnsafeSlow(this.#capacity);
   }
 
   write(bytes: Uint8Array): void {
-    const needed = this.#length + bytes.length + LONGEST_NUMBER;
-    if (needed > this.#bytes.length) this.#bytes = Buffer.concat([this.#bytes], 2 * needed);
+    const end = this.#length + bytes.length;
+    if (end + LONGEST_NUMBER > this.#capacity) {
+      this.#capacity = 2 * (end + LONGEST_NUMBER);
+      this.#bytes = Buffer.concat([this.#bytes], this.#capacity);
+    }
     this.#bytes.set(bytes, this.#length);
-    this.#length += bytes.length;
+    this.#length = end;
   }
 
   /** `start` is the series up to its value. */

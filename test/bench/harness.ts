@@ -29,17 +29,27 @@ export async function contestant(
   const agent = new Agent({ keepAlive: true });
   const request = (path: string) =>
     new Promise<{ ms: number; body: Buffer; gzipped: boolean }>((resolve, reject) => {
-      const began = performance.now();
       // As Prometheus asks.
-      get({ host: "127.0.0.1", port, path, agent, headers: { "accept-encoding": "gzip" } }, (response) => {
+      const asking = get({ host: "127.0.0.1", port, path, agent, headers: { "accept-encoding": "gzip" } });
+      // Timed at the socket, from before the request is written to its last byte, to leave out this client's own work.
+      let [began, arrived] = [0, 0];
+      const stamp = () => {
+        arrived = performance.now();
+      };
+      asking.on("error", reject).on("socket", (socket) => {
+        socket.prependListener("data", stamp);
+        asking.on("close", () => socket.off("data", stamp));
+        began = performance.now();
+      });
+      asking.on("response", (response) => {
         const chunks: Buffer[] = [];
         response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
         response.on("end", () => {
-          const ms = performance.now() - began;
           if (response.statusCode !== 200) reject(new Error(`${name} answered ${response.statusCode}`));
-          resolve({ ms, body: Buffer.concat(chunks), gzipped: response.headers["content-encoding"] === "gzip" });
+          const gzipped = response.headers["content-encoding"] === "gzip";
+          resolve({ ms: arrived - began, body: Buffer.concat(chunks), gzipped });
         });
-      }).on("error", reject);
+      });
     });
   const text = async (path = "/metrics") => {
     const { body, gzipped } = await request(path);
