@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { uuidOf } from "../simulators/nvml/index.ts";
@@ -39,8 +39,11 @@ async function buildStages() {
     if (instruction === "FROM") {
       [stage, workdir] = [{ root: scratch() }, "/"];
       stages[words[2]] = stage;
-      if (words[0].includes("NODE_IMAGE"))
-        cpSync(process.execPath, join(stage.root, "usr/local/bin/node"), { dereference: true });
+      if (words[0].includes("NODE_IMAGE")) {
+        // A link, because some builds of Node find their libraries beside the real file.
+        mkdirSync(join(stage.root, "usr/local/bin"), { recursive: true });
+        symlinkSync(process.execPath, join(stage.root, "usr/local/bin/node"));
+      }
     } else if (instruction === "WORKDIR") {
       workdir = words[0];
       mkdirSync(join(stage.root, workdir), { recursive: true });
