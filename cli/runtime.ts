@@ -15,6 +15,8 @@ export function tuneForIdling(): void {
 const CHECK_EVERY_MS = 5000;
 const SLACK_BYTES = 6 * 1024 * 1024;
 const SLACK_SHARE = 0.35;
+/** A node with 8 GPUs and 8 engines keeps about 24 MB alive. */
+const LARGE_NODE_BYTES = 32 * 1024 * 1024;
 
 function bytesInUse(): number {
   const { used_heap_size: heap, external_memory: buffers } = getHeapStatistics();
@@ -35,5 +37,7 @@ export function collectGarbageEarly(agent: Agent): void {
     if (inUse < least + Math.max(SLACK_BYTES, SLACK_SHARE * least)) return;
     collect();
     least = bytesInUse();
+    // One round of a large node overflows a small young generation, and its garbage would end in the old one.
+    if (least > LARGE_NODE_BYTES) setFlagsFromString("--semi-space-growth-factor=2");
   });
 }

@@ -10,9 +10,11 @@ import { acceptsGzip, Payload, weightOf } from "./payload.ts";
 
 /** One format's rendering of the latest snapshot. */
 class Exposition {
-  readonly #render: (snapshot: Snapshot) => Promise<Payload>;
+  readonly #render: (snapshot: Snapshot, spent?: Buffer) => Promise<Payload>;
   /** Without its promise once it is made, so that a scrape is answered in the turn in which it arrives. */
   #payload: Payload | Promise<Payload> | undefined;
+  /** The last body, to write the next one over. Dead buffers would otherwise force a full collection every few seconds. */
+  #spent: Buffer | undefined;
   #roundsSinceAsked = Number.POSITIVE_INFINITY;
   #askedEveryRound = false;
   #wantsGzip = false;
@@ -20,7 +22,8 @@ class Exposition {
   constructor(families: readonly Family[], format: Format) {
     const render = createRenderer(families, format);
     const self = selfMetrics(format);
-    this.#render = async (snapshot) => new Payload(CONTENT_TYPES[format], render(snapshot, await self(snapshot.at)));
+    this.#render = async (snapshot, spent) =>
+      new Payload(CONTENT_TYPES[format], render(snapshot, await self(snapshot.at), spent));
   }
 
   ask(snapshot: Snapshot, gzip: boolean): Payload | Promise<Payload> {
@@ -32,12 +35,14 @@ class Exposition {
 
   /** A scraper that comes every round will want this snapshot too, so it is rendered before that scraper has to wait. */
   advance(snapshot: Snapshot): void {
+    if (this.#payload instanceof Payload && !this.#payload.isInUse) this.#spent = this.#payload.bytes;
     this.#payload = undefined;
     if (++this.#roundsSinceAsked <= 2 && this.#askedEveryRound) void this.#begin(snapshot);
   }
 
   #begin(snapshot: Snapshot): Promise<Payload> {
-    const pending = this.#render(snapshot);
+    const pending = this.#render(snapshot, this.#spent);
+    this.#spent = undefined;
     this.#payload = pending;
     const keep = (payload: Payload): unknown => {
       if (this.#payload === pending) this.#payload = payload;

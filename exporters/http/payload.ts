@@ -11,6 +11,7 @@ export class Payload {
   readonly contentType: string;
   readonly bytes: Buffer;
   #gzipped: Buffer | Promise<Buffer> | undefined;
+  #sentPlain = false;
 
   constructor(contentType: string, body: string | Buffer) {
     this.contentType = contentType;
@@ -18,15 +19,27 @@ export class Payload {
   }
 
   gzipped(): Buffer | Promise<Buffer> {
-    this.#gzipped ??=
-      this.bytes.length > INLINE_GZIP_BYTES ? promisify(gzip)(this.bytes, FASTEST) : gzipSync(this.bytes, FASTEST);
+    this.#gzipped ??= this.bytes.length > INLINE_GZIP_BYTES ? this.#gzipInPool() : gzipSync(this.bytes, FASTEST);
     return this.#gzipped;
+  }
+
+  async #gzipInPool(): Promise<Buffer> {
+    this.#gzipped = await promisify(gzip)(this.bytes, FASTEST);
+    return this.#gzipped;
+  }
+
+  /** Whether a socket or the thread pool may still be reading `bytes`. */
+  get isInUse(): boolean {
+    return this.#sentPlain || this.#gzipped instanceof Promise;
   }
 
   /** Sets the headers and returns the body, for a route handler to return. */
   answer(reply: FastifyReply): Buffer | Promise<Buffer> {
     reply.header("content-type", this.contentType).header("vary", "Accept, Accept-Encoding");
-    if (!acceptsGzip(reply)) return this.bytes;
+    if (!acceptsGzip(reply)) {
+      this.#sentPlain = true;
+      return this.bytes;
+    }
     reply.header("content-encoding", "gzip");
     return this.gzipped();
   }

@@ -8,16 +8,22 @@ export class Output {
   #capacity: number;
   #length = 0;
 
-  constructor(expectedBytes: number) {
-    this.#capacity = expectedBytes + 1024;
-    this.#bytes = Buffer.allocUnsafeSlow(this.#capacity);
+  /** It is written over `spent`, an earlier result of `finish`, unless that has far more room than is needed. */
+  constructor(expectedBytes: number, spent?: Buffer) {
+    const wanted = expectedBytes + 1024;
+    const isOfUse = spent && spent.buffer.byteLength < 4 * wanted;
+    this.#bytes = isOfUse ? Buffer.from(spent.buffer) : Buffer.allocUnsafeSlow(wanted);
+    this.#capacity = this.#bytes.length;
   }
 
   write(bytes: Uint8Array): void {
     const end = this.#length + bytes.length;
     if (end + LONGEST_NUMBER > this.#capacity) {
       this.#capacity = 2 * (end + LONGEST_NUMBER);
-      this.#bytes = Buffer.concat([this.#bytes], this.#capacity);
+      // Never from Node's pool, whose memory other buffers share.
+      const larger = Buffer.allocUnsafeSlow(this.#capacity);
+      larger.set(this.#bytes);
+      this.#bytes = larger;
     }
     this.#bytes.set(bytes, this.#length);
     this.#length = end;

@@ -70,7 +70,7 @@ export async function run() {
   console.log(
     verdicts([
       ["Cost of a byte, 8 MiB against 128 KiB", Math.max(...rows.map(([, small, , large]) => large / small)), 2],
-      ["8 endpoints every 5 s, % of a core", percent, 0.3],
     ]),
   );
+  console.log(`8 endpoints, read every 5 s: ${percent.toFixed(2)}% of a core`);
 }

@@ -1,0 +1,47 @@
+import { get, type IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { expect, it, onTestFinished } from "vitest";
+import { systemClock } from "../../agent/core/clock.ts";
+import { catalog } from "../../exporters/catalog/index.ts";
+import { startServer } from "../../exporters/http/server.ts";
+import { aDevice, aSnapshot } from "../support/builders.ts";
+
+/** A server whose rounds the test makes: so many devices, each drawing `watts`. */
+async function serveRounds() {
+  const listeners = [];
+  let snapshot = aSnapshot();
+  const agent = { snapshot: () => snapshot, ready: () => true, subscribe: (listener) => listeners.push(listener) };
+  const server = await startServer(agent as never, catalog({ perProcess: false }), { host: "127.0.0.1", port: 0 });
+  onTestFinished(() => server.close());
+  const round = (count: number, watts: number, padding = "") => {
+    const devices = Array.from({ length: count }, (_, index) =>
+      aDevice({ device: `gpu${index}`, uuid: `GPU-${index}${padding}`, powerWatts: watts }),
+    );
+    snapshot = aSnapshot({ at: systemClock.now(), devices });
+    for (const listener of listeners) listener(snapshot);
+  };
+  return { url: `${server.url}/metrics`, round };
+}
+
+const powers = (body: string) => Array.from(body.matchAll(/^accel_power_watts\{.*\} (\d+)$/gm), ([, value]) => +value);
+
+it("serves each round's own values as the node grows and shrinks", async () => {
+  const { url, round } = await serveRounds();
+  for (const [watts, count] of [1, 1, 40, 40, 2, 4000, 4000, 3, 3].entries()) {
+    round(count, watts);
+    expect(powers(await (await fetch(url)).text())).toEqual(Array(count).fill(watts));
+  }
+});
+
+it("leaves a slow client's body alone while later rounds are rendered", async () => {
+  const { url, round } = await serveRounds();
+  // About 20 MB, which is more than the sockets take in.
+  const [count, padding] = [1000, "x".repeat(6000)];
+  round(count, 111, padding);
+  const slow = await new Promise<IncomingMessage>((resolve) => get(url, resolve));
+  for (const watts of [222, 333]) {
+    round(count, watts, padding);
+    expect(powers(await (await fetch(url)).text())).toEqual(Array(count).fill(watts));
+  }
+  expect(powers(await text(slow))).toEqual(Array(count).fill(111));
+});
