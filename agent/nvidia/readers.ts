@@ -2,7 +2,7 @@ import type { Clock } from "../core/clock.ts";
 import { Backoff } from "../driver/backoff.ts";
 import { DriverProcess, type Outcome } from "../driver/process.ts";
 import type { Inventory } from "./inventory.ts";
-import type { Notice, Reply, Request } from "./messages.ts";
+import { type Notice, type Reply, type Request, STEP } from "./messages.ts";
 
 const ENTRY = new URL("./reader/main.js", import.meta.url);
 
@@ -10,6 +10,8 @@ const ENTRY = new URL("./reader/main.js", import.meta.url);
 const DEADLINE_MS = 8000;
 const FIRST_INIT_PATIENCE_MS = 20_000;
 const LONGEST_INIT_PATIENCE_MS = 160_000;
+/** A start is hung, not slow, once a process that began this much later has got through. */
+const OVERTAKEN_BY_MS = 2000;
 
 export type Reader = DriverProcess<Request, Reply, Notice>;
 export type OnWait = (step: string, waitedMs: number) => void;
@@ -25,13 +27,17 @@ export class Readers {
   /** Whether requests ask for XID events. */
   events = true;
   #initPatienceMs = FIRST_INIT_PATIENCE_MS;
+  /** When the youngest process that has answered was started. */
+  #lastGoodStart = Number.NEGATIVE_INFINITY;
   #closed = false;
   readonly #open = new Set<Reader>();
   readonly #inventory: Inventory;
+  readonly #clock: Clock;
   readonly #intervalMs: number;
 
-  constructor(inventory: Inventory, intervalMs: number) {
+  constructor(inventory: Inventory, clock: Clock, intervalMs: number) {
     this.#inventory = inventory;
+    this.#clock = clock;
     this.#intervalMs = intervalMs;
   }
 
@@ -40,12 +46,22 @@ export class Readers {
     return reader;
   }
 
-  call(reader: Reader, gpus: Pick<Request, "only" | "except">, onWait: OnWait): Promise<Outcome<Reply>> {
-    if (this.#closed) return Promise.resolve({ failure: { kind: "released", detail: "was ended" } });
+  async call(reader: Reader, gpus: Pick<Request, "only" | "except">, onWait: OnWait): Promise<Outcome<Reply>> {
+    if (this.#closed) return { failure: { kind: "released", detail: "was ended" } };
+    const isNew = !this.#open.has(reader);
     this.#open.add(reader);
+    const began = this.#clock.now();
     const { libraries, events } = this;
     const request = { libraries, events, initPatienceMs: this.#initPatienceMs, intervalMs: this.#intervalMs, ...gpus };
-    return reader.call(request, { deadlineMs: DEADLINE_MS, onWait });
+    const outcome = await reader.call(request, {
+      deadlineMs: DEADLINE_MS,
+      onWait: (step, waitedMs) => {
+        if (step === STEP.starting && this.#lastGoodStart - began >= OVERTAKEN_BY_MS) void this.release(reader);
+        else onWait(step, waitedMs);
+      },
+    });
+    if (isNew && outcome.reply && !outcome.reply.fault) this.#lastGoodStart = Math.max(this.#lastGoodStart, began);
+    return outcome;
   }
 
   /** A start that is slow rather than hung gets through in the end. */

@@ -37,7 +37,7 @@ export class Supervisor {
     this.#inventory = inventory;
     this.#clock = clock;
     this.#procRoot = procRoot;
-    this.#readers = new Readers(inventory, intervalMs);
+    this.#readers = new Readers(inventory, clock, intervalMs);
     this.#quarantine = new Quarantine(this.#readers, inventory, clock);
     this.#backoff = retryBackoff(clock);
     this.#eventsBackoff = new Backoff(clock, EVENTS_PAUSE_MS.first, EVENTS_PAUSE_MS.longest);
@@ -93,7 +93,7 @@ export class Supervisor {
     const reader = running ?? this.#readers.create();
     const { reply, failure } = await this.#callUntilStall(reader, only, moves, running !== undefined);
     if (reply && !reply.fault) return this.#accept(reader, reply.gpus);
-    if (failure?.kind === "released") return;
+    if (failure?.kind === "released") return void this.#abandoned.push(reader);
 
     const blamed = gpuOfStep(failure?.step);
     if (failure && blamed !== undefined) {
