@@ -27,3 +27,11 @@ export function processControl(): ProcessControl {
     disableCoreDumps: () => setrlimit(RLIMIT_CORE, Buffer.alloc(16)),
   };
 }
+
+let mallocTrim: ((keepBytes: number) => number) | undefined;
+
+/** Has glibc give its free pages back to the kernel. Throws with another C library. */
+export function trimAllocator(): void {
+  mallocTrim ??= loadLibrary(null).func("int malloc_trim(size_t)");
+  mallocTrim(0);
+}

@@ -30,7 +30,7 @@ export const serve: Command = {
   ],
   async run(setting) {
     const stop = stopRequested();
-    const { collectGarbageEarly, tuneForIdling } = await import("../runtime.ts");
+    const { keepMemorySmall, tuneForIdling } = await import("../runtime.ts");
     tuneForIdling();
     const log = await openLog(setting);
     const compat = await loadCompat(setting);
@@ -48,7 +48,7 @@ export const serve: Command = {
     const { version, demo } = agent.snapshot().agent;
     log.info({ version, demo }, `listening on ${server.url}${demo ? " with synthetic DEMO data" : ""}`);
     for (const { detail, fix } of compat.notes) log.warn({ fix }, detail);
-    collectGarbageEarly(agent);
+    keepMemorySmall(agent);
     agent.start();
 
     log.info({ signal: await stop }, "stopping");
