@@ -1,22 +1,13 @@
 // Memory and descriptors over a long drill.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { median } from "simple-statistics";
-import { openDescriptors, pssMegabytes } from "../support/cost.ts";
+import { openDescriptors, privateMegabytes, pssMegabytes } from "../support/cost.ts";
 import { descendantsOf } from "../support/processes.ts";
 import type { Violation } from "./checks.ts";
 
 const PERIODS = 10;
 const MEMORY_GROWTH = 1.1;
 const DESCRIPTOR_GROWTH = 3;
-
-/** Unlike PSS, this does not change when other Node processes start or end. */
-function privateMegabytes(pid: number) {
-  try {
-    return (Number(/^RssAnon:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024) / 1e6;
-  } catch {
-    return 0;
-  }
-}
 
 export function footprintOf(pid: number) {
   const all = [pid, ...descendantsOf(pid)];

@@ -37,6 +37,15 @@ export function pssMegabytes(pid: number) {
   );
 }
 
+/** Of one process. Unlike PSS, this does not change when other Node processes start or end. */
+export function privateMegabytes(pid: number) {
+  try {
+    return (Number(/^RssAnon:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024) / 1e6;
+  } catch {
+    return 0;
+  }
+}
+
 export function openDescriptors(pid: number) {
   return overTree(pid, (one) => readdirSync(`/proc/${one}/fd`).length);
 }
