@@ -4,9 +4,6 @@ import { processControl } from "../../native-bindings/process.ts";
 import { codeOf, messageOf } from "../core/log.ts";
 import { CHANNEL_FD, type ChildMessage, encodeMarker, MARKER_BYTES, MARKER_FD } from "./protocol.ts";
 
-/** V8 alone lets 10 MB of garbage gather over half an hour, which doubles this process. */
-const COLLECT_EVERY_REQUESTS = 120;
-
 export interface Parent<Notice> {
   /**
    * Names what comes next, in up to 55 ASCII characters: a hang or a crash is blamed on it. It starts the deadline
@@ -91,13 +88,10 @@ export function runDriver<Request, Reply, Notice = never>(
     const parent = connectToParent<Notice>(markerFile === "marker");
     parent.announce("");
     driver = create(parent);
-    let answered = 0;
     for (let line = receive(); line !== undefined; line = receive()) {
       send({ reply: driver.answer(JSON.parse(line)) });
       driver.afterReply?.();
       parent.announce("");
-      answered += 1;
-      if (answered % COLLECT_EVERY_REQUESTS === 0) globalThis.gc?.();
     }
   } catch (error) {
     // The write fails in turn when the parent has stopped listening.

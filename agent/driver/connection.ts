@@ -6,7 +6,7 @@ import { messageOf } from "../core/log.ts";
 import { CHANNEL_FD, type ChildMessage, decodeMarker, MARKER_BYTES, type Marker } from "./protocol.ts";
 
 /** The optimising compiler would cost more memory and time than it saves in a process that mostly waits. */
-const NODE_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--no-opt", "--single-threaded-gc", "--expose-gc"];
+const NODE_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--no-opt", "--single-threaded-gc"];
 /** Time for Node itself to start on a loaded machine. */
 const STARTING: Marker = { sequence: 0, patienceMs: 30_000, step: "" };
 /** Killing a process inside the driver has frozen GPUs, so it first gets this long to leave by itself. */
