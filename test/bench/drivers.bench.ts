@@ -41,8 +41,10 @@ export async function run() {
   const gpus = EIGHT.map((index) => ({ uuid: uuidOf(index), partitions: [] }));
   const results = Object.entries({
     NVML: await hourlyPeaks("nvidia/reader/main.js", {
-      ...{ libraries: [nvml.library], initPatienceMs: 10_000 },
-      ...{ intervalMs: 1000, events: true },
+      libraries: [nvml.library],
+      initPatienceMs: 10_000,
+      intervalMs: 1000,
+      events: true,
     }),
     DCGM: await hourlyPeaks("dcgm/child.js", { kind: "watch", target, gpus }, { kind: "read" }),
   });
