@@ -49,7 +49,15 @@ export function printDiagnosis(snapshot: Snapshot, listeners: Listener[], compat
   if (asJson) {
     const devices = snapshot.devices.map(
       ({ vendor, device, uuid, model, up, downReason, driverVersion, laneSource, laneHint }) => ({
-        ...{ vendor, device, uuid, model, up, downReason, driverVersion, laneSource, laneHint },
+        vendor,
+        device,
+        uuid,
+        model,
+        up,
+        downReason,
+        driverVersion,
+        laneSource,
+        laneHint,
       }),
     );
     printJson({ version, agent, sources, devices, endpoints, listeners, findings, compat });

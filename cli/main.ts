@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { codeOf, messageOf } from "../agent/core/log.ts";
+import { codeOf, messageOf } from "../agent/core/errors.ts";
 import { UsageError } from "../agent/settings/setting.ts";
 import { printable } from "../agent/text/printable.ts";
 import { COMMANDS } from "./commands/index.ts";

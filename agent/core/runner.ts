@@ -1,7 +1,8 @@
 import type { SourceStatus } from "../model/snapshot.ts";
 import { type Clock, maxAgeMs } from "./clock.ts";
+import { messageOf } from "./errors.ts";
 import { Journal } from "./journal.ts";
-import { type Log, messageOf } from "./log.ts";
+import type { Log } from "./log.ts";
 import type { Facts, Source, SourceResult } from "./source.ts";
 
 export const SLOW_TIER_MS = 10_000;

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { formatBytes } from "../text/format.ts";
-import { codeOf, messageOf } from "./log.ts";
+import { codeOf, messageOf } from "./errors.ts";
 
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file",

@@ -1,7 +1,7 @@
 import { DcgmError, STATUS } from "../../native-bindings/dcgm/constants.ts";
 import { Engine, type HostAddress, libraryVersion } from "../../native-bindings/dcgm/engine.ts";
 import { type DcgmLibrary, loadDcgm } from "../../native-bindings/dcgm/library.ts";
-import { messageOf } from "../core/log.ts";
+import { messageOf } from "../core/errors.ts";
 import type { Driver, Parent } from "../driver/child.ts";
 import { type Problem, problemOf } from "./problems.ts";
 import type { EngineInfo, Reply, Request, Target } from "./protocol.ts";

@@ -9,7 +9,12 @@ const LANES_BY_FIELD = new Map<number, Lane>(LANES.map((lane) => [FIELD[lane], l
 /** The most wanted first. */
 const WANTED: readonly number[] = [
   ...LANES_BY_FIELD.keys(),
-  ...[FIELD.occupancy, FIELD.graphicsEngine, FIELD.pcieTx, FIELD.pcieRx, FIELD.nvlinkTx, FIELD.nvlinkRx],
+  FIELD.occupancy,
+  FIELD.graphicsEngine,
+  FIELD.pcieTx,
+  FIELD.pcieRx,
+  FIELD.nvlinkTx,
+  FIELD.nvlinkRx,
 ];
 
 /** For a release that cannot say what a GPU has: everything, then what every profiled GPU has. */

@@ -14,8 +14,16 @@ export function endpointsAt({ job, pod, address, pid }: Tenant, seconds: number,
     series?: PlainSeries[],
   ): EndpointSample => ({
     endpoint: {
-      ...{ endpoint: `${address}:${port}`, url: `http://${address}:${port}/metrics`, origin: "discovered", up: true },
-      ...{ at, pid, namespace: pod.namespace, pod: pod.name, malformedLines: 0, series },
+      endpoint: `${address}:${port}`,
+      url: `http://${address}:${port}/metrics`,
+      origin: "discovered",
+      up: true,
+      at,
+      pid,
+      namespace: pod.namespace,
+      pod: pod.name,
+      malformedLines: 0,
+      series,
     },
     engines,
     // Few rounds' bodies are ever asked for.
@@ -34,7 +42,8 @@ export function endpointsAt({ job, pod, address, pid }: Tenant, seconds: number,
   }
   if (job.series) {
     const series = job.series.map(({ name, kind, signal }) => ({
-      ...{ name, kind },
+      name,
+      kind,
       value: kind === "counter" ? Math.floor(signal.total(seconds)) : rounded(signal.at(seconds)),
     }));
     samples.push(sample(9200, () => plainBody(series), [], series));

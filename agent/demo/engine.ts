@@ -55,9 +55,15 @@ export function engineAt(serving: Serving, seconds: number): EngineReading {
   );
   const used = Math.round(capacity * serving.kvUsage.at(seconds));
   return {
-    ...{ engine, model, rank: "0", role },
-    ...{ kvUsage: rounded(used / capacity, 4), kvUsedBlocks: used, kvCapacityBlocks: capacity },
-    ...{ kvBlockSizeTokens: BLOCK_TOKENS, kvCapacityTokens: capacity * BLOCK_TOKENS },
+    engine,
+    model,
+    rank: "0",
+    role,
+    kvUsage: rounded(used / capacity, 4),
+    kvUsedBlocks: used,
+    kvCapacityBlocks: capacity,
+    kvBlockSizeTokens: BLOCK_TOKENS,
+    kvCapacityTokens: capacity * BLOCK_TOKENS,
     requestsRunning: Math.max(1, Math.round((used * BLOCK_TOKENS) / (promptTokens + outputTokens / 2))),
     requestsWaiting: Math.round(requestsPerSecond * queue * OVERFLOW.at(seconds)),
     counters: {

@@ -18,14 +18,24 @@ const MEDIA: readonly Lane[] = ["nvenc", "nvdec", "nvjpg", "ofa"];
 const LARGE = {
   identity: { model: "Demo GPU 80GB", architecture: "Hopper", laneSource: "gpm" },
   lanes: LANES.filter((lane) => lane !== "nvenc"),
-  ...{ memory: 80 * GIB, idleWatts: 72, limitWatts: 700, coreHertz: 1980e6, memoryHertz: 2619e6, generation: 5 },
+  memory: 80 * GIB,
+  idleWatts: 72,
+  limitWatts: 700,
+  coreHertz: 1980e6,
+  memoryHertz: 2619e6,
+  generation: 5,
 } as const;
 
 /** An older card with a fan and an encoder, whose lanes come from DCGM. */
 const SMALL = {
   identity: { model: "Demo GPU 16GB", architecture: "Turing", laneSource: "dcgm" },
   lanes: LANES,
-  ...{ memory: 16 * GIB, idleWatts: 14, limitWatts: 230, coreHertz: 1815e6, memoryHertz: 7001e6, generation: 3 },
+  memory: 16 * GIB,
+  idleWatts: 14,
+  limitWatts: 230,
+  coreHertz: 1815e6,
+  memoryHertz: 7001e6,
+  generation: 3,
 } as const;
 
 const RESERVED_BYTES = 448 * MIB;
@@ -67,7 +77,9 @@ export function gpuAt(slot: Slot, seconds: number, startedAt: number): Device {
     .filter((seat) => seat.tenant.job.worker)
     .map(
       ({ tenant: { job }, pid, partition }): DeviceProcess => ({
-        ...{ pid, name: job.worker, partition },
+        pid,
+        name: job.worker,
+        partition,
         memoryBytes: bytesOf(job, mig ? INSTANCE.memoryTotalBytes : kind.memory),
         utilization: percent(activity.graphicsEngineActive),
         encoderUtilization: percent(activity.lanes?.nvenc),
@@ -84,17 +96,32 @@ export function gpuAt(slot: Slot, seconds: number, startedAt: number): Device {
   const nvlinkBytes = Math.floor(sum(jobs.map((job) => (job.nvlinkBytesPerSecond ?? 0) * job.load.total(seconds))));
   const corrected = Math.floor((seconds * (index % 3)) / 1500);
   const device: Device = {
-    ...{ vendor: "nvidia", device: `gpu${index}`, uuid, index, card: uuid, memoryKind: "dedicated", up: true },
+    vendor: "nvidia",
+    device: `gpu${index}`,
+    uuid,
+    index,
+    card: uuid,
+    memoryKind: "dedicated",
+    up: true,
     ...kind.identity,
-    ...{ driverVersion: "demo", cudaVersion: "12.8", firmwareVersion: "demo", serial: `demo-gpu-${index}` },
+    driverVersion: "demo",
+    cudaVersion: "12.8",
+    firmwareVersion: "demo",
+    serial: `demo-gpu-${index}`,
     pciBusId: `00000000:${(0x10 + index).toString(16).toUpperCase()}:00.0`,
-    ...{ pciDeviceId: "0000", minor: index, numaNode: Math.floor(index / 4) % 2 },
+    pciDeviceId: "0000",
+    minor: index,
+    numaNode: Math.floor(index / 4) % 2,
     ...activity,
     utilization: percent(activity.graphicsEngineActive),
     memoryUtilization: percent(activity.lanes?.dram),
     memoryUsedBytes: sum(processes.map((process) => process.memoryBytes ?? 0)),
-    ...{ memoryTotalBytes: kind.memory, memoryReservedBytes: RESERVED_BYTES },
-    ...{ powerWatts, powerLimitWatts: kind.limitWatts, slowdownCelsius: 89, performanceState: idle ? 8 : 0 },
+    memoryTotalBytes: kind.memory,
+    memoryReservedBytes: RESERVED_BYTES,
+    powerWatts,
+    powerLimitWatts: kind.limitWatts,
+    slowdownCelsius: 89,
+    performanceState: idle ? 8 : 0,
     temperatureCelsius: kind === LARGE ? { core, memory: core + 6 } : { core },
     clockHertz: {
       core: idle ? 345e6 : kind.coreHertz - (capped ? 135e6 : 0),
@@ -104,8 +131,12 @@ export function gpuAt(slot: Slot, seconds: number, startedAt: number): Device {
     maxClockHertz: { core: kind.coreHertz, memory: kind.memoryHertz },
     throttled: Object.fromEntries(THROTTLE_REASONS.map((reason) => [reason, capped && reason === "power_cap"])),
     pcie: {
-      ...{ generation: kind.generation, maxGeneration: kind.generation, width: 16, maxWidth: 16 },
-      ...{ rxBytesPerSecond: pcie, txBytesPerSecond: Math.round(pcie / 4) },
+      generation: kind.generation,
+      maxGeneration: kind.generation,
+      width: 16,
+      maxWidth: 16,
+      rxBytesPerSecond: pcie,
+      txBytesPerSecond: Math.round(pcie / 4),
     },
     counters: { eccErrors: { corrected, uncorrected: 0 }, pcieReplays: 0 },
     lifetimeEccErrors: { corrected: corrected + 17 * (index % 3), uncorrected: 0 },

@@ -16,7 +16,11 @@ const sent = wave(95e6, 50e6, TRAFFIC_PERIOD, 1);
 
 export function hostAt(seconds: number): Host {
   return {
-    ...{ hostname: "demo", os: "Demo Linux", kernel: "demo", cpuModel: "Demo CPU", cpuCount: CPUS },
+    hostname: "demo",
+    os: "Demo Linux",
+    kernel: "demo",
+    cpuModel: "Demo CPU",
+    cpuCount: CPUS,
     uptimeSeconds: Math.floor(seconds),
     cpuUtilization: rounded(cpu.at(seconds)),
     cpuIowait: iowait.at(seconds),

@@ -77,7 +77,12 @@ export const DECODE: Job = {
   pcieBytesPerSecond: 1.1e9,
   serving: {
     ...CHAT,
-    ...{ engine: "vllm", role: "decode", outputTokens: 300, queue: 0.9, prefill: 0.05, tpot: 0.03 },
+    engine: "vllm",
+    role: "decode",
+    outputTokens: 300,
+    queue: 0.9,
+    prefill: 0.05,
+    tpot: 0.03,
     kvUsage: wave(0.975, 0.02, TRAFFIC_PERIOD),
     overflows: true,
   },
@@ -92,7 +97,12 @@ export const PREFILL: Job = {
   pcieBytesPerSecond: 3.2e9,
   serving: {
     ...CHAT,
-    ...{ engine: "vllm", role: "prefill", outputTokens: 1, queue: 0.04, prefill: 0.24, tpot: 0.02 },
+    engine: "vllm",
+    role: "prefill",
+    outputTokens: 1,
+    queue: 0.04,
+    prefill: 0.24,
+    tpot: 0.02,
     kvUsage: wave(0.22, 0.16, TRAFFIC_PERIOD),
   },
 };
@@ -109,7 +119,10 @@ export const SUMMARY: Job = {
   pcieBytesPerSecond: 0.2e9,
   serving: {
     ...SMALL_MODEL,
-    ...{ engine: "furiosa-llm", model: "demo/summary-8b", requestsPerSecond: 5, tpot: 0.018 },
+    engine: "furiosa-llm",
+    model: "demo/summary-8b",
+    requestsPerSecond: 5,
+    tpot: 0.018,
     kvUsage: wave(0.45, 0.22, TRAFFIC_PERIOD),
   },
 };

@@ -7,8 +7,17 @@ import { rounded, wave } from "./signal.ts";
 function npuAt({ vendor, index, uuid, seats }: Slot, seconds: number, name: string, memory: number): Device {
   const jobs = seats.map((seat) => seat.tenant.job);
   return {
-    ...{ vendor, device: `${name}${index}`, uuid, index, card: uuid, up: true, counters: {} },
-    ...{ memoryKind: "dedicated", laneSource: "none", driverVersion: "demo", firmwareVersion: "demo" },
+    vendor,
+    device: `${name}${index}`,
+    uuid,
+    index,
+    card: uuid,
+    up: true,
+    counters: {},
+    memoryKind: "dedicated",
+    laneSource: "none",
+    driverVersion: "demo",
+    firmwareVersion: "demo",
     utilization: rounded(sum(jobs.map((job) => loadOf(job, index, seconds)))),
     memoryUsedBytes: sum(jobs.map((job) => bytesOf(job, memory))),
     memoryTotalBytes: memory,
@@ -26,7 +35,12 @@ export function rebellionsAt(slot: Slot, seconds: number): Device {
   const { memoryUsedBytes: memoryBytes, utilization } = device;
   return {
     ...device,
-    ...{ model: "Demo NPU 16GB die", card, serial: card, pciDeviceId: "0000", numaNode: 0, performanceState: 2 },
+    model: "Demo NPU 16GB die",
+    card,
+    serial: card,
+    pciDeviceId: "0000",
+    numaNode: 0,
+    performanceState: 2,
     pciBusId: `0001:${(0x10 + index).toString(16)}:00.0`,
     powerWatts: index % DIES_PER_CARD === 0 ? wattsOf(jobs, index, seconds, 45, 350) : undefined,
     pcie: { generation: 5, width: 8 },
@@ -43,8 +57,13 @@ export function furiosaAt(slot: Slot, seconds: number): Device {
   );
   return {
     ...device,
-    ...{ model: "Demo NPU 48GB", serial: `demo-npu-${index}`, pciBusId: `0002:${(0x10 + index).toString(16)}:00.0` },
-    ...{ utilization: rounded(mean(cores)), cores: Object.fromEntries(cores.entries()) },
-    ...{ powerWatts: wattsOf(jobs, index, seconds, 38, 180), powerLimitWatts: 180, clockHertz: { core: 2000e6 } },
+    model: "Demo NPU 48GB",
+    serial: `demo-npu-${index}`,
+    pciBusId: `0002:${(0x10 + index).toString(16)}:00.0`,
+    utilization: rounded(mean(cores)),
+    cores: Object.fromEntries(cores.entries()),
+    powerWatts: wattsOf(jobs, index, seconds, 38, 180),
+    powerLimitWatts: 180,
+    clockHertz: { core: 2000e6 },
   };
 }

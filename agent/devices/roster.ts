@@ -66,8 +66,23 @@ function identityOf(identity: DeviceIdentity): DeviceIdentity {
   const { vendor, device, uuid, index, model, card, memoryKind, laneSource, architecture, serial, minor } = identity;
   const { driverVersion, cudaVersion, firmwareVersion, pciBusId, pciDeviceId, numaNode } = identity;
   return {
-    ...{ vendor, device, uuid, index, model, card, memoryKind, laneSource, architecture, serial, minor },
-    ...{ driverVersion, cudaVersion, firmwareVersion, pciBusId, pciDeviceId, numaNode },
+    vendor,
+    device,
+    uuid,
+    index,
+    model,
+    card,
+    memoryKind,
+    laneSource,
+    architecture,
+    serial,
+    minor,
+    driverVersion,
+    cudaVersion,
+    firmwareVersion,
+    pciBusId,
+    pciDeviceId,
+    numaNode,
   };
 }
 

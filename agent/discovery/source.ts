@@ -1,4 +1,4 @@
-import { messageOf } from "../core/log.ts";
+import { messageOf } from "../core/errors.ts";
 import type { Facts, Source, SourceResult } from "../core/source.ts";
 import type { Note } from "../model/snapshot.ts";
 import { counted } from "../text/format.ts";

@@ -1,7 +1,7 @@
 // The child's half of a driver process. It blocks on its channel and never runs an event loop.
 import { readSync, writeSync } from "node:fs";
 import { processControl } from "../../native-bindings/process.ts";
-import { codeOf, messageOf } from "../core/log.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import { CHANNEL_FD, type ChildMessage, encodeMarker, MARKER_BYTES, MARKER_FD } from "./protocol.ts";
 
 export interface Parent<Notice> {

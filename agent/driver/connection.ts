@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync, readSync, unlinkSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { fileURLToPath } from "node:url";
-import { messageOf } from "../core/log.ts";
+import { messageOf } from "../core/errors.ts";
 import { CHANNEL_FD, type ChildMessage, decodeMarker, MARKER_BYTES, type Marker } from "./protocol.ts";
 
 /** The optimising compiler would cost more memory and time than it saves in a process that mostly waits. */

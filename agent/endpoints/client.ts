@@ -1,6 +1,6 @@
 import http from "node:http";
 import { promisify } from "node:util";
-import { codeOf, messageOf } from "../core/log.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import { VERSION } from "../core/version.ts";
 import { hostOf } from "./urls.ts";
 

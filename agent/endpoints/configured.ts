@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../core/log.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import { readTextFile } from "../core/text-file.ts";
 import { isLoopback } from "../discovery/sockets.ts";
 import { type Settings, UsageError } from "../settings/setting.ts";

@@ -1,5 +1,5 @@
 import { type Clock, maxAgeMs } from "../core/clock.ts";
-import { messageOf } from "../core/log.ts";
+import { messageOf } from "../core/errors.ts";
 import { stillHolds } from "../discovery/holders.ts";
 import type { Entry } from "../discovery/survey.ts";
 import type { Endpoint, EndpointSample, Reach } from "../model/endpoint.ts";

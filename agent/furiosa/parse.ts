@@ -41,9 +41,17 @@ export function cardAt(index: number): Card {
 
 function infoFields(row: Row): Fields {
   return {
-    ...{ arch: row.arch, product_name: row.name, dev_name: row.device ?? row.npu, device_uuid: row.uuid },
-    ...{ device_sn: row.sn, firmware: row.firmware, pci_bdf: row.pcibdf, temperature: row.temp ?? row.temperature },
-    ...{ power: row.power, power_limit: row.powerlimit, core_clock: row.coreclock ?? row.clock },
+    arch: row.arch,
+    product_name: row.name,
+    dev_name: row.device ?? row.npu,
+    device_uuid: row.uuid,
+    device_sn: row.sn,
+    firmware: row.firmware,
+    pci_bdf: row.pcibdf,
+    temperature: row.temp ?? row.temperature,
+    power: row.power,
+    power_limit: row.powerlimit,
+    core_clock: row.coreclock ?? row.clock,
   };
 }
 
@@ -60,8 +68,11 @@ function cardOf(fields: Fields, quantities: Quantities): Card[] {
   ];
   const card: Card = {
     ...cardAt(index),
-    ...{ architecture, model: architecture === "warboy" ? "Warboy" : architecture?.toUpperCase() },
-    ...{ uuid: textOf(fields.device_uuid), serial: textOf(fields.device_sn), pciBusId: textOf(fields.pci_bdf) },
+    architecture,
+    model: architecture === "warboy" ? "Warboy" : architecture?.toUpperCase(),
+    uuid: textOf(fields.device_uuid),
+    serial: textOf(fields.device_sn),
+    pciBusId: textOf(fields.pci_bdf),
     firmwareVersion: textOf(fields.firmware),
     temperatureCelsius: celsius === undefined ? undefined : { core: celsius },
     powerWatts: quantities.watts(fields.power),
@@ -87,7 +98,9 @@ function statusFields(lines: readonly Row[]): Fields {
   const [used_size, total_size] = splitMemory(column("memory").replace(/ +/g, " "));
   const cores = [...column("coreutilization").matchAll(/Core (\d+): *([^\s,]+)/gi)];
   return {
-    ...{ device: column("device"), liveness: column("liveness"), memory: { used_size, total_size } },
+    device: column("device"),
+    liveness: column("liveness"),
+    memory: { used_size, total_size },
     // A dash is a core that no process has opened, for which the JSON gives 0.
     pe_utilizations: cores.map(([, pe_core, figure]) => ({ pe_core, pe_utilization: figure === "-" ? 0 : figure })),
   };

@@ -24,7 +24,9 @@ function holdersOf(pidText: unknown, devices: unknown, name?: string): Holder[] 
   const pid = wholeOf(pidText);
   if (!pid || typeof devices !== "string") return [];
   return [...devices.matchAll(CORES)].map(([, index, first, last = first]) => ({
-    ...{ pid, name, index: Number(index) },
+    pid,
+    name,
+    index: Number(index),
     cores: first === undefined ? undefined : [Number(first), Number(last)],
   }));
 }

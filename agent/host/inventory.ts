@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Clock } from "../core/clock.ts";
-import { messageOf } from "../core/log.ts";
+import { messageOf } from "../core/errors.ts";
 import type { Host } from "../model/host.ts";
 import type { Note } from "../model/snapshot.ts";
 import { ToolRunner } from "../tools/runner.ts";

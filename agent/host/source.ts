@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { release } from "node:os";
 import type { Clock } from "../core/clock.ts";
-import { codeOf } from "../core/log.ts";
+import { codeOf } from "../core/errors.ts";
 import type { Source } from "../core/source.ts";
 import type { Host } from "../model/host.ts";
 import { cpuMeter } from "./cpu.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { maxAgeMs } from "../core/clock.ts";
-import { codeOf, messageOf } from "../core/log.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import type { Facts, Source, SourceContext, SourceResult } from "../core/source.ts";
 import type { Allocation } from "../model/pod.ts";
 import type { Attribution } from "./allocations.ts";

@@ -1,7 +1,7 @@
 import { readlinkSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf } from "../core/log.ts";
+import { codeOf } from "../core/errors.ts";
 import type { Pod } from "../model/pod.ts";
 
 /** `NAMESPACE_POD_UID`. Kubernetes names hold no underscore. */

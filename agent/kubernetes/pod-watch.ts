@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Clock } from "../core/clock.ts";
-import { codeOf, messageOf } from "../core/log.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Note } from "../model/snapshot.ts";
 import { fieldsOf } from "../tools/values.ts";

@@ -40,7 +40,12 @@ const deviceProcess = z.looseObject({
 });
 
 const device = z.looseObject({
-  ...{ vendor: text, device: text, uuid: text, index: number, card: text, up: z.boolean() },
+  vendor: text,
+  device: text,
+  uuid: text,
+  index: number,
+  card: text,
+  up: z.boolean(),
   memoryKind: word<"dedicated">(),
   laneSource: word<"none">(),
   ...optionals(text, "model", "laneHint", "architecture", "driverVersion", "cudaVersion", "firmwareVersion"),
@@ -75,18 +80,27 @@ const use = optionals(number, "memoryBytes", "activeRatio", "powerWatts", "activ
 const place = optionals(text, "namespace", "pod", "container");
 
 const workload = z.looseObject({
-  ...{ id: text, name: text, kind: word<"pod">() },
+  id: text,
+  name: text,
+  kind: word<"pod">(),
   ...place,
   shares: list(z.looseObject({ uuid: text, pids: list(number), ...use })),
 });
 
 const pod = z.looseObject({
-  ...{ namespace: text, pod: text, role: maybe(word<"both">()), labels: maybe(z.record(text, text)) },
+  namespace: text,
+  pod: text,
+  role: maybe(word<"both">()),
+  labels: maybe(z.record(text, text)),
   owner: maybe(z.looseObject({ kind: text, name: text })),
 });
 
 const endpoint = z.looseObject({
-  ...{ endpoint: text, url: text, origin: word<"discovered">(), up: z.boolean(), at: number },
+  endpoint: text,
+  url: text,
+  origin: word<"discovered">(),
+  up: z.boolean(),
+  at: number,
   ...place,
   ...optionals(text, "detail", "fix"),
   ...optionals(number, "pid", "malformedLines"),
@@ -96,14 +110,12 @@ const endpoint = z.looseObject({
 const histogram = z.looseObject({ bounds: list(number), counts: list(number), count: number, sum: maybe(number) });
 
 const engine = z.looseObject({
-  ...{
-    id: text,
-    endpoint: text,
-    engine: text,
-    devices: list(text),
-    role: maybe(word<"both">()),
-    slo: maybe(word<"met">()),
-  },
+  id: text,
+  endpoint: text,
+  engine: text,
+  devices: list(text),
+  role: maybe(word<"both">()),
+  slo: maybe(word<"met">()),
   ...place,
   ...use,
   ...optionals(text, "model", "rank", "workload"),
@@ -126,19 +138,18 @@ const engine = z.looseObject({
 });
 
 const finding = z.looseObject({
-  ...{
-    kind: word<"device_down">(),
-    severity: word<"info">(),
-    summary: text,
-    evidence: list(text),
-    advice: text,
-    since: number,
-  },
+  kind: word<"device_down">(),
+  severity: word<"info">(),
+  summary: text,
+  evidence: list(text),
+  advice: text,
+  since: number,
   ...optionals(text, "uuid", "device", "endpoint"),
 });
 
 const source = z.looseObject({
-  ...{ source: text, state: word<"ok">() },
+  source: text,
+  state: word<"ok">(),
   ...optionals(text, "detail", "fix"),
   ...optionals(number, "lastSuccess", "durationSeconds"),
   notes: maybe(list(z.looseObject({ detail: text, fix: maybe(text) }))),

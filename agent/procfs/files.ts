@@ -1,6 +1,6 @@
 import { closeSync, openSync, readlinkSync, readSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { codeOf } from "../core/log.ts";
+import { codeOf } from "../core/errors.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const CLOSED = new Set(["EACCES", "EPERM"]);

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { within } from "../core/deadline.ts";
-import { codeOf, messageOf } from "../core/log.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import { Guard } from "./guard.ts";
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;

@@ -41,7 +41,10 @@ export function compare(reference: Step, subject: Step, metrics: readonly Metric
       medianMs: median.value,
     });
     return {
-      ...{ experiment: subject.experiment, metric, reference: side(reference, from), subject: side(subject, to) },
+      experiment: subject.experiment,
+      metric,
+      reference: side(reference, from),
+      subject: side(subject, to),
       differenceMs: difference(to.median, from.median),
       ratio: ratio(to.median, from.median),
       ...mannWhitney(valuesOf(subject.rows, metric), valuesOf(reference.rows, metric)),

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
 import { type Settings, UsageError } from "../../agent/settings/setting.ts";
 import { printable } from "../../agent/text/printable.ts";
 import { MANIFEST_FILE } from "../probe/results/rows.ts";

@@ -73,7 +73,11 @@ function summarize(allRows: [Row, ...Row[]], turns: Turn[], kind?: string): Step
   const readings = kind === undefined ? readingsOf(turns, allRows) : undefined;
   const isMix = kind === undefined && rows.some((row) => row.kind !== undefined);
   return {
-    ...{ experiment, target, step: kind === undefined ? step : `${step}: ${kind}`, level, kind },
+    experiment,
+    target,
+    step: kind === undefined ? step : `${step}: ${kind}`,
+    level,
+    kind,
     requests: rows.length,
     failed: failed.length,
     failures: Object.fromEntries(
@@ -87,7 +91,9 @@ function summarize(allRows: [Row, ...Row[]], turns: Turn[], kind?: string): Step
     interrupted: turns.some(({ interrupted }) => interrupted),
     readings,
     limit: kind === undefined ? limitOf(rows, turns, readings) : undefined,
-    ...{ rows, allRows, turns },
+    rows,
+    allRows,
+    turns,
   };
 }
 

@@ -1,6 +1,6 @@
 import { accessSync, closeSync, constants, lstatSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, messageOf } from "../../agent/core/log.ts";
+import { codeOf, messageOf } from "../../agent/core/errors.ts";
 import { VERSION } from "../../agent/core/version.ts";
 import { demoDevices } from "../../agent/demo/index.ts";
 import { type Settings, UsageError } from "../../agent/settings/setting.ts";
@@ -55,9 +55,15 @@ async function takeCapture(setting: Settings): Promise<Capture> {
   if (!nvml && tools.length === 0)
     throw new Error("there is nothing to capture: no driver or vendor tool was found, and `accelens doctor` says why");
   return maskCapture({
-    ...{ format: CAPTURE_FORMAT, version: CAPTURE_VERSION, note: "", accelens: VERSION, arch: process.arch },
+    format: CAPTURE_FORMAT,
+    version: CAPTURE_VERSION,
+    note: "",
+    accelens: VERSION,
+    arch: process.arch,
     devices: merged([nvml?.reading ?? {}, dcgm?.reading ?? {}, ...tools]),
-    ...{ nvml: nvml?.capture, dcgm: dcgm?.capture, tools: tools.map((tool) => tool.capture) },
+    nvml: nvml?.capture,
+    dcgm: dcgm?.capture,
+    tools: tools.map((tool) => tool.capture),
   });
 }
 

@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
 import { readTextFile } from "../../agent/core/text-file.ts";
 import { type Setting, type Settings, UsageError } from "../../agent/settings/setting.ts";
 import { type Slo, slo } from "../../agent/settings/slo.ts";

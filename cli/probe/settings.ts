@@ -115,7 +115,17 @@ export const LOAD_SETTINGS = {
 };
 
 export const PROBE_SETTINGS: readonly Setting<unknown>[] = [
-  ...[target, model, api, apiKeyFile, headers, out, demo, seed, requests],
+  target,
+  model,
+  api,
+  apiKeyFile,
+  headers,
+  out,
+  demo,
+  seed,
+  requests,
   ...Object.values(LOAD_SETTINGS),
-  ...[rates, pressure, noTelemetry],
+  rates,
+  pressure,
+  noTelemetry,
 ];

@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { inflateSync } from "node:zlib";
-import { codeOf, messageOf } from "../../agent/core/log.ts";
+import { codeOf, messageOf } from "../../agent/core/errors.ts";
 import { parseSnapshot } from "../../agent/model/parse-snapshot.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
 import { counted } from "../../agent/text/format.ts";

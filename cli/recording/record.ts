@@ -1,4 +1,4 @@
-import { messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
 import { type Settings, UsageError } from "../../agent/settings/setting.ts";
 import { counted, formatBytes } from "../../agent/text/format.ts";
 import { printable } from "../../agent/text/printable.ts";

@@ -2,7 +2,7 @@ import http from "node:http";
 import https from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { codeOf, messageOf } from "../../agent/core/log.ts";
+import { codeOf, messageOf } from "../../agent/core/errors.ts";
 import { parseHistory, parseSnapshot } from "../../agent/model/parse-snapshot.ts";
 import { formatBytes } from "../../agent/text/format.ts";
 import type { Credentials } from "./credentials.ts";

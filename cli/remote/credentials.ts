@@ -1,5 +1,5 @@
 import { createSecureContext, type SecureContext } from "node:tls";
-import { messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
 import { readTextFile } from "../../agent/core/text-file.ts";
 import { type Setting, type Settings, UsageError } from "../../agent/settings/setting.ts";
 import { fromCaFile, fromCertFile, fromKeyFile, fromPasswordFile, fromUser } from "./index.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
 import { stopRequested } from "../signals.ts";
 import { App } from "./app.ts";
 import { copyToClipboard, saveToFile } from "./copy/deliver.ts";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { systemClock } from "../../agent/core/clock.ts";
-import { codeOf, messageOf } from "../../agent/core/log.ts";
+import { codeOf, messageOf } from "../../agent/core/errors.ts";
 import { demoDevices } from "../../agent/demo/index.ts";
 import { interval } from "../../agent/settings/common.ts";
 import { type Settings, UsageError } from "../../agent/settings/setting.ts";

@@ -1,5 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
 import { readTextFile } from "../../agent/core/text-file.ts";
 import { UsageError } from "../../agent/settings/setting.ts";
 import { oneOf } from "../../agent/settings/values.ts";

@@ -66,8 +66,15 @@ function entityScope(extraLabels: Map<string, LabelReader>): Scope<Entity> {
     values(entity, snapshot) {
       const { device, partition } = entity;
       return [
-        ...[String(device.index), device.uuid, device.pciBusId, `nvidia${device.index}`, device.model],
-        ...[partition?.profile, partition?.partition, snapshot.host.hostname, snapshot.host.hostname],
+        String(device.index),
+        device.uuid,
+        device.pciBusId,
+        `nvidia${device.index}`,
+        device.model,
+        partition?.profile,
+        partition?.partition,
+        snapshot.host.hostname,
+        snapshot.host.hostname,
         ...readers.map((read) => read(entity)),
         ...holderLabels(snapshot, device, (held) => held === partition?.partition),
       ];

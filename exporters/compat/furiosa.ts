@@ -45,8 +45,14 @@ function scopeOf(partsOf: (device: Device) => Part[]): Scope<Part> {
     labels: [...own, ...HOLDER_LABELS],
     items: (snapshot) => cardsOf(snapshot).flatMap(partsOf),
     values: ({ device, core }, snapshot) => [
-      ...[device.architecture?.toLowerCase(), core ?? coreRange(device), device.device, device.uuid, device.pciBusId],
-      ...[versionLabel(device.firmwareVersion), versionLabel(device.driverVersion), snapshot.host.hostname],
+      device.architecture?.toLowerCase(),
+      core ?? coreRange(device),
+      device.device,
+      device.uuid,
+      device.pciBusId,
+      versionLabel(device.firmwareVersion),
+      versionLabel(device.driverVersion),
+      snapshot.host.hostname,
       ...holderLabels(snapshot, device, (partition) => partition === undefined || holdsCore(partition, core)),
     ],
   };

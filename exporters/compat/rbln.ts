@@ -8,8 +8,14 @@ const dies: Scope<Device> = {
   labels: ["card", "name", "uuid", "deviceID", "hostname", "driver_version", "firmware_version", ...HOLDER_LABELS],
   items: (snapshot) => snapshot.devices.filter((device) => device.vendor === "rebellions"),
   values: (device, snapshot) => [
-    ...[device.model, device.device, device.uuid, device.pciDeviceId, snapshot.host.hostname],
-    ...[device.driverVersion, device.firmwareVersion, ...holderLabels(snapshot, device)],
+    device.model,
+    device.device,
+    device.uuid,
+    device.pciDeviceId,
+    snapshot.host.hostname,
+    device.driverVersion,
+    device.firmwareVersion,
+    ...holderLabels(snapshot, device),
   ],
 };
 

@@ -1,6 +1,7 @@
 import { type TLSSocket, type TlsOptions, Server as TlsServer } from "node:tls";
 import type { FastifyInstance } from "fastify";
-import { type Log, messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
+import type { Log } from "../../agent/core/log.ts";
 import { readTextFile } from "../../agent/core/text-file.ts";
 import { UsageError } from "../../agent/settings/setting.ts";
 import { PROBE_ROUTES } from "../http/routes.ts";

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import { createSecureContext, type SecureContextOptions } from "node:tls";
-import { messageOf } from "../../agent/core/log.ts";
+import { messageOf } from "../../agent/core/errors.ts";
 import { readTextFile } from "../../agent/core/text-file.ts";
 import { CIPHERS, CURVES, parseWebConfig, TLS_VERSIONS, type WebConfigFile } from "./schema.ts";
 

@@ -63,14 +63,15 @@ export async function compare() {
   if (!/accel_device_up\{.*"gpu3".* 0/.test(await agent.text())) throw new Error("the hung GPU was not noticed");
 
   const rows = all.map(({ name, firstScrapeMs }, index) => [
-    ...[
-      name,
-      series[index],
-      everySecond[index].cpuPercent,
-      every15[index].cpuPercent,
-      Math.round(everySecond[index].pss),
-    ],
-    ...[everySecond[index].p50, often[index].p50, often[index].p99, Math.round(firstScrapeMs)],
+    name,
+    series[index],
+    everySecond[index].cpuPercent,
+    every15[index].cpuPercent,
+    Math.round(everySecond[index].pss),
+    everySecond[index].p50,
+    often[index].p50,
+    often[index].p99,
+    Math.round(firstScrapeMs),
   ]);
   return [
     table([

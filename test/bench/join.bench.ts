@@ -42,13 +42,11 @@ function node(gpus: number, endpoints: number, workers: number, first = 0) {
     const samples = listeners.map(({ pid }) => anEndpoint(read, { endpoint: `10.0.0.1:${pid}`, pid }, row));
     const devices = range(gpus).map((index) =>
       aDevice({
-        ...{
-          index,
-          utilization: 0.9,
-          powerWatts: 690,
-          lanes: { sm: 0.8, tensor: 0.5 },
-          throttled: { power_cap: true },
-        },
+        index,
+        utilization: 0.9,
+        powerWatts: 690,
+        lanes: { sm: 0.8, tensor: 0.5 },
+        throttled: { power_cap: true },
         counters: { energyJoules: 690 * second, busySeconds: 0.9 * second },
         processes: onGpu[index].map(({ pid }) => ({ pid, memoryBytes: 1e9, utilization: 0.1 })),
       }),

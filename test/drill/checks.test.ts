@@ -8,7 +8,10 @@ import { KINDS, planOf } from "./plan.ts";
 import { type Series, Truth } from "./truth.ts";
 
 const at = (seconds: number, series: Series[] = [], more: Partial<Scrape> = {}): Scrape => ({
-  ...{ start: seconds * 1000, end: seconds * 1000 + 10, series, duplicates: 0 },
+  start: seconds * 1000,
+  end: seconds * 1000 + 10,
+  series,
+  duplicates: 0,
   ...more,
 });
 const of = (name: string, value: number, labels = {}) => ({
@@ -115,7 +118,8 @@ describe("health", () => {
   it("bears a short absence with lenient timing", () => {
     const health = afterStart(LENIENT);
     expect([at(40, up), at(50, down), at(71, down)].map((scrape) => broken(health.check(scrape)))).toEqual([
-      ...[[], []],
+      [],
+      [],
       ["healthy part missing"],
     ]);
   });

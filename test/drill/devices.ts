@@ -114,7 +114,12 @@ export function simulateDevices(truth: Truth) {
   }
 
   return {
-    ...{ nvml, dcgm, rebellions, furiosa, twists, setGpu },
+    nvml,
+    dcgm,
+    rebellions,
+    furiosa,
+    twists,
+    setGpu,
     args: [...nvml.args, ...dcgm.args, ...rebellions.flags, ...furiosa.flags],
     advance(tick: number) {
       for (const gpu of GPUS) advanceGpu(gpu, tick);

@@ -13,8 +13,12 @@ function footprintTable({ periods }: Result, lengthMs: number) {
     ...periods.map((one, index) =>
       line([
         (((index + 1) * lengthMs) / periods.length / 60_000).toFixed(1),
-        ...[one.mainMegabytes.toFixed(1), one.mainDescriptors, one.allMegabytes.toFixed(1), one.allDescriptors],
-        ...[one.pssMegabytes.toFixed(1), one.processes],
+        one.mainMegabytes.toFixed(1),
+        one.mainDescriptors,
+        one.allMegabytes.toFixed(1),
+        one.allDescriptors,
+        one.pssMegabytes.toFixed(1),
+        one.processes,
       ]),
     ),
   ];

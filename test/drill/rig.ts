@@ -72,7 +72,13 @@ export async function startRig(limits: Limits, listener: Listener) {
   let starvedUntil = -Infinity;
 
   return {
-    ...{ devices, cluster, engines, agent, launch, health, counts },
+    devices,
+    cluster,
+    engines,
+    agent,
+    launch,
+    health,
+    counts,
     async checkNewScrapes() {
       agent.stderr.drain();
       for (const scrape of await newScrapes()) {

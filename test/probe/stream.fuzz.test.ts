@@ -20,7 +20,11 @@ describe("a completion stream", () => {
     const role = event({ choices: [{ delta: { role: "assistant", content: "" } }] });
     const thought = event({ choices: [{ delta: { reasoning_content: "hm" } }] });
     expect(read(role, ": ping\n\n", thought, token("six more tokens"), ENDING)).toEqual({
-      ...{ firstAt: 2, lastAt: 3, promptTokens: 20, outputTokens: 7, done: true },
+      firstAt: 2,
+      lastAt: 3,
+      promptTokens: 20,
+      outputTokens: 7,
+      done: true,
     });
   });
 

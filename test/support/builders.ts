@@ -52,7 +52,14 @@ export function aSnapshot(fields: Partial<Snapshot> = {}): Snapshot {
     at,
     agent: { version: "0.0.0", demo: false, intervalSeconds: 1 },
     host: { hostname: "node-1" },
-    ...{ devices: [], workloads: [], allocations: [], pods: [], endpoints: [], engines: [], findings: [], sources: [] },
+    devices: [],
+    workloads: [],
+    allocations: [],
+    pods: [],
+    endpoints: [],
+    engines: [],
+    findings: [],
+    sources: [],
     ...fields,
   };
 }

@@ -23,8 +23,20 @@ function tinyModel() {
 export async function startLlama({ port = 0, slots = 2, metrics = true, args = [] as string[] } = {}) {
   port ||= await freePort();
   const server = start(tool("llama-server"), [
-    ...["--model", tinyModel(), "--alias", "tiny", "--host", "127.0.0.1", "--port", String(port)],
-    ...["--ctx-size", "4096", "--parallel", String(slots), "--threads", "1"],
+    "--model",
+    tinyModel(),
+    "--alias",
+    "tiny",
+    "--host",
+    "127.0.0.1",
+    "--port",
+    String(port),
+    "--ctx-size",
+    "4096",
+    "--parallel",
+    String(slots),
+    "--threads",
+    "1",
     ...(metrics ? ["--metrics"] : []),
     ...args,
   ]);

@@ -2,10 +2,20 @@ import fc from "fast-check";
 import type { EndpointSample } from "../../agent/model/endpoint.ts";
 
 const name = fc.constantFrom(
-  ...["x", "x_total", "x_bucket", "x_sum", "x_count", "x_info", "x_created", "x_count_sum"],
+  "x",
+  "x_total",
+  "x_bucket",
+  "x_sum",
+  "x_count",
+  "x_info",
+  "x_created",
+  "x_count_sum",
   ...["kv_cache_usage_perc", "cache_config_info", "generation_tokens_total"].map((one) => `vllm:${one}`),
   ...["bucket", "sum", "count"].map((part) => `vllm:time_to_first_token_seconds_${part}`),
-  ...["sglang:num_used_tokens", "sglang:page_size", "sglang_max_total_num_tokens", "dynamo_component_total_blocks"],
+  "sglang:num_used_tokens",
+  "sglang:page_size",
+  "sglang_max_total_num_tokens",
+  "dynamo_component_total_blocks",
 );
 const number = fc.constantFrom("0", "1", "0.5", "-1", "1e308", "1e-320", "1e999", "inf", "+Inf", "NaN", "7.0");
 const label = fc

@@ -5,7 +5,11 @@ import { ROOT, scratch, start } from "./processes.ts";
 
 const UNSHARE = [
   ...(process.getuid?.() === 0 ? [] : ["--map-root-user"]),
-  ...["--net", "--pid", "--fork", "--mount-proc", "--kill-child"],
+  "--net",
+  "--pid",
+  "--fork",
+  "--mount-proc",
+  "--kill-child",
 ];
 // The shell stays as PID 1, so that orphans are reaped.
 const WITH_LOOPBACK = ["sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && "$@"; exit $?', "sh"];

@@ -28,7 +28,11 @@ export async function probeIn(world: World, experiments: Run["experiments"], fla
   const [run] = analyze(data).runs;
   const [first] = run.experiments;
   return {
-    ...{ folder, said, data, run, ...first },
+    folder,
+    said,
+    data,
+    run,
+    ...first,
     result: (target: string, name: string, step?: string) =>
       first.results.find((one) => one.target === target && one.name === name && one.step === step)?.estimate,
   };
@@ -39,8 +43,18 @@ export function aRow(fields: Partial<Row> = {}): Row {
   const times = { scheduledMs: id * 1000.25, sentMs: id * 1000.25, endedMs: id * 1000.25 + 500 };
   const latencies = (fields.outcome ?? "ok") === "ok" ? { ttftMs: 50.5, tpotMs: 1.234, e2eMs: 500 } : {};
   return {
-    ...{ id, experiment: "latency", target: "a", step: "one at a time", round: 1, phase: "measure" },
-    ...{ ...times, ...latencies, promptTokens: 1024, outputTokens: 8, outcome: "ok", ...fields },
+    id,
+    experiment: "latency",
+    target: "a",
+    step: "one at a time",
+    round: 1,
+    phase: "measure",
+    ...times,
+    ...latencies,
+    promptTokens: 1024,
+    outputTokens: 8,
+    outcome: "ok",
+    ...fields,
   };
 }
 

@@ -21,8 +21,14 @@ async function startMixedNode() {
   const [h100Watts, t4Watts, a100Watts] = CARD_WATTS.nvidia;
   const nvml = simulateNvml([
     {
-      ...{ ...MODELS.h100, powerWatts: h100Watts, utilizationPercent: 97, memoryPercent: 29, usedMiB: 70_000 },
-      ...{ temperature: 70, smMHz: 1980, lanes: { ...MODELS.h100.lanes, tensor: 61 } },
+      ...MODELS.h100,
+      powerWatts: h100Watts,
+      utilizationPercent: 97,
+      memoryPercent: 29,
+      usedMiB: 70_000,
+      temperature: 70,
+      smMHz: 1980,
+      lanes: { ...MODELS.h100.lanes, tensor: 61 },
     },
     { ...MODELS.t4, powerWatts: t4Watts, utilizationPercent: 1, memoryPercent: 7, usedMiB: 900, temperature: 50 },
     {

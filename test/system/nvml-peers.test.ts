@@ -11,9 +11,19 @@ import { lacks, tool } from "../support/tools.ts";
 
 /** No two figures are alike, so a swapped pair shows. */
 const BUSY: SimulatedGpu = {
-  ...{ utilizationPercent: 97, memoryPercent: 41, usedMiB: 12_345, throttleMask: 0x44, performanceState: 2 },
-  ...{ encoderPercent: 11, decoderPercent: 12, encoderSessions: 3, encoderFps: 184, encoderLatencyUs: 6284 },
-  ...{ pcieTxMiBps: 150, pcieRxMiBps: 950, pcieReplays: 6 },
+  utilizationPercent: 97,
+  memoryPercent: 41,
+  usedMiB: 12_345,
+  throttleMask: 0x44,
+  performanceState: 2,
+  encoderPercent: 11,
+  decoderPercent: 12,
+  encoderSessions: 3,
+  encoderFps: 184,
+  encoderLatencyUs: 6284,
+  pcieTxMiBps: 150,
+  pcieRxMiBps: 950,
+  pcieReplays: 6,
   processes: [
     { pid: 4001, memoryMiB: 9000, smPercent: 60, encoderPercent: 9, decoderPercent: 8 },
     { pid: 4002, smPercent: 37, kind: "graphics" },
@@ -31,8 +41,13 @@ describe.skipIf(lacks("python/bin/python"))("NVIDIA's nvidia-ml-py", () => {
   it("reads the same values from the simulator as we do", async () => {
     const simulator = simulateNvml([
       {
-        ...{ ...MODELS.h100, ...BUSY, lanes: LANES, jpegPercent: 13, ofaPercent: 14 },
-        ...{ ecc: { corrected: 21, uncorrected: 22 }, lifetimeEcc: { corrected: 23, uncorrected: 24 } },
+        ...MODELS.h100,
+        ...BUSY,
+        lanes: LANES,
+        jpegPercent: 13,
+        ofaPercent: 14,
+        ecc: { corrected: 21, uncorrected: 22 },
+        lifetimeEcc: { corrected: 23, uncorrected: 24 },
         nvlink: { ...MODELS.h100.nvlink, up: 16, txMiBps: 25, rxMiBps: 26, crcFlitErrors: 27, replayErrors: 28 },
         remappedRows: { corrected: 29, uncorrected: 30, pending: true },
       },

@@ -1,7 +1,7 @@
 import { NVML } from "../../../native-bindings/nvml/constants.ts";
 import { XidEvents } from "../../../native-bindings/nvml/events.ts";
 import { NvmlLibrary } from "../../../native-bindings/nvml/library.ts";
-import { messageOf } from "../../core/log.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { Parent } from "../../driver/child.ts";
 import type { DriverFacts, GpuFault, GpuReading, LibraryFault, Notice, Reply, Request } from "../messages.ts";
 import { LIMITS, STEP, stepOf } from "../messages.ts";

@@ -68,7 +68,11 @@ export const saturation: Analyzer = {
     const limits = byTarget(steps).map((own) => ({ target: own[0].target, ...limitOf(own, slo) }));
     const axis = { xLabel: "requests a second" };
     const tail = (metric: "ttftMs" | "tpotMs", seconds: number | undefined): Plot => ({
-      ...{ title: `p95 ${METRICS[metric]}`, unit: "ms", style: "lines", ...axis, logY: metric === "ttftMs" },
+      title: `p95 ${METRICS[metric]}`,
+      unit: "ms",
+      style: "lines",
+      ...axis,
+      logY: metric === "ttftMs",
       objective: seconds && seconds * 1000,
       series: seriesOf(
         steps,

@@ -15,7 +15,11 @@ const READINGS: readonly [title: string, unit: Unit, read: (readings: Readings) 
 /** The devices' side of a load experiment, on the same axis as its latencies. */
 export function telemetryPlots(steps: readonly Step[], axis: Pick<Plot, "xLabel" | "logX">): Plot[] {
   return READINGS.map(([title, unit, read]) => ({
-    ...{ title, unit, style: "lines", ...axis, logY: unit === "J" },
+    title,
+    unit,
+    style: "lines",
+    ...axis,
+    logY: unit === "J",
     series: seriesOf(
       steps,
       ({ level }) => level,

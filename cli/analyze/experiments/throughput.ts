@@ -65,7 +65,11 @@ export const throughput: Analyzer = {
       y: (step: Step) => Estimate | undefined,
       logY = false,
     ): Plot => ({
-      ...{ title, unit: plotUnit, style: "lines", ...axis, logY },
+      title,
+      unit: plotUnit,
+      style: "lines",
+      ...axis,
+      logY,
       series: seriesOf(steps, ({ level }) => level, y),
     });
     return {

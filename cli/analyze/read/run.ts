@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { messageOf } from "../../../agent/core/log.ts";
+import { messageOf } from "../../../agent/core/errors.ts";
 import { readTextFile } from "../../../agent/core/text-file.ts";
 import { fieldOf } from "../../probe/client/messages.ts";
 import { type Manifest, manifestSchema } from "../../probe/results/manifest.ts";

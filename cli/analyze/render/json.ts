@@ -10,7 +10,9 @@ export function renderJson({ runs, changes }: Analysis): string {
     simulated: manifest?.simulated,
     manifest: manifest && { ...manifest, turns: undefined },
     experiments: experiments.map(({ experiment, answers, results, steps, comparisons }) => ({
-      ...{ experiment, answers, results },
+      experiment,
+      answers,
+      results,
       steps: steps.map(({ rows: _rows, allRows: _allRows, turns: _turns, ...summary }) => summary),
       comparisons,
     })),

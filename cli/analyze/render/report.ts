@@ -72,19 +72,20 @@ export function partsOf({ runs, changes }: Analysis): Part[] {
   }));
   if (!changes) return parts;
   const sections = changes.experiments.map(({ experiment, answers, comparisons }) => ({
-    ...{ name: experiment, question: "What changed in the second run?", answers, plots: [] },
+    name: experiment,
+    question: "What changed in the second run?",
+    answers,
+    plots: [],
     tables: comparisonTable(comparisons, true),
   }));
   const comparison = {
     title: `Changes from ${runs[0]?.path} to ${runs[1]?.path}`,
     simulated: parts.some(({ simulated }) => simulated),
-    ...{
-      targets: runs[1]?.targets ?? [],
-      facts: [],
-      advice: [],
-      cautions: changes.flags.map(({ text }) => text),
-      sections,
-    },
+    targets: runs[1]?.targets ?? [],
+    facts: [],
+    advice: [],
+    cautions: changes.flags.map(({ text }) => text),
+    sections,
   };
   return [comparison, ...parts];
 }

@@ -1,4 +1,4 @@
-import { codeOf } from "../../../agent/core/log.ts";
+import { codeOf } from "../../../agent/core/errors.ts";
 import type { Timeline } from "../timeline.ts";
 import { errorMessageOf, failureOf } from "./messages.ts";
 import { type Completion, type Fault, readCompletion } from "./stream.ts";

@@ -1,6 +1,6 @@
 import http from "node:http";
 import https from "node:https";
-import { codeOf } from "../../../agent/core/log.ts";
+import { codeOf } from "../../../agent/core/errors.ts";
 
 export interface Call {
   url: URL;

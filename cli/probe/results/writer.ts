@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import { codeOf, messageOf } from "../../../agent/core/log.ts";
+import { codeOf, messageOf } from "../../../agent/core/errors.ts";
 import { UsageError } from "../../../agent/settings/setting.ts";
 import { spreadsheetText } from "../../../agent/text/escape.ts";
 import type { Manifest, Turn } from "./manifest.ts";

@@ -33,15 +33,18 @@ function sampler(name: string, simulated: SimulatedEngine, index: number): () =>
     ] as const;
     return {
       device: {
-        ...{ vendor: "nvidia", device: `gpu${index}`, uuid, index, card: uuid, model: "Simulated GPU" },
-        ...{
-          memoryKind: "dedicated",
-          laneSource: "gpm",
-          up: true,
-          utilization: busy,
-          powerWatts,
-          powerLimitWatts: 700,
-        },
+        vendor: "nvidia",
+        device: `gpu${index}`,
+        uuid,
+        index,
+        card: uuid,
+        model: "Simulated GPU",
+        memoryKind: "dedicated",
+        laneSource: "gpm",
+        up: true,
+        utilization: busy,
+        powerWatts,
+        powerLimitWatts: 700,
         lanes: {
           sm: 0.9 * prefill + 0.6 * decode,
           tensor: 0.72 * prefill + 0.06 * decode,
@@ -50,7 +53,12 @@ function sampler(name: string, simulated: SimulatedEngine, index: number): () =>
         counters: { energyJoules },
       },
       engine: {
-        ...{ id: endpoint, endpoint, engine: "simulator", model: SIMULATED_MODEL, role: spec.role, devices: [uuid] },
+        id: endpoint,
+        endpoint,
+        engine: "simulator",
+        model: SIMULATED_MODEL,
+        role: spec.role,
+        devices: [uuid],
         kvUsage: Math.min(1, simulated.usedTokens / spec.kvTokens),
         kvCapacityTokens: spec.kvTokens,
         requestsRunning: simulated.running.length,
@@ -87,11 +95,19 @@ export function simulatedFeed(
         }));
         listener(
           judge({
-            ...{ version: SNAPSHOT_VERSION, time: origin + at, at, host: {}, endpoints },
+            version: SNAPSHOT_VERSION,
+            time: origin + at,
+            at,
+            host: {},
+            endpoints,
             agent: { version: VERSION, demo: true, intervalSeconds: INTERVAL_MS / 1000 },
             devices: samples.map(({ device }) => device),
             engines: samples.map(({ engine }) => engine),
-            ...{ workloads: [], allocations: [], pods: [], findings: [], sources: [] },
+            workloads: [],
+            allocations: [],
+            pods: [],
+            findings: [],
+            sources: [],
           }),
         );
         timeline.after(INTERVAL_MS, sample);

@@ -1,4 +1,5 @@
-import { messageOf, silentLog } from "../../../agent/core/log.ts";
+import { messageOf } from "../../../agent/core/errors.ts";
+import { silentLog } from "../../../agent/core/log.ts";
 import { demoDevices } from "../../../agent/demo/index.ts";
 import { endpoint } from "../../../agent/endpoints/settings.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";

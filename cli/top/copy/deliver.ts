@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { codeOf } from "../../../agent/core/log.ts";
+import { codeOf } from "../../../agent/core/errors.ts";
 
 /** Many terminals drop a longer OSC 52 sequence without a word. This is 100,000 bytes of base64. */
 export const MAX_OSC52_BYTES = 74_994;

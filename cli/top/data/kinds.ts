@@ -31,7 +31,12 @@ export interface Reader<T> extends Kind {
 function reader<T>(scope: string) {
   return (label: string, unit: Unit, hue: number, read: Reader<T>["read"], tab?: Tab, scale?: string): Reader<T> => ({
     id: `${scope}:${label}`,
-    ...{ label, unit, hue, read, tab, scale },
+    label,
+    unit,
+    hue,
+    read,
+    tab,
+    scale,
   });
 }
 

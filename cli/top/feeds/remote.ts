@@ -1,5 +1,5 @@
 import { type Clock, maxAgeMs } from "../../../agent/core/clock.ts";
-import { messageOf } from "../../../agent/core/log.ts";
+import { messageOf } from "../../../agent/core/errors.ts";
 import type { Remote } from "../../remote/index.ts";
 import { Node } from "../data/node.ts";
 import type { Feed } from "./feed.ts";

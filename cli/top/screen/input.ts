@@ -23,9 +23,23 @@ const CONTROLS: Record<string, string> = {
 
 /** By final byte, or by the number before a final `~`. */
 const SEQUENCES: Record<string, string> = {
-  ...{ A: "up", B: "down", C: "right", D: "left", H: "home", F: "end", Z: "backtab", P: "?" },
-  ...{ 1: "home", 7: "home", 4: "end", 8: "end", 5: "pageup", 6: "pagedown", 11: "?" },
-  ...{ 200: "paste", 201: "pasted" },
+  A: "up",
+  B: "down",
+  C: "right",
+  D: "left",
+  H: "home",
+  F: "end",
+  Z: "backtab",
+  P: "?",
+  1: "home",
+  7: "home",
+  4: "end",
+  8: "end",
+  5: "pageup",
+  6: "pagedown",
+  11: "?",
+  200: "paste",
+  201: "pasted",
 };
 
 /** An old-style mouse report, a control sequence, a keypad key, a reply to a query, or any one character. */

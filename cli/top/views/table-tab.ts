@@ -17,7 +17,10 @@ interface Row extends SeriesRow {
 
 function columnsOf(history: History, rows: readonly SeriesRow[]): Column<Row>[] {
   const figure = (title: string, index: number): Column<Row> => ({
-    ...{ title, width: 10, right: true, optional: index },
+    title,
+    width: 10,
+    right: true,
+    optional: index,
     cell: ({ track, figures }) => [[formatFinely(track.kind.unit, figures[index]), index === 0 ? BOLD : 0]],
   });
   const trend = ({ track }: Row, area: Area): undefined => {

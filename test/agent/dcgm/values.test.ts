@@ -26,7 +26,11 @@ describe.concurrent("values from DCGM", () => {
     expect(supplementOf(result, 0)?.lanes).toEqual({ sm: 0, tensor: 0.25, dram: 0, fp16: 0, fp32: 0, fp64: 0 });
     expect(supplementOf(result, 1)).toBeUndefined();
     expect(supplementOf(result, 2)).toEqual({
-      ...{ uuid: uuidOf(2), laneSource: "dcgm", lanes, smOccupancy: 0.7, graphicsEngineActive: 0.95 },
+      uuid: uuidOf(2),
+      laneSource: "dcgm",
+      lanes,
+      smOccupancy: 0.7,
+      graphicsEngineActive: 0.95,
       pcie: { txBytesPerSecond: 3e9, rxBytesPerSecond: 2 },
       nvlink: { txBytesPerSecond: 2e11, rxBytesPerSecond: 4 },
     });
@@ -132,8 +136,11 @@ describe.concurrent("values from DCGM", () => {
     const result = await until(({ warming }) => expect(warming).toBe(false));
     expect(result.state).toBe("degraded");
     expect(result.facts?.supplements?.map(({ laneSource, laneHint }) => laneSource ?? laneHint)).toEqual([
-      ...["dcgm", "dcgm", expect.stringContaining("(-18)")],
-      ...[expect.stringContaining("profiling module"), expect.stringContaining("does not list this GPU")],
+      "dcgm",
+      "dcgm",
+      expect.stringContaining("(-18)"),
+      expect.stringContaining("profiling module"),
+      expect.stringContaining("does not list this GPU"),
     ]);
 
     sim.set(2, { lost: false });

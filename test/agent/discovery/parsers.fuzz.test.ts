@@ -29,8 +29,16 @@ it("reads back every listener, and no connection", () => {
 it("takes any text for a table", () => {
   const zeros = "0".repeat(32);
   const text = mixOf(
-    ...[socketRow("::", 80, 5), "0A", "\n", "\t", " ", "|-- 10.0.0.999\n", "  /32 host LOCAL\n", `${zeros} 01 80 00 `],
-    ...["\neth0\t0000A8C0\t00000000\t1\t0\t0\t0\tFFFFFFFF", `\n${"0".repeat(20)}ffff0a000001 80 ${zeros} 00 ${zeros} `],
+    socketRow("::", 80, 5),
+    "0A",
+    "\n",
+    "\t",
+    " ",
+    "|-- 10.0.0.999\n",
+    "  /32 host LOCAL\n",
+    `${zeros} 01 80 00 `,
+    "\neth0\t0000A8C0\t00000000\t1\t0\t0\t0\tFFFFFFFF",
+    `\n${"0".repeat(20)}ffff0a000001 80 ${zeros} 00 ${zeros} `,
   );
   fc.assert(
     fc.property(text, (table) => {

@@ -5,8 +5,12 @@ import { containerId, podCgroup, podUid, procTree } from "../../support/proc-tre
 const vllm = (...args: string[]) => ["vllm", "serve", "model", ...args];
 const inPod = (seed: number) => ({ cgroup: podCgroup(podUid(seed), containerId(seed)), network: `10.244.0.${seed}` });
 const aPod = (seed: number, fields = {}) => ({
-  ...{ namespace: "serving", name: `pod-${seed}`, uid: podUid(seed), containers: [] },
-  ...{ addresses: [`10.244.0.${seed}`], ...fields },
+  namespace: "serving",
+  name: `pod-${seed}`,
+  uid: podUid(seed),
+  containers: [],
+  addresses: [`10.244.0.${seed}`],
+  ...fields,
 });
 
 describe("addresses", () => {

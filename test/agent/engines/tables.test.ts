@@ -124,8 +124,16 @@ describe("SGLang", () => {
     const cached = ["device", "host"].map((source) => `${prefix}cached_tokens_total{${M},cache_source="${source}"} 30`);
     expect(await read(...scheduler, ...tokenizer, ...cached)).toEqual([
       {
-        ...{ engine: "sglang", model: "m", role: "prefill", requestsRunning: 3, requestsWaiting: 2 },
-        ...{ kvUsage: 0.25, kvUsedBlocks: 16, kvCapacityBlocks: 64, kvBlockSizeTokens: 64, kvCapacityTokens: 4096 },
+        engine: "sglang",
+        model: "m",
+        role: "prefill",
+        requestsRunning: 3,
+        requestsWaiting: 2,
+        kvUsage: 0.25,
+        kvUsedBlocks: 16,
+        kvCapacityBlocks: 64,
+        kvBlockSizeTokens: 64,
+        kvCapacityTokens: 4096,
         counters: {
           requests: 20,
           promptTokens: 200,

@@ -153,7 +153,8 @@ it("an hour of healthy load raises no warning", () => {
       host: [{ cpuUtilization: around(0.5, 0.3), cpuBusiest: 1 }],
       endpoints: [anEndpoint(read, { pid: 2 }, { ...load, counters: { generatedTokens: 900 * read }, latency })],
       allocations: owners.map((owner, index) => anAllocation(owner, { uuid: `GPU-${index}` })),
-      ...{ pods, processes },
+      pods,
+      processes,
     };
   });
 

@@ -19,9 +19,15 @@ describe.skipIf(lacksSamples)("real output of the FuriosaAI tools", () => {
     (name) => {
       expect(read(parseInfo, `${name}.json`)).toMatchObject(
         JSON.parse(text(`${name}.json`)).map((entry) => ({
-          ...{ device: entry.dev_name, uuid: entry.device_uuid, serial: entry.device_sn, pciBusId: entry.pci_bdf },
-          ...{ model: entry.arch ? "RNGD" : "Warboy", legacy: !entry.arch, firmwareVersion: entry.firmware },
-          ...{ powerWatts: figure(entry.power), powerLimitWatts: figure(entry.power_limit) },
+          device: entry.dev_name,
+          uuid: entry.device_uuid,
+          serial: entry.device_sn,
+          pciBusId: entry.pci_bdf,
+          model: entry.arch ? "RNGD" : "Warboy",
+          legacy: !entry.arch,
+          firmwareVersion: entry.firmware,
+          powerWatts: figure(entry.power),
+          powerLimitWatts: figure(entry.power_limit),
           temperatureCelsius: { core: figure(entry.temperature) },
           clockHertz: entry.core_clock && { core: 2e9 },
         })),
@@ -35,7 +41,9 @@ describe.skipIf(lacksSamples)("real output of the FuriosaAI tools", () => {
       const column = (pattern: RegExp) => figures(`${name}.txt`, pattern);
       expect(read(parseInfo, `${name}.txt`)).toMatchObject(
         column(/(npu\d)/g).map((device, row) => ({
-          ...{ device, uuid: column(/([\d-]{36}) /g)[row], pciBusId: column(/(0000:\S+)/g)[row] },
+          device,
+          uuid: column(/([\d-]{36}) /g)[row],
+          pciBusId: column(/(0000:\S+)/g)[row],
           model: name.startsWith("docs") ? "RNGD" : "Warboy",
           temperatureCelsius: { core: Number(column(/([\d.]+)°C/g)[row]) },
           powerWatts: Number(column(/([\d.]+) W /g)[row]),
@@ -52,7 +60,9 @@ describe.skipIf(lacksSamples)("real output of the FuriosaAI tools", () => {
         JSON.parse(text(`${name}.json`)).map((entry, index) => {
           const ratios = entry.pe_utilizations.map((core) => core.pe_utilization / 100);
           return {
-            ...{ index, memoryUsedBytes: (entry.memory.DRAM ?? entry.memory).used_size, memoryTotalBytes: 51002736640 },
+            index,
+            memoryUsedBytes: (entry.memory.DRAM ?? entry.memory).used_size,
+            memoryTotalBytes: 51002736640,
             cores: { ...ratios.map((ratio) => expect.closeTo(ratio, 9)) },
             utilization: expect.closeTo(ratios.reduce((a, b) => a + b) / 8, 9),
           };

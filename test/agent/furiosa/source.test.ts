@@ -7,7 +7,8 @@ import { toolSourceOf } from "../../support/tool-source.ts";
 const GIB = 2 ** 30;
 const SECRET = "hunter2";
 const server = (pid: number, ...cores: [number, number]) => ({
-  ...{ pid, cores },
+  pid,
+  cores,
   command: `/usr/bin/python3 serve.py --api-key ${SECRET} | tee {"a": []}`,
 });
 
@@ -31,10 +32,24 @@ describe("the FuriosaAI source", () => {
     expect(state).toBe("ok");
     expect(devices).toEqual([
       {
-        ...{ vendor: "furiosa", device: "npu2", index: 2, uuid: card.uuid, card: card.uuid, serial: card.serial },
-        ...{ model: "RNGD", architecture: "rngd", memoryKind: "dedicated", laneSource: "none", up: true, counters: {} },
-        ...{ firmwareVersion: "1.9.0, abc1234", pciBusId: "0000:a2:00.0", temperatureCelsius: { core: 55.5 } },
-        ...{ powerWatts: 122, utilization: expect.closeTo(0.6, 9), ...extra },
+        vendor: "furiosa",
+        device: "npu2",
+        index: 2,
+        uuid: card.uuid,
+        card: card.uuid,
+        serial: card.serial,
+        model: "RNGD",
+        architecture: "rngd",
+        memoryKind: "dedicated",
+        laneSource: "none",
+        up: true,
+        counters: {},
+        firmwareVersion: "1.9.0, abc1234",
+        pciBusId: "0000:a2:00.0",
+        temperatureCelsius: { core: 55.5 },
+        powerWatts: 122,
+        utilization: expect.closeTo(0.6, 9),
+        ...extra,
         cores: { 0: 0.8, 1: 0.8, 2: 0.8, 3: 0.8, 4: 0.4, 5: 0.4, 6: 0.4, 7: 0.4 },
         processes: [
           { pid: 70, name: "python3", utilization: 0.4 },

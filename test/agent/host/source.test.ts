@@ -30,11 +30,19 @@ describe("the host source", () => {
     const next = hostOn();
     const zeros = Array(9).fill(0);
     expect(next({ stat: stat(zeros, zeros), meminfo: MEMINFO, uptime: "90.25 170.00\n" })).toMatchObject({
-      ...{ state: "ok", warming: true, cpuCount: 2, cpuUtilization: undefined, uptimeSeconds: 90 },
-      ...{ memoryTotalBytes: 8000 * 1024, memoryUsedBytes: 2000 * 1024 },
+      state: "ok",
+      warming: true,
+      cpuCount: 2,
+      cpuUtilization: undefined,
+      uptimeSeconds: 90,
+      memoryTotalBytes: 8000 * 1024,
+      memoryUsedBytes: 2000 * 1024,
     });
     expect(next({ stat: stat([100, 20, 30, 20, 0, 10, 10, 10, 90], [20, 0, 0, 140, 40, 0, 0, 0, 0]) })).toMatchObject({
-      ...{ warming: false, cpuUtilization: 0.5, cpuIowait: 0.1, cpuBusiest: 0.9 },
+      warming: false,
+      cpuUtilization: 0.5,
+      cpuIowait: 0.1,
+      cpuBusiest: 0.9,
       counters: { cpuBusySeconds: 2, cpuIowaitSeconds: 0.4 },
     });
   });
@@ -43,7 +51,9 @@ describe("the host source", () => {
     const next = hostOn();
     next({ stat: stat([0, 0, 0, 100, 50, 0, 0, 0, 0]) });
     expect(next({ stat: stat([50, 0, 0, 160, 40, 0, 0, 0, 0]) })).toMatchObject({
-      ...{ cpuUtilization: 0.5, cpuIowait: 0, counters: { cpuIowaitSeconds: 0.5 } },
+      cpuUtilization: 0.5,
+      cpuIowait: 0,
+      counters: { cpuIowaitSeconds: 0.5 },
     });
   });
 
@@ -60,7 +70,8 @@ describe("the host source", () => {
     const next = hostOn();
     next({ diskstats: diskstats({ sda: [100, 0], sdb: [900, 0], sdc: [1000, 0] }) });
     expect(next({ diskstats: diskstats({ sda: [108, 4], sdc: [0, 0], sdd: [7000, 7000] }) })).toMatchObject({
-      ...{ diskReadBytesPerSecond: 2048, diskWrittenBytesPerSecond: 1024 },
+      diskReadBytesPerSecond: 2048,
+      diskWrittenBytesPerSecond: 1024,
       counters: { diskReadBytes: 2008 * 512, diskWrittenBytes: 2048 },
     });
   });

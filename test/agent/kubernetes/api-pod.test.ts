@@ -28,7 +28,11 @@ describe("a pod from the API", () => {
       },
     });
     expect(pod).toEqual({
-      ...{ namespace: "ml", name: "p", uid: "uid-p", role: "prefill", labels: { team: "search" } },
+      namespace: "ml",
+      name: "p",
+      uid: "uid-p",
+      role: "prefill",
+      labels: { team: "search" },
       containers: [{ name: "proxy" }, { name: "main", id: "abc123" }],
       addresses: ["10.0.0.5", "fd00::5"],
     });

@@ -32,8 +32,15 @@ describe("each kind of GPU", () => {
   const kinds = {
     h100: {
       ...MODELS.h100,
-      ...{ utilizationPercent: 100, memoryPercent: 11, usedMiB: 70_000, powerWatts: 632.5, throttleMask: 0x25 },
-      ...{ decoderPercent: 30, jpegPercent: 7, pcieTxMiBps: 100, pcieRxMiBps: 900 },
+      utilizationPercent: 100,
+      memoryPercent: 11,
+      usedMiB: 70_000,
+      powerWatts: 632.5,
+      throttleMask: 0x25,
+      decoderPercent: 30,
+      jpegPercent: 7,
+      pcieTxMiBps: 100,
+      pcieRxMiBps: 900,
       lanes: { graphics: 99, sm: 88, occupancy: 33, tensor: 61.5, fp16: 4, fp32: 5, fp64: 6, int: 7, dram: 47 },
       nvlink: { ...MODELS.h100.nvlink, up: 17, txMiBps: 3, rxMiBps: 5, replayErrors: 9 },
       ecc: { corrected: 3, uncorrected: 1 },
@@ -65,8 +72,12 @@ describe("each kind of GPU", () => {
     wsl: { ...MODELS.geforce, usedMiB: 100, processes: [{ pid: 400 }], errors: { nvmlDeviceGetMemoryInfo_v2: 999 } },
     sentinels: {
       ...MODELS.h100,
-      ...{ utilizationPercent: 4_294_967_295, powerWatts: 4_294_967.295, temperature: 4_294_967_295 },
-      ...{ performanceState: 32, totalMiB: 0, encoderPercent: 255 },
+      utilizationPercent: 4_294_967_295,
+      powerWatts: 4_294_967.295,
+      temperature: 4_294_967_295,
+      performanceState: 32,
+      totalMiB: 0,
+      encoderPercent: 255,
       lanes: { sm: 100.4, tensor: "NaN" as const, dram: -3, fp32: 1e9 },
     },
     vgpu: { ...MODELS.h100, virtualization: 2, xids: undefined, errors: { nvmlGpmSampleGet: 3 } },
@@ -96,9 +107,20 @@ describe("each kind of GPU", () => {
 
   it("gives an H100's lanes through GPM, and all else in base units", () => {
     expect(gpu("h100")).toMatchObject({
-      ...{ device: "gpu0", uuid: uuidOf(0), model: "NVIDIA H100 80GB HBM3", architecture: "Hopper", numaNode: 1 },
-      ...{ driverVersion: "590.48.01", cudaVersion: "13.1", pciBusId: "00000000:18:00.0", pciDeviceId: "2330" },
-      ...{ laneSource: "gpm", utilization: 1, memoryUtilization: 0.11, smOccupancy: 0.33, graphicsEngineActive: 0.99 },
+      device: "gpu0",
+      uuid: uuidOf(0),
+      model: "NVIDIA H100 80GB HBM3",
+      architecture: "Hopper",
+      numaNode: 1,
+      driverVersion: "590.48.01",
+      cudaVersion: "13.1",
+      pciBusId: "00000000:18:00.0",
+      pciDeviceId: "2330",
+      laneSource: "gpm",
+      utilization: 1,
+      memoryUtilization: 0.11,
+      smOccupancy: 0.33,
+      graphicsEngineActive: 0.99,
       lanes: {
         sm: 0.88,
         tensor: 0.615,
@@ -110,8 +132,12 @@ describe("each kind of GPU", () => {
         nvdec: 0.3,
         nvjpg: 0.07,
       },
-      ...{ memoryUsedBytes: 70_000 * MIB, memoryReservedBytes: 479 * MIB, memoryTotalBytes: 81_559 * MIB },
-      ...{ powerWatts: 632.5, powerLimitWatts: 700, temperatureCelsius: { core: 41, memory: 48 } },
+      memoryUsedBytes: 70_000 * MIB,
+      memoryReservedBytes: 479 * MIB,
+      memoryTotalBytes: 81_559 * MIB,
+      powerWatts: 632.5,
+      powerLimitWatts: 700,
+      temperatureCelsius: { core: 41, memory: 48 },
       clockHertz: { core: 345e6, memory: 2619e6, video: 765e6 },
       throttled: { power_cap: true, sw_thermal: true, hw_thermal: false, application_clocks: false },
       pcie: { generation: 5, width: 16, txBytesPerSecond: 100 * MIB, rxBytesPerSecond: 900 * MIB },
@@ -140,7 +166,9 @@ describe("each kind of GPU", () => {
   it("gives a T4's media engines and PCIe throughput, and says what would give the rest", () => {
     expect(gpu("t4").lanes).toEqual({ nvenc: 0.6, nvdec: 0 });
     expect(gpu("t4")).toMatchObject({
-      ...{ laneSource: "none", laneHint: expect.stringContaining("DCGM"), slowdownCelsius: 93 },
+      laneSource: "none",
+      laneHint: expect.stringContaining("DCGM"),
+      slowdownCelsius: 93,
       encoder: { sessions: 2, framesPerSecond: 237, latencySeconds: 0.062844 },
       pcie: { width: 8, maxWidth: 16, txBytesPerSecond: MIB, rxBytesPerSecond: 2 * MIB },
       retiredPages: { corrected: 0, uncorrected: 0, pending: false },
@@ -230,8 +258,11 @@ describe.concurrent("the NVML source", () => {
     const t4 = { ...MODELS.t4, usedMiB: 12, throttleMask: 4, processes: [{ pid: 9, memoryMiB: 12 }] };
     const { devices } = await snapshotOf(simulateNvml([t4, "h100"], { oldDriver: true }).args);
     expect(devices[0]).toMatchObject({
-      ...{ driverVersion: "470.256.02", memoryUsedBytes: 400 * MIB, temperatureCelsius: { core: 40 } },
-      ...{ throttled: { power_cap: true }, processes: [{ pid: 9, memoryBytes: 12 * MIB }] },
+      driverVersion: "470.256.02",
+      memoryUsedBytes: 400 * MIB,
+      temperatureCelsius: { core: 40 },
+      throttled: { power_cap: true },
+      processes: [{ pid: 9, memoryBytes: 12 * MIB }],
     });
     expect(devices[1]).toMatchObject({ laneSource: "none", laneHint: expect.stringContaining("535") });
   });

@@ -22,9 +22,15 @@ describe.skipIf(lacksSamples)("real output of the Rebellions tools", () => {
     for (const entry of printed.devices) {
       cards.set(entry.sid, Number.parseInt(entry.card_power, 10) / (entry.card_power.endsWith("mW") ? 1e3 : 1e6));
       expect(devices.find((device) => device.uuid === entry.uuid)).toMatchObject({
-        ...{ up: true, device: entry.device.replace("/dev/", ""), model: entry.name, card: entry.sid },
-        ...{ driverVersion: printed.KMD_version, firmwareVersion: entry.fw_ver, pciBusId: entry.pci.bus_id },
-        ...{ memoryUsedBytes: Number(entry.memory.used), memoryTotalBytes: Number(entry.memory.total) },
+        up: true,
+        device: entry.device.replace("/dev/", ""),
+        model: entry.name,
+        card: entry.sid,
+        driverVersion: printed.KMD_version,
+        firmwareVersion: entry.fw_ver,
+        pciBusId: entry.pci.bus_id,
+        memoryUsedBytes: Number(entry.memory.used),
+        memoryTotalBytes: Number(entry.memory.total),
         utilization: expect.closeTo(entry.util / 100, 9),
         temperatureCelsius: { core: Number.parseInt(entry.temperature, 10) },
         performanceState: Number(entry.pstate.slice(1)),
@@ -59,15 +65,16 @@ describe.skipIf(lacksSamples)("real output of the Rebellions tools", () => {
       state: "ok",
       devices: [
         {
-          ...{ model: "RBLN-CA22", driverVersion: "3.0.0", pciBusId: "0000:24:00.0", temperatureCelsius: { core: 38 } },
-          ...{
-            powerWatts: 25.2,
-            performanceState: 14,
-            memoryUsedBytes: 0,
-            memoryTotalBytes,
-            utilization: 0,
-            processes: [],
-          },
+          model: "RBLN-CA22",
+          driverVersion: "3.0.0",
+          pciBusId: "0000:24:00.0",
+          temperatureCelsius: { core: 38 },
+          powerWatts: 25.2,
+          performanceState: 14,
+          memoryUsedBytes: 0,
+          memoryTotalBytes,
+          utilization: 0,
+          processes: [],
         },
       ],
     });

@@ -31,7 +31,9 @@ describe("a tool's output", () => {
       form: "tables",
       tables: [
         {
-          ...{ title: "Title", columns: ["new", "pcibdf"], cutShort: false },
+          title: "Title",
+          columns: ["new", "pcibdf"],
+          cutShort: false,
           blocks: [[{ new: "x", pcibdf: "0000:01" }], [{ new: "y", pcibdf: "" }]],
         },
       ],

@@ -52,8 +52,13 @@ describe.concurrent("a capture of NVIDIA GPUs", () => {
     const processes = [{ pid: PID, memoryMiB: 1000, smPercent: 40 }];
     const nvml = simulateNvml([
       {
-        ...{ ...MODELS.h100, uuid: `GPU-${UUID}`, serial: SERIAL, powerWatts: 321, processes },
-        ...{ lanes: { sm: 80, tensor: 55, dram: "NaN" }, nvlink: { ...MODELS.h100.nvlink, txMiBps: 100 } },
+        ...MODELS.h100,
+        uuid: `GPU-${UUID}`,
+        serial: SERIAL,
+        powerWatts: 321,
+        processes,
+        lanes: { sm: 80, tensor: 55, dram: "NaN" },
+        nvlink: { ...MODELS.h100.nvlink, txMiBps: 100 },
       },
       { ...MODELS.h100Mig, mig: [migDevice(2, { uuid: `MIG-${UUID.replace(/1$/, "2")}`, processes })] },
       { ...MODELS.geforce, processes: Array.from({ length: 200 }, (_, n) => ({ pid: PID + n })) },

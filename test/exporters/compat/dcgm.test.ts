@@ -11,11 +11,24 @@ const MIB = 2 ** 20;
 const DCGM = { compat: "dcgm" };
 
 const busy = aDevice({
-  ...{ index: 3, minor: 5, uuid: "GPU-a", model: "NVIDIA A100", pciBusId: "00000000:3B:00.0", driverVersion: "550.1" },
-  ...{ utilization: 0.57, memoryUtilization: 0.29, powerWatts: 212.5, powerLimitWatts: 400, cudaVersion: "12.4" },
-  ...{ memoryTotalBytes: 40960 * MIB, memoryReservedBytes: 600 * MIB, memoryUsedBytes: 10090 * MIB + 5 },
-  ...{ temperatureCelsius: { core: 61, memory: 70 }, clockHertz: { core: 1410e6, memory: 1215e6 } },
-  ...{ lanes: { tensor: 0.61, dram: 0.3, nvenc: 0.07, nvdec: 0.14 }, graphicsEngineActive: 0.9 },
+  index: 3,
+  minor: 5,
+  uuid: "GPU-a",
+  model: "NVIDIA A100",
+  pciBusId: "00000000:3B:00.0",
+  driverVersion: "550.1",
+  utilization: 0.57,
+  memoryUtilization: 0.29,
+  powerWatts: 212.5,
+  powerLimitWatts: 400,
+  cudaVersion: "12.4",
+  memoryTotalBytes: 40960 * MIB,
+  memoryReservedBytes: 600 * MIB,
+  memoryUsedBytes: 10090 * MIB + 5,
+  temperatureCelsius: { core: 61, memory: 70 },
+  clockHertz: { core: 1410e6, memory: 1215e6 },
+  lanes: { tensor: 0.61, dram: 0.3, nvenc: 0.07, nvdec: 0.14 },
+  graphicsEngineActive: 0.9,
   throttled: { power_cap: true, hw_thermal: true, sw_thermal: false },
   pcie: { txBytesPerSecond: 2048, rxBytesPerSecond: 4096 },
   nvlink: { txBytesPerSecond: 1_024_000, rxBytesPerSecond: 2_048_000 },
@@ -24,7 +37,10 @@ const busy = aDevice({
 });
 
 const withMig = aDevice({
-  ...{ uuid: "GPU-m", powerWatts: 116, memoryTotalBytes: 40960 * MIB, memoryUsedBytes: 4482 * MIB },
+  uuid: "GPU-m",
+  powerWatts: 116,
+  memoryTotalBytes: 40960 * MIB,
+  memoryUsedBytes: 4482 * MIB,
   lanes: { tensor: 0.1 },
   partitions: [
     { partition: "7", profile: "1g.5gb", uuids: [], memoryTotalBytes: 4864 * MIB, memoryUsedBytes: 98 * MIB },
@@ -66,9 +82,17 @@ describe("dcgm-exporter's names", () => {
     const { all } = await scrape(DCGM, { devices: [busy, npu], allocations: [heldBy("GPU-a", "train-0")] });
     expect(all("DCGM_FI_DEV_GPU_UTIL").map(({ labels }) => labels)).toEqual([
       {
-        ...{ gpu: "3", UUID: "GPU-a", pci_bus_id: "00000000:3B:00.0", device: "nvidia3", modelName: "NVIDIA A100" },
-        ...{ Hostname: "node-1", hostname: "node-1", DCGM_FI_DRIVER_VERSION: "550.1" },
-        ...{ namespace: "team-a", pod: "train-0", container: "main" },
+        gpu: "3",
+        UUID: "GPU-a",
+        pci_bus_id: "00000000:3B:00.0",
+        device: "nvidia3",
+        modelName: "NVIDIA A100",
+        Hostname: "node-1",
+        hostname: "node-1",
+        DCGM_FI_DRIVER_VERSION: "550.1",
+        namespace: "team-a",
+        pod: "train-0",
+        container: "main",
       },
     ]);
   });
@@ -168,13 +192,15 @@ describe.skipIf(lacksSamples)("against dcgm-exporter's own files", () => {
     const devices = real.all("DCGM_FI_DEV_GPU_TEMP").map(({ labels }): Device => {
       const of = (name: string) => real.value(`DCGM_FI_${name}`, { gpu: labels.gpu })!;
       return aDevice({
-        ...{ index: Number(labels.gpu), uuid: labels.UUID, model: labels.modelName },
-        ...{ driverVersion: labels.DCGM_FI_DRIVER_VERSION, powerWatts: of("DEV_POWER_USAGE") },
-        ...{ utilization: of("DEV_GPU_UTIL") / 100, temperatureCelsius: { core: of("DEV_GPU_TEMP") } },
-        ...{
-          memoryUsedBytes: of("DEV_FB_USED") * MIB,
-          memoryTotalBytes: (of("DEV_FB_USED") + of("DEV_FB_FREE")) * MIB,
-        },
+        index: Number(labels.gpu),
+        uuid: labels.UUID,
+        model: labels.modelName,
+        driverVersion: labels.DCGM_FI_DRIVER_VERSION,
+        powerWatts: of("DEV_POWER_USAGE"),
+        utilization: of("DEV_GPU_UTIL") / 100,
+        temperatureCelsius: { core: of("DEV_GPU_TEMP") },
+        memoryUsedBytes: of("DEV_FB_USED") * MIB,
+        memoryTotalBytes: (of("DEV_FB_USED") + of("DEV_FB_FREE")) * MIB,
         clockHertz: { core: of("DEV_SM_CLOCK") * 1e6, memory: of("DEV_MEM_CLOCK") * 1e6 },
         lanes: { tensor: of("PROF_PIPE_TENSOR_ACTIVE"), dram: of("PROF_DRAM_ACTIVE") },
         counters: { energyJoules: of("DEV_TOTAL_ENERGY_CONSUMPTION") / 1000, xidErrors: {} },

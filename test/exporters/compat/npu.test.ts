@@ -10,13 +10,25 @@ import { heldBy, scrape } from "./scrape.ts";
 describe("the Rebellions exporter's names", () => {
   const die = (index: number, fields: Partial<Device>) =>
     aDevice({
-      ...{ vendor: "rebellions", index, device: `rbln${index}`, uuid: `die-${index}`, model: "RBLN-CA25" },
-      ...{ pciDeviceId: "1250", driverVersion: "3.2.2", firmwareVersion: "3.2.1", ...fields },
+      vendor: "rebellions",
+      index,
+      device: `rbln${index}`,
+      uuid: `die-${index}`,
+      model: "RBLN-CA25",
+      pciDeviceId: "1250",
+      driverVersion: "3.2.2",
+      firmwareVersion: "3.2.1",
+      ...fields,
     });
   const devices = [
     die(0, {
-      ...{ utilization: 0.044, powerWatts: 45.2, temperatureCelsius: { core: 31 }, performanceState: 2 },
-      ...{ memoryUsedBytes: 1000, memoryTotalBytes: 16877879296, pcie: { generation: 5, width: 8 } },
+      utilization: 0.044,
+      powerWatts: 45.2,
+      temperatureCelsius: { core: 31 },
+      performanceState: 2,
+      memoryUsedBytes: 1000,
+      memoryTotalBytes: 16877879296,
+      pcie: { generation: 5, width: 8 },
     }),
     die(1, { utilization: 0.57 }),
     die(2, { up: false }),
@@ -38,8 +50,16 @@ describe("the Rebellions exporter's names", () => {
   it("carries the exporter's labels", async () => {
     const { all, value } = await scrape({ compat: "rbln" }, { devices, allocations: [heldBy("die-0", "serve-0")] });
     expect(all("rbln_npu_power")[0].labels).toEqual({
-      ...{ card: "RBLN-CA25", name: "rbln0", uuid: "die-0", deviceID: "1250", hostname: "node-1" },
-      ...{ driver_version: "3.2.2", firmware_version: "3.2.1", namespace: "team-a", pod: "serve-0", container: "main" },
+      card: "RBLN-CA25",
+      name: "rbln0",
+      uuid: "die-0",
+      deviceID: "1250",
+      hostname: "node-1",
+      driver_version: "3.2.2",
+      firmware_version: "3.2.1",
+      namespace: "team-a",
+      pod: "serve-0",
+      container: "main",
     });
     expect(value("rbln_npu_pcie_link_speed_gts")).toBe(32);
   });
@@ -63,7 +83,8 @@ describe("the FuriosaAI exporter's names", () => {
     const { series } = await scrape(FURIOSA, { devices: [card({ up: false, firmwareVersion: "2026.3.0, 2d3f72a" })] });
     expect(series).toMatchObject([
       {
-        ...{ name: "furiosa_npu_alive", value: 0 },
+        name: "furiosa_npu_alive",
+        value: 0,
         labels: { arch: "rngd", core: "0-7", firmware_version: "2026.3.0+2d3f72a" },
       },
     ]);
@@ -82,8 +103,11 @@ describe("the FuriosaAI exporter's names", () => {
     const real = parseMetrics(readFileSync(join(SAMPLES, "furiosa/exporter-2025.1.prom"), "utf8"));
     const { labels } = real.all("furiosa_npu_alive")[0];
     const device = card({
-      ...{ uuid: labels.uuid, pciBusId: labels.pci_bus_id, powerWatts: real.value("furiosa_npu_hw_power") },
-      ...{ driverVersion: labels.driver_version, firmwareVersion: labels.firmware_version },
+      uuid: labels.uuid,
+      pciBusId: labels.pci_bus_id,
+      powerWatts: real.value("furiosa_npu_hw_power"),
+      driverVersion: labels.driver_version,
+      firmwareVersion: labels.firmware_version,
       temperatureCelsius: { core: real.value("furiosa_npu_hw_temperature", { label: "peak" }) },
       clockHertz: { core: real.value("furiosa_npu_core_frequency", { core: "0" })! * 1e6 },
       cores: Object.fromEntries(

@@ -88,8 +88,13 @@ export const DCGM_FAULTS = {
 } satisfies Record<string, DcgmEngine>;
 
 export const HEALTHY: DcgmEngine = {
-  ...{ fault: undefined, faultIn: undefined, delayMs: undefined, errors: undefined },
-  ...{ noPermission: false, profilerInUse: false, paused: false },
+  fault: undefined,
+  faultIn: undefined,
+  delayMs: undefined,
+  errors: undefined,
+  noPermission: false,
+  profilerInUse: false,
+  paused: false,
 };
 
 function byFieldId(values: DcgmValues | undefined) {

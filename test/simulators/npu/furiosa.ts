@@ -24,11 +24,17 @@ export interface Card {
 
 export function aCard(index: number, fields: Partial<Card> = {}): Card {
   return {
-    ...{ index, serial: `RNG${`${index}`.padStart(12, "7")}`, liveness: "alive" },
+    index,
+    serial: `RNG${`${index}`.padStart(12, "7")}`,
+    liveness: "alive",
     uuid: `BBBBBBBB-0000-4000-8000-${`${index}`.padStart(12, "0")}`,
     busId: `0000:${(0xa0 + index).toString(16)}:00.0`,
-    ...{ celsius: 55.5, watts: 120 + index, percents: [80, 80, 80, 80, 40, 40, 40, 40] },
-    ...{ usedBytes: 12 * GIB, totalBytes: 47.5 * GIB, processes: [] },
+    celsius: 55.5,
+    watts: 120 + index,
+    percents: [80, 80, 80, 80, 40, 40, 40, 40],
+    usedBytes: 12 * GIB,
+    totalBytes: 47.5 * GIB,
+    processes: [],
     ...fields,
   };
 }
@@ -40,8 +46,13 @@ function infoOf(card: Card, version: Version) {
   };
   return {
     ...(kinds[version] ?? { arch: "rngd", core_clock: version === "2026.1" ? "2000 MHz" : "N/A" }),
-    ...{ dev_name: `npu${card.index}`, device_uuid: card.uuid, device_sn: card.serial, firmware: "1.9.0, abc1234" },
-    ...{ temperature: `${card.celsius.toFixed(2)}°C`, power: `${card.watts.toFixed(2)} W`, pci_bdf: card.busId },
+    dev_name: `npu${card.index}`,
+    device_uuid: card.uuid,
+    device_sn: card.serial,
+    firmware: "1.9.0, abc1234",
+    temperature: `${card.celsius.toFixed(2)}°C`,
+    power: `${card.watts.toFixed(2)} W`,
+    pci_bdf: card.busId,
     ...card.json,
   };
 }

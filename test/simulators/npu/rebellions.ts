@@ -5,11 +5,19 @@ const GIB = 2 ** 30;
 /** One die. Dies with the same `serial` are one card, and each repeats that card's `watts`. */
 export function aDie(index: number, fields: Partial<Die> = {}): Die {
   return {
-    ...{ index, npu: index, model: "RBLN-CA22", status: "normal" },
+    index,
+    npu: index,
+    model: "RBLN-CA22",
+    status: "normal",
     serial: `${9000 + index}`.padStart(16, "0"),
     uuid: `aaaaaaaa-0000-4000-8000-${`${index}`.padStart(12, "0")}`,
     busId: `0000:${(0x40 + index).toString(16)}:00.0`,
-    ...{ celsius: 40 + index, watts: 50 + index, percent: 25, usedBytes: 2 * GIB, totalBytes: 16 * GIB, contexts: [] },
+    celsius: 40 + index,
+    watts: 50 + index,
+    percent: 25,
+    usedBytes: 2 * GIB,
+    totalBytes: 16 * GIB,
+    contexts: [],
     ...fields,
   };
 }
@@ -39,17 +47,30 @@ export function aMaxCard(first: number, watts: number) {
 
 export function rebellionsJson(dies: Die[]) {
   const devices = dies.map((die) => ({
-    ...{ npu: die.npu, name: die.model, sid: die.serial, uuid: die.uuid, device: `rbln${die.index}` },
-    ...{ status: die.status, fw_ver: "3.1.0" },
+    npu: die.npu,
+    name: die.model,
+    sid: die.serial,
+    uuid: die.uuid,
+    device: `rbln${die.index}`,
+    status: die.status,
+    fw_ver: "3.1.0",
     pci: { dev: "0x1220", bus_id: die.busId, numa_node: "1", link_speed: "32.0GT/s", link_width: "8" },
-    ...{ temperature: `${die.celsius}C`, card_power: `${Math.round(die.watts * 1e6)}uW`, pstate: "P2" },
-    ...{ memory: { used: `${die.usedBytes}`, total: `${die.totalBytes}` }, util: die.percent.toFixed(1) },
+    temperature: `${die.celsius}C`,
+    card_power: `${Math.round(die.watts * 1e6)}uW`,
+    pstate: "P2",
+    memory: { used: `${die.usedBytes}`, total: `${die.totalBytes}` },
+    util: die.percent.toFixed(1),
     ...die.json,
   }));
   const contexts = dies.flatMap((die) =>
     die.contexts.map(({ pid, name, bytes, percent }, number) => ({
-      ...{ ctx_id: `${10 * die.index + number}`, npu: die.npu, process: name, pid: `${pid}` },
-      ...{ memalloc: `${bytes}`, status: "idle", util_info: percent.toFixed(1) },
+      ctx_id: `${10 * die.index + number}`,
+      npu: die.npu,
+      process: name,
+      pid: `${pid}`,
+      memalloc: `${bytes}`,
+      status: "idle",
+      util_info: percent.toFixed(1),
     })),
   );
   return `${JSON.stringify({ KMD_version: "3.1.1", devices, contexts }, null, 2)}\n`;
