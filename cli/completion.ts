@@ -1,6 +1,6 @@
 // Completion scripts, written from the commands' own declarations.
-import type { Setting } from "../agent/settings/setting.ts";
-import type { Command } from "./command.ts";
+import type { Setting } from "../common/settings/setting.ts";
+import type { Command } from "./commands/command.ts";
 import { settingsOf } from "./parse.ts";
 
 const PROGRAMS = ["accelens", "agent"];

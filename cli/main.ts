@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { codeOf, messageOf } from "../agent/core/errors.ts";
-import { UsageError } from "../agent/settings/setting.ts";
-import { printable } from "../agent/text/printable.ts";
+import { codeOf, messageOf } from "../common/errors.ts";
+import { UsageError } from "../common/settings/setting.ts";
+import { printable } from "../common/text/printable.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { parseCommandLine } from "./parse.ts";
 

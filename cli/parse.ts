@@ -1,7 +1,7 @@
 import { CommanderError, Option, Command as Parser } from "commander";
-import { VERSION } from "../agent/core/version.ts";
-import { type Setting, type Settings, UsageError, variableOf } from "../agent/settings/setting.ts";
-import type { Command } from "./command.ts";
+import { type Setting, type Settings, UsageError, variableOf } from "../common/settings/setting.ts";
+import { VERSION } from "../common/version.ts";
+import type { Command } from "./commands/command.ts";
 
 export interface Call {
   command: Command;

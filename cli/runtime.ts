@@ -1,7 +1,7 @@
 // V8's defaults suit a busy server. An agent wakes for a few milliseconds a second, and should stay small for months.
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import type { Agent } from "../agent/core/feed.ts";
+import type { Agent } from "../agent/model/agent.ts";
 import { trimAllocator } from "../native-bindings/process.ts";
 
 /** Call this before the heavy modules load, which is when the young generation would grow. */

@@ -11,7 +11,7 @@ import {
   formatPercent,
   formatSeconds,
   formatWatts,
-} from "../agent/text/format.ts";
+} from "../common/text/format.ts";
 
 export interface Row {
   cells: string[];

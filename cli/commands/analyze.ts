@@ -1,5 +1,5 @@
-import { brief, html, json, markdown } from "../analyze/settings.ts";
-import type { Command } from "../command.ts";
+import { brief, html, json, markdown } from "../../apps/lab/analyze/settings.ts";
+import type { Command } from "./command.ts";
 
 export const analyze: Command = {
   name: "analyze",
@@ -13,5 +13,5 @@ export const analyze: Command = {
     ["analyze results/monday", "the tables, and then the answers"],
     ["analyze results/monday results/tuesday --html changes.html", "what changed, also as a page"],
   ],
-  run: async (setting, operands) => (await import("../analyze/main.ts")).analyzeCommand(setting, operands),
+  run: async (setting, operands) => (await import("../../apps/lab/analyze/main.ts")).analyzeCommand(setting, operands),
 };

@@ -1,5 +1,5 @@
-import { UsageError } from "../../agent/settings/setting.ts";
-import type { Command } from "../command.ts";
+import { UsageError } from "../../common/settings/setting.ts";
+import type { Command } from "./command.ts";
 
 const SHELLS = ["bash", "zsh", "fish"] as const;
 

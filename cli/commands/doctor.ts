@@ -1,8 +1,8 @@
-import { option, toggle } from "../../agent/settings/setting.ts";
-import { path } from "../../agent/settings/values.ts";
+import { SAMPLING_SETTINGS, sampleOnce } from "../../agent/sampling.ts";
+import { option, toggle } from "../../common/settings/setting.ts";
+import { path } from "../../common/settings/values.ts";
 import { compatSettings, loadCompat } from "../../exporters/compat/index.ts";
-import type { Command } from "../command.ts";
-import { SAMPLING_SETTINGS, sampleOnce } from "../sampling.ts";
+import type { Command } from "./command.ts";
 
 const json = toggle({ flag: "json", help: "print the diagnosis as JSON" });
 const capture = option({
@@ -25,12 +25,12 @@ export const doctor: Command = {
   async run(setting) {
     const file = setting(capture);
     if (file !== undefined) {
-      await (await import("../capture/index.ts")).writeCapture(file, setting, setting(json));
+      await (await import("../../apps/doctor/capture/index.ts")).writeCapture(file, setting, setting(json));
       return 0;
     }
     const { notes } = await loadCompat(setting);
     const { snapshot, facts } = await sampleOnce(setting);
-    const { printDiagnosis } = await import("../diagnosis.ts");
+    const { printDiagnosis } = await import("../../apps/doctor/diagnosis.ts");
     printDiagnosis(snapshot, facts.listeners, notes, setting(json));
     return 0;
   },

@@ -1,5 +1,5 @@
-import type { Command } from "../command.ts";
 import { analyze } from "./analyze.ts";
+import type { Command } from "./command.ts";
 import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
 import { probe } from "./probe.ts";

@@ -1,8 +1,8 @@
-import type { Command } from "../command.ts";
-import { EXPERIMENT_NAMES } from "../probe/results/rows.ts";
-import { PROBE_SETTINGS } from "../probe/settings.ts";
-import { remoteSettings } from "../remote/index.ts";
-import { SAMPLING_SETTINGS } from "../sampling.ts";
+import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
+import { EXPERIMENT_NAMES } from "../../apps/lab/probe/results/rows.ts";
+import { PROBE_SETTINGS } from "../../apps/lab/probe/settings.ts";
+import { remoteSettings } from "../../toolkit/clients/agent/index.ts";
+import type { Command } from "./command.ts";
 
 const choices = [...EXPERIMENT_NAMES, "characterize"];
 
@@ -20,5 +20,5 @@ export const probe: Command = {
       "what splitting prefill from decode costs",
     ],
   ],
-  run: async (setting, [experiment]) => (await import("../probe/main.ts")).probe(setting, experiment),
+  run: async (setting, [experiment]) => (await import("../../apps/lab/probe/main.ts")).probe(setting, experiment),
 };

@@ -1,7 +1,7 @@
-import type { Command } from "../command.ts";
-import { logLevel } from "../logging.ts";
-import { overwrite, recordFor } from "../recording/settings.ts";
-import { SAMPLING_SETTINGS } from "../sampling.ts";
+import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
+import { overwrite, recordFor } from "../../apps/run/settings.ts";
+import { logLevel } from "../../common/logging.ts";
+import type { Command } from "./command.ts";
 
 export const record: Command = {
   name: "record",
@@ -13,7 +13,7 @@ export const record: Command = {
     ["record burst.rec -i 200ms --endpoint-interval 1s", "record in fine detail, until Ctrl-C"],
   ],
   async run(setting, [file = ""]) {
-    const { recordTo } = await import("../recording/record.ts");
+    const { recordTo } = await import("../../apps/run/record.ts");
     return recordTo(file, setting);
   },
 };

@@ -1,11 +1,11 @@
-import { option, toggle } from "../../agent/settings/setting.ts";
-import { path } from "../../agent/settings/values.ts";
+import { prepareSampling, SAMPLING_SETTINGS } from "../../agent/sampling.ts";
+import { logLevel, openLog } from "../../common/logging.ts";
+import { option, toggle } from "../../common/settings/setting.ts";
+import { path } from "../../common/settings/values.ts";
+import { stopRequested } from "../../common/signals.ts";
 import { compatSettings, loadCompat } from "../../exporters/compat/index.ts";
 import { listen } from "../../exporters/http/listen-address.ts";
-import type { Command } from "../command.ts";
-import { logLevel, openLog } from "../logging.ts";
-import { prepareSampling, SAMPLING_SETTINGS } from "../sampling.ts";
-import { stopRequested } from "../signals.ts";
+import type { Command } from "./command.ts";
 
 const webConfig = option({
   flag: "web-config",
@@ -36,7 +36,9 @@ export const serve: Command = {
     const compat = await loadCompat(setting);
     const file = setting(webConfig);
     const security =
-      file === undefined ? undefined : (await import("../../exporters/web-config/index.ts")).openWebSecurity(file, log);
+      file === undefined
+        ? undefined
+        : (await import("../../exporters/http/web-config/index.ts")).openWebSecurity(file, log);
     const [{ catalog }, { startServer }, agent] = await Promise.all([
       import("../../exporters/catalog/index.ts"),
       import("../../exporters/http/server.ts"),

@@ -1,6 +1,6 @@
-import { toggle } from "../../agent/settings/setting.ts";
-import type { Command } from "../command.ts";
-import { SAMPLING_SETTINGS, sampleOnce } from "../sampling.ts";
+import { SAMPLING_SETTINGS, sampleOnce } from "../../agent/sampling.ts";
+import { toggle } from "../../common/settings/setting.ts";
+import type { Command } from "./command.ts";
 
 const json = toggle({ flag: "json", help: "print the whole snapshot as JSON" });
 
@@ -16,7 +16,7 @@ export const snapshot: Command = {
   async run(setting) {
     const { snapshot: reading } = await sampleOnce(setting);
     const [{ printJson, printReport }, report] = await Promise.all([
-      import("../print.ts"),
+      import("../../toolkit/report/print.ts"),
       import("../../exporters/report.ts"),
     ]);
     if (setting(json)) {

@@ -1,7 +1,7 @@
-import type { Command } from "../command.ts";
-import { remoteSettings } from "../remote/index.ts";
-import { SAMPLING_SETTINGS } from "../sampling.ts";
-import { firstTab, once, replay, theme, timeWindow } from "../top/settings.ts";
+import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
+import { firstTab, once, replay, theme, timeWindow } from "../../apps/top/settings.ts";
+import { remoteSettings } from "../../toolkit/clients/agent/index.ts";
+import type { Command } from "./command.ts";
 
 export const top: Command = {
   name: "top",
@@ -16,7 +16,7 @@ export const top: Command = {
     ["top --once --tab health", "print one frame"],
   ],
   async run(setting) {
-    const { runTop } = await import("../top/run.ts");
+    const { runTop } = await import("../../apps/top/run.ts");
     return runTop(setting);
   },
 };

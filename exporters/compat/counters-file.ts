@@ -1,9 +1,9 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { messageOf } from "../../agent/core/errors.ts";
-import { readTextFile } from "../../agent/core/text-file.ts";
-import { UsageError } from "../../agent/settings/setting.ts";
-import { oneOf } from "../../agent/settings/values.ts";
-import { printable } from "../../agent/text/printable.ts";
+import { messageOf } from "../../common/errors.ts";
+import { UsageError } from "../../common/settings/setting.ts";
+import { oneOf } from "../../common/settings/values.ts";
+import { printable } from "../../common/text/printable.ts";
+import { readTextFile } from "../../common/text-file.ts";
 import type { Counter } from "./dcgm.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;

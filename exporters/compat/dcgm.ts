@@ -1,6 +1,6 @@
-import { FATAL_XIDS } from "../../agent/findings/xids.ts";
 import type { Device, Partition } from "../../agent/model/device.ts";
 import type { Note } from "../../agent/model/snapshot.ts";
+import { FATAL_XIDS } from "../../agent/model/xids.ts";
 import type { Family, LabelValue, Scope } from "../catalog/family.ts";
 import { DCGM_FIELDS, DCGM_LABEL_FIELDS, type DcgmField } from "./dcgm-fields.ts";
 import { HOLDER_LABELS, holderLabels } from "./holders.ts";

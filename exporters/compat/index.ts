@@ -1,6 +1,6 @@
 import type { Note } from "../../agent/model/snapshot.ts";
-import { option, type Setting, type Settings } from "../../agent/settings/setting.ts";
-import { listOf, oneOf, path } from "../../agent/settings/values.ts";
+import { option, type Setting, type Settings } from "../../common/settings/setting.ts";
+import { listOf, oneOf, path } from "../../common/settings/values.ts";
 import type { Family } from "../catalog/family.ts";
 
 const compat = option({

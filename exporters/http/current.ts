@@ -1,6 +1,6 @@
-import { maxAgeMs, systemClock } from "../../agent/core/clock.ts";
-import type { Agent } from "../../agent/core/feed.ts";
+import type { Agent } from "../../agent/model/agent.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
+import { maxAgeMs, systemClock } from "../../common/clock.ts";
 
 const WAIT_MS = 3000;
 

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import type { Agent } from "../../agent/core/feed.ts";
+import type { Agent } from "../../agent/model/agent.ts";
 import type { EndpointSample } from "../../agent/model/endpoint.ts";
 import { withCurrent } from "./current.ts";
 import { Payload } from "./payload.ts";
@@ -7,7 +7,7 @@ import { Payload } from "./payload.ts";
 const TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8";
 
 async function render(samples: readonly EndpointSample[], labelled: boolean): Promise<Payload> {
-  const { combine } = await import("../endpoints/combine.ts");
+  const { combine } = await import("../prometheus/endpoints/combine.ts");
   return new Payload(TEXT_FORMAT, await combine(samples, labelled));
 }
 
@@ -44,7 +44,7 @@ export function addEndpointRoutes(app: FastifyInstance, agent: Agent): void {
 
   app.get("/api/v1/targets", (request) =>
     withCurrent(agent, async ({ engines }) => {
-      const { targetGroupOf } = await import("../endpoints/targets.ts");
+      const { targetGroupOf } = await import("../prometheus/endpoints/targets.ts");
       const approach = {
         scheme: request.protocol,
         host: request.host,

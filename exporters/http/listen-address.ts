@@ -1,4 +1,4 @@
-import { option, type ValueType } from "../../agent/settings/setting.ts";
+import { option, type ValueType } from "../../common/settings/setting.ts";
 
 export interface ListenAddress {
   /** Every interface when left out. */

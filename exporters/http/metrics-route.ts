@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import type { Agent } from "../../agent/core/feed.ts";
+import type { Agent } from "../../agent/model/agent.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
 import type { Family } from "../catalog/family.ts";
 import { createRenderer } from "../prometheus/render.ts";

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
-import type { Agent } from "../../agent/core/feed.ts";
-import { History } from "../../agent/core/history.ts";
+import type { Agent } from "../../agent/model/agent.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
+import { History } from "../../agent/scheduler/history.ts";
 import type { Family } from "../catalog/family.ts";
 import { withCurrent } from "./current.ts";
 import { addEndpointRoutes } from "./endpoint-routes.ts";

@@ -1,13 +1,13 @@
 import type { Server } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import Fastify, { type FastifyInstance } from "fastify";
-import { within } from "../../agent/core/deadline.ts";
-import { codeOf, messageOf } from "../../agent/core/errors.ts";
-import type { Agent } from "../../agent/core/feed.ts";
+import type { Agent } from "../../agent/model/agent.ts";
+import { within } from "../../common/deadline.ts";
+import { codeOf, messageOf } from "../../common/errors.ts";
 import type { Family } from "../catalog/family.ts";
-import type { WebSecurity } from "../web-config/index.ts";
 import type { ListenAddress } from "./listen-address.ts";
 import { addRoutes } from "./routes.ts";
+import type { WebSecurity } from "./web-config/index.ts";
 
 const MAX_CONNECTIONS = 1024;
 /** For a whole request, and for any silence while one is read or answered. */

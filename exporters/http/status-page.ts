@@ -1,5 +1,5 @@
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import { escapeHtml } from "../../agent/text/escape.ts";
+import { escapeHtml } from "../../common/text/escape.ts";
 import * as report from "../report.ts";
 
 const ROUTES = ["metrics", "metrics/endpoints", "api/v1/snapshot", "api/v1/history", "api/v1/targets"];

@@ -1,8 +1,8 @@
-import type { Setting } from "../../agent/settings/setting.ts";
-import type { Command } from "../../cli/command.ts";
+import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
+import type { Command } from "../../cli/commands/command.ts";
 import { COMMANDS } from "../../cli/commands/index.ts";
 import { settingsOf, usageOf } from "../../cli/parse.ts";
-import { SAMPLING_SETTINGS } from "../../cli/sampling.ts";
+import type { Setting } from "../../common/settings/setting.ts";
 import { type Generator, markdownTable, withBlocks } from "../generated.ts";
 
 function flagTable(settings: readonly Setting<unknown>[], defaults: Command["defaults"] = {}): string {

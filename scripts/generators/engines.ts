@@ -1,5 +1,5 @@
-import type { EngineTable, Names, PortRule } from "../../agent/engines/table.ts";
-import { ENGINE_TABLES } from "../../agent/engines/tables/index.ts";
+import { ENGINE_TABLES } from "../../agent/sources/inference/engines/tables/index.ts";
+import type { EngineTable, Names, PortRule } from "../../agent/sources/inference/engines/tables/table.ts";
 import { type Generator, markdownTable, withBlocks } from "../generated.ts";
 
 type Figure = keyof NonNullable<EngineTable["gauges"]> | keyof NonNullable<EngineTable["counters"]>;

@@ -1,7 +1,7 @@
-import { USUAL_PRESENCE } from "../../agent/findings/rule.ts";
-import { RULES } from "../../agent/findings/rules/index.ts";
-import { FATAL_XIDS } from "../../agent/findings/xids.ts";
-import { formatPercent } from "../../agent/text/format.ts";
+import { FATAL_XIDS } from "../../agent/model/xids.ts";
+import { RULES } from "../../agent/pipeline/findings/rules/index.ts";
+import { USUAL_PRESENCE } from "../../agent/pipeline/findings/rules/rule.ts";
+import { formatPercent } from "../../common/text/format.ts";
 import { type Generator, markdownTable, withBlocks } from "../generated.ts";
 
 const PAGE = "docs/findings.md";

@@ -1,10 +1,10 @@
-import { createPipeline } from "../../agent/core/pipeline.ts";
-import { noFacts } from "../../agent/core/source.ts";
-import type { DemoVendor } from "../../agent/demo/index.ts";
-import { demoSource } from "../../agent/demo/source.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import type { Node } from "../../cli/top/data/node.ts";
-import type { Feed } from "../../cli/top/feeds/feed.ts";
+import { noFacts } from "../../agent/model/source.ts";
+import { createPipeline } from "../../agent/pipeline/index.ts";
+import type { DemoVendor } from "../../agent/sources/demo/index.ts";
+import { demoSource } from "../../agent/sources/demo/source.ts";
+import type { Node } from "../../apps/top/data/node.ts";
+import type { Feed } from "../../apps/top/feeds/feed.ts";
 
 export const INTERVAL_MS = 500;
 const START = Date.UTC(2026, 0, 1, 12);

@@ -6,11 +6,11 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { App } from "../../cli/top/app.ts";
-import { Node } from "../../cli/top/data/node.ts";
-import { parseInput } from "../../cli/top/screen/input.ts";
-import { createPainter } from "../../cli/top/screen/paint.ts";
-import { THEME_NAMES } from "../../cli/top/settings.ts";
+import { App } from "../../apps/top/app.ts";
+import { Node } from "../../apps/top/data/node.ts";
+import { THEME_NAMES } from "../../apps/top/settings.ts";
+import { parseInput } from "../../toolkit/terminal/input.ts";
+import { createPainter } from "../../toolkit/terminal/paint.ts";
 import { type Camera, openCamera } from "./camera.ts";
 import { demoSnapshots, feedOf, INTERVAL_MS } from "./demo-node.ts";
 

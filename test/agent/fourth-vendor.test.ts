@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { startAgent } from "../../agent/core/agent.ts";
-import { systemClock } from "../../agent/core/clock.ts";
+import { startAgent } from "../../agent/scheduler/agent.ts";
+import { systemClock } from "../../common/clock.ts";
 import { catalog } from "../../exporters/catalog/index.ts";
 import { createRenderer } from "../../exporters/prometheus/render.ts";
 import { aContext } from "../support/builders.ts";

@@ -1,7 +1,7 @@
 // The memory of each driver process over as many samples as a day has, taken back to back.
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { DriverProcess } from "../../agent/driver/process.ts";
+import { DriverProcess } from "../../agent/access/driver/process.ts";
 import { simulateDcgm } from "../simulators/dcgm/index.ts";
 import { simulateNvml, uuidOf } from "../simulators/nvml/index.ts";
 import { privateMegabytes } from "../support/cost.ts";

@@ -1,10 +1,10 @@
 // The time to read a body against its size, and what eight vLLM-sized endpoints cost with their HTTP.
 import { setTimeout as sleep } from "node:timers/promises";
-import { systemClock } from "../../agent/core/clock.ts";
-import { noFacts } from "../../agent/core/source.ts";
-import { MAX_BODY_BYTES } from "../../agent/endpoints/client.ts";
-import { endpoints } from "../../agent/endpoints/index.ts";
-import { readingOf } from "../../agent/endpoints/reading.ts";
+import { noFacts } from "../../agent/model/source.ts";
+import { MAX_BODY_BYTES } from "../../agent/sources/inference/endpoints/client.ts";
+import { endpoints } from "../../agent/sources/inference/endpoints/index.ts";
+import { readingOf } from "../../agent/sources/inference/endpoints/reading.ts";
+import { systemClock } from "../../common/clock.ts";
 import { startEngine } from "../simulators/engine/index.ts";
 import { aContext } from "../support/builders.ts";
 import { scratch } from "../support/processes.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { quantile } from "simple-statistics";
-import { alignColumns } from "../../cli/table.ts";
+import { alignColumns } from "../../common/table.ts";
 import { environment, MAIN } from "../support/command.ts";
 import { cpuSeconds, pssMegabytes } from "../support/cost.ts";
 import { freePort, scratch, start } from "../support/processes.ts";

@@ -1,9 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { noFacts } from "../../agent/core/source.ts";
-import { createJudge } from "../../agent/findings/index.ts";
-import { createJoin } from "../../agent/join/index.ts";
-import { processesSource } from "../../agent/processes/source.ts";
+import { noFacts } from "../../agent/model/source.ts";
+import { createJudge } from "../../agent/pipeline/findings/index.ts";
+import { createJoin } from "../../agent/pipeline/join/index.ts";
+import { processesSource } from "../../agent/sources/processes/source.ts";
 import { aDevice, aSnapshot, fakeClock } from "../support/builders.ts";
 import { aHistogram, anAllocation, anEndpoint, aPod, aProcess, inPod } from "../support/fake-node.ts";
 import { start } from "../support/processes.ts";

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readTextFile } from "../../agent/core/text-file.ts";
-import { CAPTURE_FORMAT, CAPTURE_VERSION } from "../../cli/capture/format.ts";
+import { CAPTURE_FORMAT, CAPTURE_VERSION } from "../../apps/doctor/capture/format.ts";
+import { readTextFile } from "../../common/text-file.ts";
 import { ROOT } from "../support/processes.ts";
 import { differences, replay } from "./replay.ts";
 

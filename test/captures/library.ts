@@ -1,5 +1,5 @@
-import type { Call, LibraryCapture } from "../../cli/capture/format.ts";
-import { bytesOf, nameOf, type Shape, type Signatures, valuesOf } from "../../cli/capture/shapes.ts";
+import type { Call, LibraryCapture } from "../../apps/doctor/capture/format.ts";
+import { bytesOf, nameOf, type Shape, type Signatures, valuesOf } from "../../apps/doctor/capture/shapes.ts";
 import { ERROR } from "../../native-bindings/nvml/constants.ts";
 
 const WRITERS = {
@@ -104,7 +104,7 @@ export class RecordedLibrary {
     );
     const list = items(asked);
     if (!call.wrote && !list.every((item) => known.has(question(item)))) return call;
-    list.forEach((item, at) => void (list[at] = known.get(question(item)) ?? item));
+    for (const [at, item] of list.entries()) list[at] = known.get(question(item)) ?? item;
     return { returns: 0, wrote: asked };
   }
 }

@@ -1,12 +1,12 @@
 // Plays a capture back to the real readers and parsers.
 import { vi } from "vitest";
-import { LOCAL_HOST_ENGINE } from "../../agent/dcgm/settings.ts";
-import { DCGM_SIGNATURES } from "../../cli/capture/dcgm-signatures.ts";
-import { type Capture, type LibraryCapture, MASKED_HOST, type ToolCapture } from "../../cli/capture/format.ts";
-import { NVML_SIGNATURES } from "../../cli/capture/nvml-signatures.ts";
-import { merged, type Reading, readDcgm, readNvml, type Setup } from "../../cli/capture/procedures.ts";
-import type { Signatures } from "../../cli/capture/shapes.ts";
-import { TOOL_VENDORS } from "../../cli/capture/tools.ts";
+import { LOCAL_HOST_ENGINE } from "../../agent/vendors/nvidia/dcgm/settings.ts";
+import { DCGM_SIGNATURES } from "../../apps/doctor/capture/dcgm-signatures.ts";
+import { type Capture, type LibraryCapture, MASKED_HOST, type ToolCapture } from "../../apps/doctor/capture/format.ts";
+import { NVML_SIGNATURES } from "../../apps/doctor/capture/nvml-signatures.ts";
+import { merged, type Reading, readDcgm, readNvml, type Setup } from "../../apps/doctor/capture/procedures.ts";
+import type { Signatures } from "../../apps/doctor/capture/shapes.ts";
+import { TOOL_VENDORS } from "../../apps/doctor/capture/tools.ts";
 import { STATUS } from "../../native-bindings/dcgm/constants.ts";
 import { tapLibraries } from "../../native-bindings/ffi.ts";
 import { ERROR } from "../../native-bindings/nvml/constants.ts";

@@ -1,7 +1,7 @@
 // Writes the simulated captures anew: `npx tsx test/captures/simulate.ts`, after a build.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { captureText } from "../../cli/capture/format.ts";
+import { captureText } from "../../apps/doctor/capture/format.ts";
 import { DCGM_MODELS, simulateDcgm } from "../simulators/dcgm/index.ts";
 import { aCard, fakeFuriosa } from "../simulators/npu/furiosa.ts";
 import { aDie, fakeRebellions } from "../simulators/npu/rebellions.ts";

@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { demoDevices } from "../../agent/demo/index.ts";
-import { interval } from "../../agent/settings/common.ts";
-import { UsageError } from "../../agent/settings/setting.ts";
+import { interval } from "../../agent/model/settings.ts";
+import { demoDevices } from "../../agent/sources/demo/index.ts";
 import { COMMANDS } from "../../cli/commands/index.ts";
 import { bash } from "../../cli/completion.ts";
 import { parseCommandLine } from "../../cli/parse.ts";
-import { from } from "../../cli/remote/index.ts";
+import { UsageError } from "../../common/settings/setting.ts";
 import { listen } from "../../exporters/http/listen-address.ts";
+import { from } from "../../toolkit/clients/agent/index.ts";
 
 const settings = (line: string, environment = {}) => parseCommandLine(COMMANDS, line.split(" "), environment)!.setting;
 

@@ -2,8 +2,8 @@
 import { randomInt } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError } from "commander";
-import type { ValueType } from "../../agent/settings/setting.ts";
-import { duration, integer } from "../../agent/settings/values.ts";
+import type { ValueType } from "../../common/settings/setting.ts";
+import { duration, integer } from "../../common/settings/values.ts";
 import { lacksNamespaces, startIsolated } from "../support/namespace.ts";
 import { lacks } from "../support/tools.ts";
 import { LIBFAKETIME } from "./agent.ts";

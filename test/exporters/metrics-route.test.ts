@@ -1,7 +1,7 @@
 import { get, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
-import { systemClock } from "../../agent/core/clock.ts";
+import { systemClock } from "../../common/clock.ts";
 import { catalog } from "../../exporters/catalog/index.ts";
 import { startServer } from "../../exporters/http/server.ts";
 import { aDevice, aSnapshot } from "../support/builders.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { decodeText } from "../../agent/core/text-file.ts";
 import { parseSnapshot } from "../../agent/model/parse-snapshot.ts";
-import { parseWebConfig } from "../../exporters/web-config/schema.ts";
+import { decodeText } from "../../common/text-file.ts";
+import { parseWebConfig } from "../../exporters/http/web-config/schema.ts";
 import { FLAG_TYPES, FLAG_VALUES, SNAPSHOT, WEB_CONFIG } from "./parsers.ts";
 
 const ODD = [

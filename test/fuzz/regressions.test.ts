@@ -1,8 +1,8 @@
 // The smallest forms of inputs that once took quadratic time. At these sizes that is far beyond the test's time-out.
 import { expect, it } from "vitest";
-import { decodeText } from "../../agent/core/text-file.ts";
-import { shownUrl } from "../../cli/probe/client/target.ts";
-import { parseWebConfig } from "../../exporters/web-config/schema.ts";
+import { shownUrl } from "../../apps/lab/probe/client/target.ts";
+import { decodeText } from "../../common/text-file.ts";
+import { parseWebConfig } from "../../exporters/http/web-config/schema.ts";
 
 const MIB = 2 ** 20;
 

@@ -1,9 +1,9 @@
-import { silentLog } from "../../agent/core/log.ts";
-import type { SourceContext } from "../../agent/core/source.ts";
 import type { Device } from "../../agent/model/device.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
+import type { SourceContext } from "../../agent/model/source.ts";
 import type { Engine } from "../../agent/model/workload.ts";
-import { settingsFrom } from "../../agent/settings/setting.ts";
+import { silentLog } from "../../common/log.ts";
+import { settingsFrom } from "../../common/settings/setting.ts";
 
 const EPOCH = Date.UTC(2026, 0, 1);
 

@@ -1,6 +1,6 @@
 // Discovery on a made-up /proc. Only `surveyed` runs here, which contacts nothing.
-import { noFacts } from "../../agent/core/source.ts";
-import { Discovery } from "../../agent/discovery/source.ts";
+import { noFacts } from "../../agent/model/source.ts";
+import { Discovery } from "../../agent/sources/inference/discovery/source.ts";
 import { type FixtureProcess, procTree } from "./proc-tree.ts";
 
 const HEADER = "  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode\n";

@@ -1,12 +1,12 @@
-import { createPipeline } from "../../agent/core/pipeline.ts";
-import { type Facts, noFacts } from "../../agent/core/source.ts";
 import type { Device } from "../../agent/model/device.ts";
 import type { Endpoint, EndpointSample } from "../../agent/model/endpoint.ts";
 import type { EngineReading } from "../../agent/model/engine.ts";
 import type { Allocation, Pod } from "../../agent/model/pod.ts";
 import type { ProcessIdentity } from "../../agent/model/process.ts";
+import type { Slo } from "../../agent/model/slo.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import type { Slo } from "../../agent/settings/slo.ts";
+import { type Facts, noFacts } from "../../agent/model/source.ts";
+import { createPipeline } from "../../agent/pipeline/index.ts";
 import { aDevice, fakeClock } from "./builders.ts";
 import { containerId, podUid } from "./proc-tree.ts";
 

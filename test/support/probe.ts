@@ -2,13 +2,13 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { settingsFrom } from "../../agent/settings/setting.ts";
-import { analyze } from "../../cli/analyze/analysis.ts";
-import { readRun } from "../../cli/analyze/read/run.ts";
-import { readOptions } from "../../cli/probe/options.ts";
-import type { Row } from "../../cli/probe/results/rows.ts";
-import { type Run, runProbe, type World } from "../../cli/probe/run.ts";
-import type { EngineSpec } from "../../cli/probe/simulator/engine.ts";
+import { analyze } from "../../apps/lab/analyze/analysis.ts";
+import { readRun } from "../../apps/lab/analyze/read/run.ts";
+import { readOptions } from "../../apps/lab/probe/options.ts";
+import type { Row } from "../../apps/lab/probe/results/rows.ts";
+import { type Run, runProbe, type World } from "../../apps/lab/probe/run.ts";
+import type { EngineSpec } from "../../apps/lab/probe/simulator/engine.ts";
+import { settingsFrom } from "../../common/settings/setting.ts";
 import { scratch } from "./processes.ts";
 
 /** A first token takes 10 ms and 0.1 ms for each prompt token, and each later one 10 ms. */

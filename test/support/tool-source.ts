@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { noFacts, type SourceGroup } from "../../agent/core/source.ts";
+import { noFacts, type SourceGroup } from "../../agent/model/source.ts";
 import { aContext, fakeClock } from "./builders.ts";
 import { scratch } from "./processes.ts";
 import { SAMPLES } from "./tools.ts";

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import xterm from "@xterm/headless";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import { RecordingWriter } from "../../cli/recording/writer.ts";
-import { App } from "../../cli/top/app.ts";
-import { Node } from "../../cli/top/data/node.ts";
-import type { Feed } from "../../cli/top/feeds/feed.ts";
-import { parseInput } from "../../cli/top/screen/input.ts";
-import { frameText } from "../../cli/top/screen/paint.ts";
-import type { Look } from "../../cli/top/screen/theme.ts";
+import { App } from "../../apps/top/app.ts";
+import { Node } from "../../apps/top/data/node.ts";
+import type { Feed } from "../../apps/top/feeds/feed.ts";
 import { feedOf } from "../../scripts/pictures/demo-node.ts";
+import { RecordingWriter } from "../../toolkit/clients/recording/writer.ts";
+import { parseInput } from "../../toolkit/terminal/input.ts";
+import { frameText } from "../../toolkit/terminal/paint.ts";
+import type { Look } from "../../toolkit/terminal/theme.ts";
 import { aDevice, aSnapshot } from "./builders.ts";
 import { scratch } from "./processes.ts";
 

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { combine } from "../../exporters/endpoints/combine.ts";
+import { combine } from "../../exporters/prometheus/endpoints/combine.ts";
 import { serveEngine } from "../simulators/engine/index.ts";
 import { serve } from "../support/command.ts";
 import { messyBody, samplesOf } from "../support/messy-body.ts";

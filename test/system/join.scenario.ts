@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import { writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { processTable } from "../../agent/processes/table.ts";
+import { processTable } from "../../agent/sources/processes/table.ts";
 import { startEngine } from "../simulators/engine/index.ts";
 import { simulateNvml } from "../simulators/nvml/index.ts";
 import { serve } from "../support/command.ts";

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { busyNode } from "../cli/top/busy-node.ts";
+import { busyNode } from "../apps/top/busy-node.ts";
 import { simulateNvml } from "../simulators/nvml/index.ts";
 import { serve } from "../support/command.ts";
 import { descendantsOf, eventually, freePort, scratch, statOf } from "../support/processes.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { UsageError } from "../../../agent/settings/setting.ts";
+import { UsageError } from "../../../common/settings/setting.ts";
 import { readCounters } from "../../../exporters/compat/counters-file.ts";
 import { countersFile } from "./scrape.ts";
 

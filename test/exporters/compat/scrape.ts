@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
-import { settingsFrom } from "../../../agent/settings/setting.ts";
+import { settingsFrom } from "../../../common/settings/setting.ts";
 import { loadCompat } from "../../../exporters/compat/index.ts";
 import { createRenderer } from "../../../exporters/prometheus/render.ts";
 import { aSnapshot } from "../../support/builders.ts";

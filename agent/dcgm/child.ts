@@ -1,5 +1,0 @@
-// The DCGM process. Every call into libdcgm happens here, so a hang or a crash costs only DCGM's own series.
-import { runDriver } from "../driver/child.ts";
-import { dcgmDriver } from "./driver.ts";
-
-runDriver(dcgmDriver);

@@ -1,7 +1,0 @@
-import type { SourceGroup } from "../core/source.ts";
-import { dcgmHost, dcgmLibrary, noDcgm } from "./settings.ts";
-
-export const dcgm: SourceGroup = {
-  settings: [dcgmLibrary, dcgmHost, noDcgm],
-  create: async (context) => [(await import("./source.ts")).createDcgmSource(context)],
-};

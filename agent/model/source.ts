@@ -1,0 +1,84 @@
+import type { Clock } from "../../common/clock.ts";
+import type { Log } from "../../common/log.ts";
+import type { Setting, Settings } from "../../common/settings/setting.ts";
+import type { DeviceSample, DeviceSupplement } from "./device.ts";
+import type { EndpointSample, Listener } from "./endpoint.ts";
+import type { Host } from "./host.ts";
+import type { Allocation, Pod } from "./pod.ts";
+import type { ProcessIdentity } from "./process.ts";
+import type { Note, SourceState } from "./snapshot.ts";
+
+/** What sources report. The lists of all sources are concatenated, and nothing in them is changed afterwards. */
+export interface Facts {
+  /** Parts of the one host, merged in order. */
+  host: Host[];
+  devices: DeviceSample[];
+  supplements: DeviceSupplement[];
+  pods: Pod[];
+  allocations: Allocation[];
+  listeners: Listener[];
+  endpoints: EndpointSample[];
+  processes: ProcessIdentity[];
+}
+
+export function noFacts(): Facts {
+  return {
+    host: [],
+    devices: [],
+    supplements: [],
+    pods: [],
+    allocations: [],
+    listeners: [],
+    endpoints: [],
+    processes: [],
+  };
+}
+
+export interface SourceResult {
+  /** `absent` is tried again on the slow tier, `disabled` never, and the others at the source's own pace. */
+  state: SourceState;
+  /** A change of state is logged by the scheduler, so sources do not log it. */
+  detail?: string;
+  fix?: string;
+  /** Each is logged once by the scheduler, so keep changing figures out of them. */
+  notes?: Note[];
+  /** Replaces all that this source reported before. Only current readings belong here. */
+  facts?: Partial<Facts>;
+  /** More comes with the next samples, such as a rate. One-shot commands wait a little for it. */
+  warming?: boolean;
+  /** It only waits for another source's facts, so it is asked every round although it is `absent`. */
+  waiting?: boolean;
+}
+
+/** Within a round, each phase sees the facts of the phases before it. */
+export const PHASES = ["hardware", "context", "discovery", "endpoints", "processes"] as const;
+export type Phase = (typeof PHASES)[number];
+
+/** How often absent sources are tried again, and those with the `slow` interval are sampled. */
+export const SLOW_TIER_MS = 10_000;
+
+export interface Source {
+  /** The `source` label. */
+  name: string;
+  phase: Phase;
+  /** Milliseconds between samples, or `slow` for the 10 s tier. Every round when left out. */
+  interval?: number | "slow";
+  /** A sample that takes longer makes the source `failed`; 10 s when left out. No second one starts beside it. */
+  deadlineMs?: number;
+  /** A throw or rejection makes the source `failed`. */
+  sample(known: Facts): SourceResult | Promise<SourceResult>;
+  /** Must end within 1.5 s, also while a sample is under way. */
+  close?(): void | Promise<void>;
+}
+
+export interface SourceContext {
+  setting: Settings;
+  clock: Clock;
+  log: Log;
+}
+
+/** One folder's sources and their flags. Import heavy modules inside `create`, and only when they are needed. */
+export interface SourceGroup {
+  settings: readonly Setting<unknown>[];
+  create(context: SourceContext): Source[] | Promise<Source[]>;
+}

@@ -1,7 +1,0 @@
-import type { SourceGroup } from "../core/source.ts";
-import { nvmlLibrary } from "./settings.ts";
-
-export const nvidia: SourceGroup = {
-  settings: [nvmlLibrary],
-  create: async (context) => [(await import("./source.ts")).createNvmlSource(context)],
-};

@@ -1,0 +1,63 @@
+import { maxAgeMs } from "../../../common/clock.ts";
+import { type Finding, SEVERITIES } from "../../model/finding.ts";
+import type { Slo } from "../../model/slo.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Engine } from "../../model/workload.ts";
+import { xidMemory } from "../../model/xids.ts";
+import { RULES } from "./rules/index.ts";
+import type { Round } from "./rules/rule.ts";
+import { sloState } from "./rules/slo.ts";
+import { watch } from "./watch.ts";
+
+/** Called once a round. Returns the snapshot with its `findings`, and each engine's `slo`. */
+export type Judge = (snapshot: Snapshot) => Snapshot;
+
+function byDevice(engines: readonly Engine[]): Map<string, Engine[]> {
+  const enginesOn = new Map<string, Engine[]>();
+  for (const engine of engines) {
+    for (const uuid of engine.devices) if (!enginesOn.get(uuid)?.push(engine)) enginesOn.set(uuid, [engine]);
+  }
+  return enginesOn;
+}
+
+/** Several ranks of an endpoint, or partitions of a device, can raise the same kind: the worst speaks for them. */
+function worstFirst(findings: Finding[]): Finding[] {
+  const seen = new Set<string>();
+  return findings
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
+    .filter(({ kind, uuid, endpoint }) => seen.size < seen.add(`${kind}/${uuid ?? endpoint}`).size);
+}
+
+export function createJudge(slo: Slo | undefined): Judge {
+  const watches = RULES.map(watch);
+  const fatalXidsOf = xidMemory();
+  let lastAt: number | undefined;
+
+  return (unjudged) => {
+    const { at, agent } = unjudged;
+    // A pause of the agent is no evidence.
+    const seconds = Math.min(at - (lastAt ?? at), maxAgeMs(agent.intervalSeconds * 1000)) / 1000;
+    lastAt = at;
+    const engines = slo ? unjudged.engines.map((one) => ({ slo: sloState(one, slo), ...one })) : unjudged.engines;
+    const snapshot = { ...unjudged, engines };
+    const round: Round = { snapshot, slo, fatalXids: fatalXidsOf(snapshot), enginesOn: byDevice(engines) };
+    const findings: Finding[] = [];
+    for (const follow of watches) follow(round, seconds, findings);
+    snapshot.findings = worstFirst(findings);
+    return snapshot;
+  };
+}
+
+/** For a command that ends before any cause could hold: adds what this one snapshot shows plainly, and says so. */
+export function withGlance(snapshot: Snapshot): Snapshot {
+  const round: Round = { snapshot, fatalXids: new Map(), enginesOn: byDevice(snapshot.engines) };
+  const glanced = RULES.filter((rule) => rule.atAGlance).flatMap(({ kind, scope, check }) =>
+    scope.subjects(round).flatMap((subject): Finding[] => {
+      const cause = check(subject, round, 0);
+      if (!cause) return [];
+      const evidence = [...cause.evidence, "seen in one reading only"];
+      return [{ kind, ...scope.names(subject), ...cause, evidence, since: snapshot.time }];
+    }),
+  );
+  return { ...snapshot, findings: worstFirst([...snapshot.findings, ...glanced]) };
+}

@@ -1,0 +1,94 @@
+import { formatBytes, formatPercent, formatWatts } from "../../../../common/text/format.ts";
+import type { Device, Partition } from "../../../model/device.ts";
+import type { Allocation } from "../../../model/pod.ts";
+import { atMost, type Round, type Rule, readings } from "./rule.ts";
+
+const IDLE = 0.02;
+const HELD_BYTES = 2 ** 30;
+// An instance that nothing runs on uses a few dozen MiB.
+const EMPTY_PARTITION_BYTES = 100 * 2 ** 20;
+const NAMED_HOLDERS = 4;
+
+/** An idle device, or an idle partition of one, that someone keeps from others. */
+interface Holding {
+  device: Device;
+  partition?: Partition;
+  holders: string[];
+  allocated: boolean;
+}
+
+function partitionIsIdle({ lanes, memoryUsedBytes }: Partition): boolean {
+  if (lanes?.sm === undefined) return atMost(memoryUsedBytes, EMPTY_PARTITION_BYTES);
+  return Object.values(lanes).every((ratio = 0) => ratio <= IDLE);
+}
+
+function deviceIsIdle({ utilization, lanes = {}, partitions }: Device): boolean {
+  if (utilization === undefined && partitions?.length) return partitions.every(partitionIsIdle);
+  return atMost(utilization ?? lanes.sm, IDLE) && Object.values(lanes).every((ratio = 0) => ratio <= IDLE);
+}
+
+function byPartition(device: Device, allocations: readonly Allocation[]): Holding[] {
+  const holdings = new Map<Partition | undefined, Holding>();
+  for (const { partition: id, namespace, pod } of allocations) {
+    // A grant of some cores of an NPU names no partition that has readings, so the device speaks for it.
+    const partition = device.partitions?.find((one) => one.partition === id);
+    if (partition ? !partitionIsIdle(partition) : !deviceIsIdle(device)) continue;
+    const holding = holdings.get(partition) ?? { device, partition, holders: [], allocated: true };
+    holdings.set(partition, holding);
+    if (!holding.holders.includes(`${namespace}/${pod}`)) holding.holders.push(`${namespace}/${pod}`);
+  }
+  return [...holdings.values()];
+}
+
+function byMemory(device: Device): Holding[] {
+  const holders = device.processes?.filter(({ memoryBytes = 0 }) => memoryBytes >= HELD_BYTES);
+  if (!holders?.length || !deviceIsIdle(device)) return [];
+  return [{ device, holders: holders.map(({ name, pid }) => `${name ?? "process"} (PID ${pid})`), allocated: false }];
+}
+
+function holdingsOf({ snapshot }: Round): Holding[] {
+  const granted = new Map<string, Allocation[]>();
+  for (const allocation of snapshot.allocations) {
+    if (!granted.get(allocation.uuid)?.push(allocation)) granted.set(allocation.uuid, [allocation]);
+  }
+  return snapshot.devices.flatMap((device) => {
+    const allocations = granted.get(device.uuid);
+    return allocations ? byPartition(device, allocations) : byMemory(device);
+  });
+}
+
+export const allocatedIdle: Rule<Holding> = {
+  kind: "allocated_idle",
+  scope: {
+    subjects: holdingsOf,
+    // A new holder starts with a clean record.
+    key: ({ device, partition, holders }) => `${device.uuid}/${partition?.partition}/${holders[0]}`,
+    names: ({ device: { uuid, device } }) => ({ uuid, device }),
+  },
+  when: `The kubelet gave the device or MIG instance to a pod, or a process holds ${formatBytes(HELD_BYTES)} on it, and its utilization and every lane are at most ${formatPercent(IDLE)}. A MIG instance without lanes is idle when it uses at most ${formatBytes(EMPTY_PARTITION_BYTES)}.`,
+  severity: "warning; info for an engine without requests, and where there is no allocation",
+  holdSeconds: 300,
+  presence: 1,
+  clearSeconds: 5,
+  check({ device, partition, holders, allocated }, { enginesOn }) {
+    // Nothing says which instance an engine is on.
+    const engines = partition ? undefined : enginesOn.get(device.uuid);
+    if (engines?.some(({ rates }) => rates.requestsPerSecond || rates.generatedTokensPerSecond)) return undefined;
+    const unasked = engines?.every((engine) => !engine.requestsRunning && !engine.requestsWaiting);
+    const what = partition ? `MIG instance ${partition.partition} of ${device.device}` : device.device;
+    const others = holders.length > 1 ? ` and ${holders.length - 1} more` : "";
+    return {
+      severity: allocated && !unasked ? "warning" : "info",
+      summary: `${what} is ${allocated ? "allocated to" : "held by"} ${holders[0]}${others}, but does no work.`,
+      evidence: [
+        ...readings(formatPercent, partition ? { sm: partition.lanes?.sm } : { utilization: device.utilization }),
+        ...readings(formatBytes, { "memory in use": (partition ?? device).memoryUsedBytes }),
+        ...readings(formatWatts, { power: partition ? undefined : device.powerWatts }),
+        `held by ${holders.slice(0, NAMED_HOLDERS).join(", ")}${holders.length > NAMED_HOLDERS ? ", …" : ""}`,
+      ],
+      advice: unasked
+        ? "The engine gets no requests. Check its routing, or scale it down."
+        : "Ask its owner whether the job is stuck or forgotten. Ending it frees the device.",
+    };
+  },
+};

@@ -1,0 +1,87 @@
+import type { Device, DeviceProcess } from "../../model/device.ts";
+import type { Share, Workload } from "../../model/workload.ts";
+import { plus } from "./arithmetic.ts";
+import type { Card } from "./cards.ts";
+import { createNaming, type Directory, type WorkloadName } from "./naming.ts";
+import { createRetention } from "./retention.ts";
+import { type Part, split, together } from "./split.ts";
+
+export const MAX_WORKLOADS = 2048;
+
+type Totals = Pick<Share, "activeSeconds" | "energyJoules">;
+
+export interface Named {
+  /** With each process's name and workload. */
+  devices: Device[];
+  names: ReadonlyMap<string, WorkloadName>;
+  overLimit: boolean;
+}
+
+// Spelled out: a spread followed by new fields gives each copy a hidden class of its own, at ten times the cost.
+function labelled(process: DeviceProcess, name?: string, workload?: string): DeviceProcess {
+  const { pid, partition, memoryBytes, utilization, encoderUtilization, decoderUtilization } = process;
+  const copy = { pid, name, partition, memoryBytes, utilization, encoderUtilization, decoderUtilization, workload };
+  return copy satisfies Record<keyof DeviceProcess, unknown>;
+}
+
+/** Names each round's processes. At the limit, those that were listed before keep their place. */
+export function processNamer(): (devices: readonly Device[], directory: Directory, at: number) => Named {
+  const naming = createNaming();
+  let listed: ReadonlyMap<string, WorkloadName> = new Map();
+
+  return (devices, directory, at) => {
+    const nameOf = naming(devices, directory, at);
+    const names = new Map<string, WorkloadName>();
+    const label = (process: DeviceProcess): DeviceProcess => {
+      const workload = nameOf(process);
+      if (workload) names.set(workload.id, workload);
+      return labelled(process, directory.identities.get(process.pid)?.name ?? process.name, workload?.id);
+    };
+    const named = devices.map((device) =>
+      device.processes?.length ? { ...device, processes: device.processes.map(label) } : device,
+    );
+    const overLimit = names.size > MAX_WORKLOADS;
+    if (overLimit) {
+      for (const id of [...names.keys()].reverse()) if (names.size > MAX_WORKLOADS && !listed.has(id)) names.delete(id);
+      for (const process of named.flatMap((device) => device.processes ?? [])) {
+        if (process.workload && !names.has(process.workload)) process.workload = undefined;
+      }
+    }
+    listed = names;
+    return { devices: named, names, overLimit };
+  };
+}
+
+/** The parts of one device follow each other. */
+function byDevice(parts: readonly Part[]): Part[] {
+  const merged: Part[] = [];
+  for (const part of parts) {
+    const last = merged.at(-1);
+    if (last?.uuid === part.uuid) merged[merged.length - 1] = together(last, part);
+    else merged.push(part);
+  }
+  return merged;
+}
+
+/** Adds each round's parts to the workloads' totals. */
+export function workloadAccounts(): (cards: readonly Card[], names: Named["names"], at: number) => Workload[] {
+  const retained = createRetention<Map<string, Totals>>(() => new Map(), MAX_WORKLOADS);
+
+  return (cards, names, at) => {
+    const parts = split(cards, (process) => process.workload);
+    const workloads: Workload[] = [];
+    for (const [id, name] of names) {
+      const byUuid = retained.use(id, at);
+      const shares = byDevice(parts.get(id) ?? []).map((part): Share => {
+        const totals = byUuid.get(part.uuid) ?? {};
+        byUuid.set(part.uuid, totals);
+        part.activeSeconds = totals.activeSeconds = plus(totals.activeSeconds, part.activeSeconds);
+        part.energyJoules = totals.energyJoules = plus(totals.energyJoules, part.energyJoules);
+        return part;
+      });
+      workloads.push({ shares, ...name });
+    }
+    retained.sweep(at);
+    return workloads;
+  };
+}

@@ -1,0 +1,51 @@
+import { systemClock } from "../common/clock.ts";
+import { type Log, silentLog } from "../common/log.ts";
+import { type Setting, type Settings, UsageError } from "../common/settings/setting.ts";
+import type { Agent } from "./model/agent.ts";
+import { interval, procRoot, sysRoot } from "./model/settings.ts";
+import { slo } from "./model/slo.ts";
+import type { Snapshot } from "./model/snapshot.ts";
+import type { Facts } from "./model/source.ts";
+import { SOURCE_GROUPS } from "./source-groups.ts";
+import { demo, demoDevices, demoVendors } from "./sources/demo/index.ts";
+
+/** The flags of every command that samples this machine. */
+export const SAMPLING_SETTINGS: readonly Setting<unknown>[] = [
+  ...new Set([interval, ...[demo, ...SOURCE_GROUPS].flatMap((group) => group.settings), slo, procRoot, sysRoot]),
+];
+
+/** An agent for this machine, or for the demo when that was asked for. It samples nothing until it is started. */
+export async function prepareSampling(setting: Settings, log: Log): Promise<Agent & { start(): void }> {
+  const isDemo = setting(demoDevices) !== undefined;
+  if (!isDemo && setting(demoVendors).some((vendor) => vendor !== demoVendors.default)) {
+    throw new UsageError("--demo-vendors goes with --demo");
+  }
+  const context = { setting, clock: systemClock, log };
+  const sources = await Promise.all((isDemo ? [demo] : SOURCE_GROUPS).map((group) => group.create(context)));
+  const { createAgent } = await import("./scheduler/agent.ts");
+  return createAgent({
+    ...context,
+    sources: sources.flat(),
+    intervalMs: setting(interval),
+    demo: isDemo,
+    slo: setting(slo),
+  });
+}
+
+/** The caller stops it. */
+export async function startSampling(setting: Settings, log: Log): Promise<Agent> {
+  const agent = await prepareSampling(setting, log);
+  agent.start();
+  return agent;
+}
+
+/** Samples until lanes and rates are there, and releases the devices. */
+export async function sampleOnce(setting: Settings): Promise<{ snapshot: Snapshot; facts: Facts }> {
+  const agent = await startSampling(setting, silentLog);
+  try {
+    const { withGlance } = await import("./pipeline/findings/index.ts");
+    return { snapshot: withGlance(await agent.warmedUp()), facts: agent.facts() };
+  } finally {
+    await agent.stop();
+  }
+}

@@ -1,0 +1,61 @@
+import { messageOf } from "../../../../common/errors.ts";
+import { counted } from "../../../../common/text/format.ts";
+import type { Note } from "../../../model/snapshot.ts";
+import type { Facts, Source, SourceResult } from "../../../model/source.ts";
+import type { Policy } from "./rules.ts";
+import { MAX_LISTENERS, Scanner } from "./scanner.ts";
+import { Survey, surveyOf } from "./survey.ts";
+
+const UNSEEN_OWNERS: Note = {
+  detail: "some listeners belong to processes whose descriptors cannot be read, so fewer ports are tried",
+  fix: "Run as root in the host's PID namespace, with SYS_PTRACE and DAC_READ_SEARCH (chart value privileges.inspectProcesses=true).",
+};
+
+const TOO_MANY: Note = {
+  detail: `only the first ${MAX_LISTENERS} listeners are looked at`,
+  fix: "Name any other that matters with --endpoint.",
+};
+
+/** Decides which listeners to contact. The contact itself is left to the `endpoints` source. */
+export class Discovery implements Source {
+  readonly name = "discovery";
+  readonly phase = "discovery";
+  readonly interval = "slow";
+  // A first pass over a large, busy node reads every descriptor, with rests in between.
+  readonly deadlineMs = 30_000;
+  /** The latest; another object after each pass. */
+  survey = new Survey([]);
+  readonly #root: string;
+  readonly #scanner: Scanner;
+  readonly #policy: Policy;
+
+  constructor(root: string, policy: Policy) {
+    this.#root = root;
+    this.#scanner = new Scanner(root);
+    this.#policy = policy;
+  }
+
+  async sample(known: Facts): Promise<SourceResult> {
+    try {
+      const scan = await this.#scanner.scan();
+      this.survey = await surveyOf(scan, this.#policy, known);
+      const { listeners, networks, truncated } = scan;
+      return {
+        state: truncated ? "degraded" : "ok",
+        detail: `${counted(listeners.length, "listener")} in ${counted(networks.length, "network namespace")}`,
+        notes: [
+          ...(truncated ? [TOO_MANY] : []),
+          ...(listeners.some(({ owner }) => !owner?.holder) ? [UNSEEN_OWNERS] : []),
+        ],
+      };
+    } catch (error) {
+      const fix = "Point --proc-root at the host's /proc, or name endpoints with --endpoint.";
+      return { state: "failed", detail: `cannot read ${this.#root}: ${messageOf(error)}`, fix };
+    }
+  }
+
+  /** While discovery is off, finds the processes behind these ports. */
+  async locate(ports: readonly number[], known: Facts): Promise<void> {
+    this.survey = await surveyOf(await this.#scanner.scan(ports), undefined, known);
+  }
+}

@@ -1,0 +1,39 @@
+import { procRoot } from "../../../model/settings.ts";
+import type { Source, SourceGroup } from "../../../model/source.ts";
+import {
+  discover,
+  discoverPorts,
+  endpoint,
+  endpointCaFile,
+  endpointInterval,
+  endpointTokenFile,
+  noDiscover,
+} from "./settings.ts";
+
+function disabled(name: "discovery" | "endpoints", detail: string): Source {
+  return { name, phase: name, sample: () => ({ state: "disabled", detail }) };
+}
+
+export const endpoints: SourceGroup = {
+  settings: [discover, noDiscover, discoverPorts, endpoint, endpointInterval, endpointTokenFile, endpointCaFile],
+
+  async create({ setting, clock }) {
+    const mode = setting(noDiscover) ? "off" : setting(discover);
+    const off = disabled("discovery", "turned off");
+    if (mode === "off" && setting(endpoint).length === 0) {
+      return [off, disabled("endpoints", "discovery is off, and no --endpoint is given")];
+    }
+    const [{ Discovery }, { Endpoints }, { configuredTargets }] = await Promise.all([
+      import("../discovery/source.ts"),
+      import("./source.ts"),
+      import("./configured.ts"),
+    ]);
+    const discovery = new Discovery(setting(procRoot), { all: mode === "all", ports: setting(discoverPorts) ?? [] });
+    const isDiscovering = mode !== "off";
+    const [configured, intervalMs] = [configuredTargets(setting), setting(endpointInterval)];
+    return [
+      isDiscovering ? discovery : off,
+      new Endpoints({ configured, discovery, isDiscovering, intervalMs, clock }),
+    ];
+  },
+};

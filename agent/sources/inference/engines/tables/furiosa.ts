@@ -1,0 +1,12 @@
+import type { EngineTable } from "./table.ts";
+import { vllm } from "./vllm.ts";
+
+export const furiosaLlm: EngineTable = {
+  ...vllm,
+  engine: "furiosa-llm",
+  title: "furiosa-llm",
+  programs: [{ pattern: /^furiosa-llm serve$/, port: { flags: ["--port"], defaults: [8000] } }],
+  prefixes: ["furiosa_llm_", "furiosa_llm:"],
+  ranksShareCapacity: false,
+  gauges: { ...vllm.gauges, kvUsage: ["kv_cache_usage_percent", "kv_cache_usage_perc"] },
+};

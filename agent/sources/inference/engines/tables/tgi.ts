@@ -1,0 +1,24 @@
+import type { EngineTable } from "./table.ts";
+
+export const tgi: EngineTable = {
+  engine: "tgi",
+  title: "TGI",
+  programs: [
+    {
+      pattern: /^text-generation-(?:launcher|router(?:-v\d)?) /,
+      port: { flags: ["--port", "-p"], variable: "PORT", defaults: [3000] },
+    },
+  ],
+  prefixes: ["tgi_"],
+  gauges: { requestsRunning: ["batch_current_size"], requestsWaiting: ["queue_size"] },
+  counters: {
+    requests: ["request_count"],
+    promptTokens: ["request_input_length_sum"],
+    generatedTokens: ["request_generated_tokens_sum"],
+  },
+  latency: {
+    queue: ["request_queue_duration"],
+    tpot: ["request_mean_time_per_token_duration"],
+    e2e: ["request_duration"],
+  },
+};

@@ -1,0 +1,34 @@
+import type { Clock } from "../../../../common/clock.ts";
+import { LIMITS } from "./messages.ts";
+
+/** One GPU's XIDs. Its objects are replaced and never changed, since snapshots keep them. */
+export class XidLog {
+  counts: Record<string, number> = {};
+  lastSeen: Record<string, number> | undefined;
+  /** While two processes watch a GPU both get each event, so each has its own tally and the highest one holds. */
+  readonly #tallies = new WeakMap<object, Record<string, number>>();
+  readonly #clock: Clock;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  watchedBy(watcher: object): void {
+    this.#tallies.set(watcher, { ...this.counts });
+  }
+
+  /** Returns whether there was room for every code. */
+  add(watcher: object, counts: Record<string, number>): boolean {
+    const tally = this.#tallies.get(watcher) ?? {};
+    for (const [xid, count] of Object.entries(counts)) {
+      const known = this.counts[xid];
+      if (known === undefined && Object.keys(this.counts).length >= LIMITS.xidCodes) continue;
+      const total = (tally[xid] ?? 0) + count;
+      tally[xid] = total;
+      if (total <= (known ?? 0)) continue;
+      this.counts = { ...this.counts, [xid]: total };
+      this.lastSeen = { ...this.lastSeen, [xid]: this.#clock.wall() };
+    }
+    return Object.keys(counts).every((xid) => xid in this.counts);
+  }
+}

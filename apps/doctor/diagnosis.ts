@@ -1,0 +1,75 @@
+import type { Listener } from "../../agent/model/endpoint.ts";
+import type { Note, Snapshot } from "../../agent/model/snapshot.ts";
+import { ABSENT, counted } from "../../common/text/format.ts";
+import * as report from "../../exporters/report.ts";
+import { printJson, printReport } from "../../toolkit/report/print.ts";
+
+function identityTable({ devices }: Snapshot): report.Table {
+  return {
+    title: "Devices",
+    columns: ["Device", "Model", "State", "Driver", "Lanes from"],
+    empty: "None was found; each source above says why.",
+    rows: devices.map(({ device, model, up, driverVersion, laneSource, downReason }) => ({
+      cells: [device, model ?? ABSENT, up ? "up" : "DOWN", driverVersion ?? ABSENT, laneSource],
+      remarks: [downReason],
+      alarm: up ? undefined : "critical",
+    })),
+  };
+}
+
+function listenerTable(listeners: Listener[]): report.Table {
+  return {
+    title: "Listeners",
+    columns: ["Address", "Port", "PID", "Process", "Tried", "Why"],
+    rows: listeners.map(({ address, port, pid, process, tried, reason }) => ({
+      cells: [address, String(port), String(pid ?? ABSENT), process ?? ABSENT, tried ? "yes" : "no", reason],
+    })),
+  };
+}
+
+function compatTable(notes: Note[]): report.Table {
+  return {
+    title: "Compatibility names",
+    columns: ["Not supplied"],
+    rows: notes.map(({ detail, fix }) => ({ cells: [detail], remarks: [fix] })),
+  };
+}
+
+function summaryOf({ devices, engines, sources }: Snapshot): string {
+  const down = devices.filter(({ up }) => !up).length;
+  const troubled = sources
+    .filter(({ state }) => state === "failed" || state === "degraded")
+    .map(({ source }) => source);
+  const found = `${counted(devices.length, "device")}${down > 0 ? ` (${down} down)` : ""}, ${counted(engines.length, "engine")}`;
+  return troubled.length > 0 ? `${found}; look at: ${troubled.join(", ")}` : found;
+}
+
+export function printDiagnosis(snapshot: Snapshot, listeners: Listener[], compat: Note[], asJson: boolean): void {
+  const { version, agent, sources, endpoints, findings } = snapshot;
+  if (asJson) {
+    const devices = snapshot.devices.map(
+      ({ vendor, device, uuid, model, up, downReason, driverVersion, laneSource, laneHint }) => ({
+        vendor,
+        device,
+        uuid,
+        model,
+        up,
+        downReason,
+        driverVersion,
+        laneSource,
+        laneHint,
+      }),
+    );
+    printJson({ version, agent, sources, devices, endpoints, listeners, findings, compat });
+    return;
+  }
+  printReport(snapshot, summaryOf(snapshot), [
+    report.sourceTable(snapshot),
+    identityTable(snapshot),
+    report.missingLaneTable(snapshot),
+    report.endpointTable(snapshot),
+    listenerTable(listeners),
+    compatTable(compat),
+    report.findingTable(snapshot),
+  ]);
+}

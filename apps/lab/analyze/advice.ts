@@ -1,0 +1,142 @@
+import { formatPercent } from "../../../common/text/format.ts";
+import { type ExperimentName, present } from "../probe/results/rows.ts";
+import { average, peak, total } from "../probe/telemetry/readings.ts";
+import { devicesOf, QUEUEING } from "./bottleneck.ts";
+import { type Comparison, inWords } from "./compare.ts";
+import { byTarget, type Result } from "./experiments/analyzer.ts";
+import { topologiesOf } from "./experiments/decompose.ts";
+import { slowdownName } from "./experiments/isolation.ts";
+import { SATURATION_RATE } from "./experiments/saturation.ts";
+import { combine, difference, excludesZero } from "./stats/estimate.ts";
+import type { Step } from "./steps.ts";
+import { amount, figure } from "./words.ts";
+
+const UNDER_LOAD: readonly ExperimentName[] = ["saturation", "mixed", "throughput"];
+/** Below this use of both roles, their ratio says nothing about their limits. */
+const LIGHT = 0.25;
+const BALANCED = 1.25;
+/** Queues within this factor of each other mean that both roles run out together. */
+const LOPSIDED = 2;
+
+interface RoleLoad {
+  engines: number;
+  waiting: number;
+  /** Prefill is used up when it is always busy. Decode is busy from the first request on, and used up when its cache is. */
+  use?: number;
+}
+
+function loadOf({ readings }: Step, role: "prefill" | "decode"): RoleLoad | undefined {
+  const engines = (readings?.engines ?? []).filter((engine) => engine.role === role);
+  const waiting = total(engines.map((engine) => engine.waiting));
+  if (!readings || waiting === undefined) return undefined;
+  const use =
+    role === "decode"
+      ? engines.map(({ kvUsage }) => kvUsage)
+      : devicesOf(engines, readings).map(({ utilization }) => utilization);
+  return { engines: engines.length, waiting, use: average(use) };
+}
+
+function ratioAdvice(own: readonly Step[]): string | undefined {
+  const loaded = UNDER_LOAD.map((experiment) =>
+    own.flatMap((step) => {
+      const [prefill, decode] = [loadOf(step, "prefill"), loadOf(step, "decode")];
+      return step.experiment === experiment && prefill && decode ? [{ step, prefill, decode }] : [];
+    }),
+  ).find((steps) => steps.length > 0);
+  const queues = ({ prefill, decode }: { prefill: RoleLoad; decode: RoleLoad }): boolean =>
+    Math.max(prefill.waiting / prefill.engines, decode.waiting / decode.engines) >= QUEUEING;
+  const queueing = loaded?.find(queues);
+  // Past the first queue, one role no longer sees the whole load.
+  const calm = queueing ? (loaded?.[loaded.indexOf(queueing) - 1] ?? queueing) : loaded?.at(-1);
+  if (!calm) return undefined;
+
+  const { prefill, decode, step } = calm;
+  const known = prefill.use && decode.use ? { prefill: prefill.use, decode: decode.use } : undefined;
+  const [atPrefill, atDecode] = [queueing?.prefill.waiting ?? 0, queueing?.decode.waiting ?? 0];
+  const lopsided = Math.max(atPrefill, atDecode) > LOPSIDED * Math.min(atPrefill, atDecode);
+  const queued = lopsided ? (atPrefill > atDecode ? "prefill" : "decode") : undefined;
+  const evidence = present([
+    known &&
+      `at ${step.step}, prefill is ${formatPercent(known.prefill)} busy and decode's KV cache is ${formatPercent(known.decode)} full`,
+    queueing
+      ? `at ${queueing.step.step}, ${figure(queueing.prefill.waiting)} requests wait for prefill and ${figure(queueing.decode.waiting)} for decode`
+      : "neither role has a queue",
+  ]).join("; ");
+  const lead = `${step.target} runs ${prefill.engines} prefill to ${decode.engines} decode`;
+  const skew = known ? known.prefill / known.decode : 1;
+  const busier = Math.max(skew, 1 / skew) < BALANCED ? undefined : skew > 1 ? "prefill" : "decode";
+  if (!queueing && Math.max(known?.prefill ?? 0, known?.decode ?? 0) < LIGHT)
+    return `${lead}, and the load was too light to judge that: ${evidence}.`;
+  const short = queueing ? queued : busier;
+  if (!short) return `${lead}; keep that ratio: ${evidence}.`;
+  const wanted = (skew * prefill.engines) / decode.engines;
+  const [first, second] = wanted >= 1 ? [wanted, 1] : [1, 1 / wanted];
+  const balance =
+    short === busier ? `, towards ${Number(first.toFixed(1))} to ${Number(second.toFixed(1))} for these lengths` : "";
+  return `${lead}; add ${short} first${balance}: ${evidence}.`;
+}
+
+function splitAdvice(
+  steps: readonly Step[],
+  results: readonly Result[],
+  comparisons: readonly Comparison[],
+): string | undefined {
+  const { baseline, disaggregated } = topologiesOf([...new Set(steps.map(({ target }) => target))]);
+  if (!baseline || !disaggregated) return undefined;
+  const both = (name: string) =>
+    [disaggregated, baseline].map(
+      (target) => results.find((one) => one.target === target && one.name === name)?.estimate,
+    );
+  const [ours = 0, theirs = 0] = [disaggregated, baseline].map((target) =>
+    peak(
+      steps
+        .filter((step) => step.target === target && step.readings?.scope === "engine")
+        .map((step) => step.readings?.devices.length),
+    ),
+  );
+  const [split, whole] = both(SATURATION_RATE);
+  if (!split || !whole) return undefined;
+
+  const perDevice = ours > 0 && theirs > 0;
+  const gain = perDevice
+    ? combine([
+        [1 / ours, split],
+        [-1 / theirs, whole],
+      ])
+    : difference(split, whole);
+  const on = (devices: number): string => (perDevice ? ` on ${devices} device${devices === 1 ? "" : "s"}` : "");
+  const verdict = excludesZero(gain)
+    ? `${gain.value > 0 ? "raises" : "lowers"} the rate served`
+    : "makes no significant difference to the rate served";
+  const rates = `${amount(split.value, "/s")}${on(ours)} against ${amount(whole.value, "/s")}${on(theirs)}`;
+  const alone = comparisons.find(
+    ({ experiment, metric, subject, reference }) =>
+      experiment === "latency" &&
+      metric === "ttftMs" &&
+      subject.target === disaggregated &&
+      reference.target === baseline,
+  );
+  const [shielded, exposed] = both(slowdownName("tpotMs"));
+  return present([
+    `Splitting prefill from decode ${verdict}${perDevice ? " by each device" : ""}: ${rates}${perDevice ? "" : ", on devices that were not counted"}.`,
+    shielded &&
+      exposed &&
+      `Heavy prefills slow each token ${amount(shielded.value, "times")} with it and ${amount(exposed.value, "times")} without.`,
+    alone && `A lone request's first token ${inWords(alone)}.`,
+  ]).join(" ");
+}
+
+/** Whether disaggregation pays, and which role to add to. Nothing where no target is split. */
+export function adviceFor(
+  steps: readonly Step[],
+  results: readonly Result[],
+  comparisons: readonly Comparison[],
+): string[] {
+  const { disaggregated } = topologiesOf([...new Set(steps.map(({ target }) => target))]);
+  const ratios = byTarget(steps).map((own) => {
+    const expected = own[0].target === disaggregated && own.some(({ experiment }) => UNDER_LOAD.includes(experiment));
+    const lack = `${own[0].target}: advice on the prefill-to-decode ratio needs the queues of both roles; name the agents beside its engines with --from.`;
+    return ratioAdvice(own) ?? (expected ? lack : undefined);
+  });
+  return present([splitAdvice(steps, results, comparisons), ...ratios]);
+}

@@ -1,0 +1,218 @@
+import { median } from "simple-statistics";
+import { counted, formatPercent } from "../../../common/text/format.ts";
+import { type ExperimentName, groupBy, present } from "../probe/results/rows.ts";
+import { SLOWDOWNS, throttledShare } from "./bottleneck.ts";
+import { ANALYZERS } from "./experiments/index.ts";
+import { causesOf, SLO_METRICS } from "./overload.ts";
+import type { RunData } from "./read/run.ts";
+import { mannWhitney } from "./stats/mann-whitney.ts";
+import { ends } from "./stats/samples.ts";
+import { type Step, valuesOf } from "./steps.ts";
+import { ALL_METRICS, amount, listed, METRICS } from "./words.ts";
+
+export interface Flag {
+  kind:
+    | "errors"
+    | "few_samples"
+    | "drift"
+    | "throttling"
+    | "probe_bottleneck"
+    | "short_step"
+    | "cached_prompts"
+    | "other_traffic"
+    | "no_usage"
+    | "telemetry"
+    | "incomplete"
+    | "settings"
+    | "note";
+  text: string;
+}
+
+const DRIFT = { p: 0.005, change: 0.1, ms: 1 };
+const THROTTLED = 0.05;
+/** Arrivals at random make latency wander, and a growing backlog is the subject of these. */
+const OPEN_LOOP: readonly ExperimentName[] = ["saturation", "mixed"];
+
+function drift({ rows, experiment }: Step): string | undefined {
+  // As open streams fall out of step, time moves between the first token and the rest.
+  const metrics = experiment === "throughput" ? (["e2eMs"] as const) : ALL_METRICS;
+  for (const metric of OPEN_LOOP.includes(experiment) ? [] : metrics) {
+    const [early, late] = ends(valuesOf(rows, metric));
+    if (early.length < 3) continue;
+    const [before, after] = [median(early), median(late)];
+    const least = Math.max(DRIFT.change * before, metric === "tpotMs" ? 0 : DRIFT.ms);
+    if (Math.abs(after - before) > least && mannWhitney(early, late).cautiousP < DRIFT.p) {
+      return `${METRICS[metric]} went from ${amount(before, "ms")} to ${amount(after, "ms")}`;
+    }
+  }
+  return undefined;
+}
+
+function throttling({ readings }: Step): string | undefined {
+  const reason = [...SLOWDOWNS, "power_cap"].find((one) => throttledShare(readings?.devices ?? [], [one]) >= THROTTLED);
+  return reason && `${reason} for ${formatPercent(throttledShare(readings?.devices ?? [], [reason]))} of the time`;
+}
+
+function cachedPrompts({ rows, experiment, step }: Step): string | undefined {
+  if ((experiment === "prefix-cache" || experiment === "kv-eviction") && step !== "cold") return undefined;
+  // A chat template's own start is cached in every request.
+  const hits = rows.filter(
+    ({ cachedTokens = 0, promptTokens = 0 }) => cachedTokens >= Math.max(128, 0.8 * promptTokens),
+  );
+  return hits.length > 0 ? counted(hits.length, "request") : undefined;
+}
+
+function shortStep({ rows, experiment, level }: Step): string | undefined {
+  const quickest = valuesOf(rows, "e2eMs").reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
+  const spanMs = (1000 * rows.length) / (level || 1);
+  return experiment === "saturation" && Number.isFinite(quickest) && spanMs < 5 * quickest
+    ? amount(spanMs, "ms")
+    : undefined;
+}
+
+/** What to look for in each step, and the sentence around the steps in which it is found. */
+const CHECKS: readonly [Flag["kind"], (step: Step) => string | undefined, (where: string) => string][] = [
+  [
+    "probe_bottleneck",
+    ({ limit }) => (limit?.resource === "probe" ? limit.evidence.replace(/^.*?: /, "") : undefined),
+    (where) => `The probe itself was the bottleneck in ${where}, so those latencies are too high.`,
+  ],
+  [
+    "few_samples",
+    ({ requests, failed, experiment }) =>
+      requests > 0 && requests - failed < (ANALYZERS[experiment].enough ?? 10) ? String(requests - failed) : undefined,
+    (where) => `Too few successful requests in ${where}; raise --requests or --duration.`,
+  ],
+  [
+    "short_step",
+    shortStep,
+    (where) => `Arrivals lasted less than five replies in ${where}, too short to show a limit; raise --duration.`,
+  ],
+  ["drift", drift, (where) => `Latency drifted during ${where}.`],
+  ["throttling", throttling, (where) => `A device was throttled during ${where}.`],
+  [
+    "cached_prompts",
+    cachedPrompts,
+    (where) => `Prompts that should be new came from the cache in ${where}; was this --seed used before?`,
+  ],
+  [
+    "other_traffic",
+    ({ readings }) => (readings?.otherTraffic ? "" : undefined),
+    (where) => `The engines served other traffic during ${where}, so no energy per token is given.`,
+  ],
+];
+
+function stepFlags(steps: readonly Step[]): Flag[] {
+  return CHECKS.flatMap(([kind, check, sentence]) => {
+    const found = steps.flatMap((step) =>
+      present([check(step)]).map(
+        (detail) => `${step.target}'s ${step.experiment}, ${step.step}${detail && ` (${detail})`}`,
+      ),
+    );
+    return found.length > 0
+      ? [
+          {
+            kind,
+            text: sentence(found.length > 2 ? `${found.length} steps, such as ${found[0]}` : found.join(" and ")),
+          },
+        ]
+      : [];
+  });
+}
+
+function errorFlags({ rows }: RunData): Flag[] {
+  return groupBy(
+    rows.filter(({ phase }) => phase !== "warmup"),
+    (row) => `${row.experiment} ${row.target}`,
+  ).flatMap((own) => {
+    const failed = own.filter(({ outcome }) => outcome !== "ok");
+    const [first] = failed;
+    if (!first) return [];
+    const text = `${first.target}'s ${first.experiment}: ${failed.length} of ${own.length} requests failed (${causesOf(failed)}), and no latency includes them.`;
+    return [{ kind: "errors", text: first.detail ? `${text} The first: ${first.detail}` : text }];
+  });
+}
+
+function lacksOf(own: readonly Step[]): string[] {
+  const readings = present(own.map((step) => step.readings));
+  const devices = readings.flatMap((one) => one.devices);
+  const engines = readings.flatMap((one) => one.engines);
+  const from = "run the probe on the engine's node, or name an agent there with --from";
+  if (readings.length === 0)
+    return [`no telemetry (lanes, power, KV usage, queue), so no result is explained; ${from}`];
+  return present([
+    devices.length === 0 ? `no device readings (lanes, power, energy per token); ${from}` : undefined,
+    engines.length === 0
+      ? "no engine metrics (KV usage, queue, preemptions); name the engine's metrics with --endpoint"
+      : undefined,
+    devices.some(({ utilization }) => utilization !== undefined) &&
+    devices.every(({ lanes }) => lanes.tensor === undefined)
+      ? "no tensor lane; accelens doctor on the node says why"
+      : undefined,
+    devices.length > 0 && readings.every(({ powerWatts }) => powerWatts === undefined)
+      ? "no power reading that covers all devices, so no energy per token"
+      : undefined,
+    readings.some(({ scope }) => scope === "node")
+      ? "no device is tied to an engine, so the readings are the node's, and may include other work"
+      : undefined,
+  ]);
+}
+
+function targetFlags(run: RunData, steps: readonly Step[]): Flag[] {
+  const each = groupBy(steps, ({ target }) => target).flatMap((own) => {
+    const flags: Flag[] = run.manifest ? lacksOf(own).map((text) => ({ kind: "telemetry", text })) : [];
+    if (!run.manifest?.simulated && own.some(({ readings }) => readings?.synthetic))
+      flags.push({ kind: "telemetry", text: "the telemetry is a demo agent's synthetic data" });
+    if (own.some(({ rows }) => rows.some((row) => row.outcome === "ok" && row.outputTokens === undefined))) {
+      flags.push({
+        kind: "no_usage",
+        text: "replies came without a usage report, so they have no token counts and no time per token",
+      });
+    }
+    return flags.map((flag) => ({ ...flag, target: own[0].target }));
+  });
+  return groupBy(each, ({ text }) => text).map((same) => ({
+    kind: same[0].kind,
+    text: `${listed(same.map(({ target }) => target))}: ${same[0].text}.`,
+  }));
+}
+
+function runFlags({ manifest, rows }: RunData): Flag[] {
+  if (!manifest)
+    return [{ kind: "incomplete", text: "There is no manifest.json, so there is no telemetry and no --slo." }];
+  const ending = {
+    complete: undefined,
+    interrupted: "was interrupted",
+    failed: "ended with an error",
+    running: "was killed, or is still going",
+  }[manifest.state];
+  const lost = Object.entries(manifest.state === "running" ? {} : manifest.rows).flatMap(([experiment, written]) => {
+    const found = rows.filter((row) => row.experiment === experiment).length;
+    return found === written ? [] : [`${experiment} (${found} of ${written})`];
+  });
+  const unseen = Object.keys(manifest.slo ?? {}).filter((stage) => !SLO_METRICS[stage]);
+  const differ = (["model", "api"] as const).filter(
+    (field) => new Set(manifest.targets.map((target) => target[field])).size > 1,
+  );
+  const flag = (kind: Flag["kind"], when: unknown, text: string): Flag[] => (when ? [{ kind, text }] : []);
+  return [
+    ...flag(
+      "incomplete",
+      ending,
+      `The run ${ending}. Its last step lacks the requests that were still open, which were the slower ones.`,
+    ),
+    ...flag("incomplete", lost.length, `The rows read are not those that the probe wrote: ${listed(lost)}.`),
+    ...flag(
+      "settings",
+      unseen.length,
+      `A client cannot see ${listed(unseen)} time, so that part of --slo is not judged.`,
+    ),
+    ...flag("settings", differ.length, `The targets differ in ${listed(differ)}, and not only in topology.`),
+    ...manifest.notes.map((text) => ({ kind: "note" as const, text })),
+  ];
+}
+
+/** What a reader should know before trusting the figures. */
+export function qualityFlags(run: RunData, steps: readonly Step[]): Flag[] {
+  return [...runFlags(run), ...errorFlags(run), ...stepFlags(steps), ...targetFlags(run, steps)];
+}

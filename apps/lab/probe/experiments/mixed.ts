@@ -1,0 +1,55 @@
+import { formatSeconds } from "../../../../common/text/format.ts";
+import type { Request } from "../client/sender.ts";
+import type { Lab } from "../lab.ts";
+import type { Options } from "../options.ts";
+import { arrivals, type Random } from "../random.ts";
+import type { Experiment } from "./experiment.ts";
+import { halves, inTurn, openLoop, timedCount } from "./patterns.ts";
+
+/** Lengths are multiples of the ordinary ones. */
+const CHAT = { kind: "chat", prompt: 0.5, output: 1 };
+const DOCUMENT = { kind: "document", prompt: 4, output: 1 };
+const SUMMARY = { kind: "summary", prompt: 12, output: 0.5 };
+const WRITING = { kind: "writing", prompt: 0.25, output: 4 };
+
+/** Dealt in this order, so that even a short run has the shares: 50% chat, 20% each of two others, 10% summaries. */
+const DECK = [CHAT, DOCUMENT, CHAT, WRITING, SUMMARY, CHAT, DOCUMENT, CHAT, WRITING, CHAT];
+const SPREAD = 0.5;
+
+/** The mix needs more requests than one level of load does. */
+const spanMs = ({ durationMs }: Options): number => 3 * durationMs;
+
+function draw(lab: Lab, random: Random, index: number): Request {
+  const { kind, prompt, output } = DECK[index % DECK.length] ?? CHAT;
+  const { promptTokens, outputTokens, longTokens } = lab.options;
+  const varied = (tokens: number): number => Math.max(1, Math.round(tokens * (1 + SPREAD * (2 * random() - 1))));
+  // No request needs more context than the longest prompt and an ordinary reply, which were checked.
+  const asked = Math.min(varied(prompt * promptTokens), longTokens);
+  const reply = Math.min(varied(output * outputTokens), longTokens + outputTokens - asked);
+  return { kind, prompt: lab.prompt(asked), outputTokens: reply };
+}
+
+export const mixed: Experiment = {
+  load: (options) =>
+    `${timedCount(options, options.rate, spanMs(options))} requests of up to ${options.longTokens} prompt tokens, ${options.rate} a second, for ${formatSeconds(timedCount(options, options.rate, spanMs(options)) / options.rate)}`,
+  longestPrompt: (options) => options.longTokens,
+  seconds: (options, pace) =>
+    timedCount(options, options.rate, spanMs(options)) / options.rate +
+    2 * pace(options.promptTokens, 2 * options.outputTokens),
+  async run(lab) {
+    const { rate } = lab.options;
+    let dealt = 0;
+    for (const [pass, count] of halves(timedCount(lab.options, rate, spanMs(lab.options))).entries()) {
+      // Every target meets the same lengths at the same times.
+      const offsets = arrivals(lab.random("arrivals", pass), count, (1000 * count) / rate);
+      for (const target of inTurn(lab.targets, pass)) {
+        const random = lab.random("lengths", pass);
+        let index = dealt;
+        await lab.turn({ name: "mix", level: rate, round: pass + 1 }, [target], (send) =>
+          openLoop(lab, send, target, offsets, () => draw(lab, random, index++)),
+        );
+      }
+      dealt += count;
+    }
+  },
+};

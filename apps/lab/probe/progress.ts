@@ -1,0 +1,81 @@
+import { counted, formatSeconds } from "../../../common/text/format.ts";
+import { printable } from "../../../common/text/printable.ts";
+
+const TERMINAL_EVERY_MS = 200;
+const LOG_EVERY_MS = 10_000;
+/** The part of an experiment's planned time that is always taken to be left while it runs. */
+const LAST_STRETCH = 0.05;
+
+export interface Screen {
+  write(text: string): unknown;
+  isTTY?: boolean;
+  columns?: number;
+}
+
+export interface Progress {
+  say(text: string): void;
+  /** The seconds that each experiment should take, in order. */
+  plan(seconds: readonly number[]): void;
+  begin(experiment: string): void;
+  step(name: string): void;
+  count(succeeded: boolean): void;
+  /** Time spent waiting for telemetry, which the plan leaves out. */
+  waited(milliseconds: number): void;
+  close(): void;
+}
+
+/** One line that is redrawn on a terminal, and a line now and then in a log. `now` is the run's own time. */
+export function showProgress(screen: Screen, now: () => number): Progress {
+  let planned: readonly number[] = [];
+  let [index, experiment, step, requests, failed] = [-1, "", "", 0, 0];
+  let [startedAt, waitedMs, beganAtWork, drawnAt] = [0, 0, 0, 0];
+  const worked = (): number => (now() - startedAt - waitedMs) / 1000;
+  const wipe = screen.isTTY ? "\r\x1b[K" : "";
+
+  function secondsLeft(): number {
+    const current = planned[index] ?? 0;
+    const later = planned.slice(index + 1).reduce((total, seconds) => total + seconds, 0);
+    const withWaits = worked() > 10 ? 1 + waitedMs / 1000 / worked() : 1;
+    return Math.ceil((Math.max(current - (worked() - beganAtWork), LAST_STRETCH * current) + later) * withWaits);
+  }
+
+  function draw(): void {
+    if (index < 0) return;
+    drawnAt = performance.now();
+    const counts = counted(requests, "request") + (failed > 0 ? `, ${failed} failed` : "");
+    const parts = [
+      `[${index + 1}/${planned.length}] ${experiment}`,
+      `about ${formatSeconds(secondsLeft())} left`,
+      counts,
+    ];
+    const line = printable([...parts, step].filter(Boolean).join(" · "));
+    screen.write(screen.isTTY ? wipe + line.slice(0, (screen.columns || 80) - 1) : `${line}\n`);
+  }
+
+  const every = screen.isTTY ? TERMINAL_EVERY_MS : LOG_EVERY_MS;
+  const timer = setInterval(() => performance.now() - drawnAt >= every / 2 && draw(), every);
+  return {
+    say: (text) => void screen.write(`${wipe}${printable(text)}\n`),
+    plan(seconds) {
+      [planned, startedAt] = [seconds, now()];
+    },
+    begin(name) {
+      [index, experiment, step, beganAtWork] = [index + 1, name, "", worked()];
+      draw();
+    },
+    step(name) {
+      step = name;
+    },
+    count(succeeded) {
+      requests++;
+      if (!succeeded) failed++;
+    },
+    waited(milliseconds) {
+      waitedMs += milliseconds;
+    },
+    close() {
+      clearInterval(timer);
+      screen.write(wipe);
+    },
+  };
+}

@@ -1,0 +1,159 @@
+import type { Lane } from "../../../agent/model/device.ts";
+import { ABSENT } from "../../../common/text/format.ts";
+import type { Area } from "../../../toolkit/terminal/grid.ts";
+import { BAD, hue, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
+import { drawnWidth } from "../../../toolkit/terminal/text.ts";
+import type { DeviceSummary } from "../data/device-summary.ts";
+import { LANE_KINDS, ratioOf, UTILIZATION } from "../data/kinds.ts";
+import type { PanelForm } from "../state.ts";
+import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
+import { CARD_LEAST_WIDTH, cardHeight, drawCard } from "./device-card.ts";
+import { share } from "./layout.ts";
+import * as marks from "./marks.ts";
+import { drawMemoryMeter, drawMeter, MEMORY_TEXT_WIDTH, tenantStyle } from "./meters.ts";
+
+type Devices = readonly DeviceSummary[];
+
+export interface Panel {
+  height: number;
+  draw(area: Area): void;
+}
+
+function cards(devices: Devices, width: number): Panel {
+  const rows = Math.ceil(devices.length / Math.max(1, Math.floor(width / CARD_LEAST_WIDTH)));
+  const columns = Math.ceil(devices.length / rows);
+  const height = cardHeight(devices, Math.floor(width / columns));
+  return {
+    height: rows * height,
+    draw(area) {
+      for (const [index, summary] of devices.entries()) {
+        const [x, size] = share(width, index % columns, columns);
+        drawCard(area.part(x, Math.floor(index / columns) * height, size, height), summary);
+      }
+    },
+  };
+}
+
+function nameColumn(devices: Devices): Column<DeviceSummary> {
+  const unified = devices.some(({ device }) => device.memoryKind === "unified");
+  const longest = Math.min(12, Math.max(...devices.map(({ device }) => drawnWidth(device.device))));
+  return {
+    title: "",
+    width: 2 + longest + (unified ? 2 : 0),
+    cell: (it) => [...marks.deviceTitle(it), [it.device.memoryKind === "unified" ? " ∪" : "", MUTED]],
+  };
+}
+
+function laneColumn(lane: Lane, optional: number): Column<DeviceSummary> {
+  const { label, read } = LANE_KINDS[lane];
+  const width = Math.max(4, label.length);
+  return {
+    title: label.toUpperCase(),
+    width,
+    right: true,
+    optional,
+    cell: (it) => [marks.reading("ratio", read(it.device))],
+  };
+}
+
+const utilization = (it: DeviceSummary, area: Area): undefined =>
+  drawMeter(area, it.device.utilization, hue(UTILIZATION.hue));
+const busiestLane = (it: DeviceSummary): Line => marks.busiestLaneLine(it) ?? [[ABSENT, MUTED]];
+
+function users({ tenants: [first, ...others], device, allocatedTo }: DeviceSummary): Line {
+  if (!device.up) return [["down", BAD]];
+  return first
+    ? [
+        [first.name, tenantStyle(first.index)],
+        [others.length > 0 ? ` +${others.length}` : "", MUTED],
+      ]
+    : [[allocatedTo ?? "", MUTED]];
+}
+
+const ROW_COLUMNS: readonly Column<DeviceSummary>[] = [
+  { title: "MODEL", width: 14, grows: 6, optional: 6, cell: (it) => [[marks.shortModel(it.device), MUTED]] },
+  { title: "UTIL", width: 9, grows: 16, cell: utilization },
+  { title: "TOP LANE", width: 11, optional: 1, cell: busiestLane },
+  ...(["sm", "tensor", "dram"] as const).map((lane) => laneColumn(lane, 8)),
+  ...(["nvenc", "nvdec"] as const).map((lane) => laneColumn(lane, 7)),
+  { title: "VRAM", width: MEMORY_TEXT_WIDTH + 6, grows: 20, cell: (it, area) => drawMemoryMeter(area, it) },
+  {
+    title: "KV",
+    width: 4,
+    right: true,
+    optional: 3,
+    cell: (it) => [marks.reading("ratio", it.kvUsage, marks.kvStyle(it.kvUsage))],
+  },
+  { title: "POWER", width: 9, right: true, optional: 4, cell: (it) => [marks.powerSpan(it.device)] },
+  { title: "TEMP", width: 4, right: true, optional: 5, cell: (it) => [marks.temperatureSpan(it.device)] },
+  { title: "USED BY", width: 8, grows: 20, optional: 2, cell: users },
+];
+
+const ROW_LEAST_WIDTH = 80;
+
+function rows(devices: Devices, width: number, most: number): Panel {
+  const needed = Math.ceil(devices.length / Math.max(1, most - 1));
+  const columns = Math.max(1, Math.min(needed, Math.floor(width / ROW_LEAST_WIDTH)));
+  const count = Math.ceil(devices.length / columns);
+  const size = Math.floor((width + 2) / columns) - 2;
+  const wide = ROW_COLUMNS.map((column) => ({ ...column, width: Math.max(column.width, widest(column, devices)) }));
+  const placed = placeColumns([nameColumn(devices), ...wide], size);
+  return {
+    height: count + 1,
+    draw(area) {
+      for (const [index, summary] of devices.entries()) {
+        const part = area.part(Math.floor(index / count) * (size + 2), 0, size);
+        if (index % count === 0) drawTitles(part, placed);
+        drawRow(part.row(1 + (index % count)), placed, summary);
+      }
+    },
+  };
+}
+
+/** Power of 1000 W and more, and 100°C, need more than their usual room. */
+function widest({ title }: Column<DeviceSummary>, devices: Devices): number {
+  const span = title === "POWER" ? marks.powerSpan : title === "TEMP" ? marks.temperatureSpan : undefined;
+  return span ? Math.min(12, Math.max(...devices.map(({ device }) => drawnWidth(span(device)[0])))) : 0;
+}
+
+const CELL_COLUMNS: readonly Column<DeviceSummary>[] = [
+  { title: "util", width: 4, grows: 12, optional: 1, cell: utilization },
+  { title: "lane", width: 11, optional: 3, cell: busiestLane },
+  {
+    title: "memory",
+    width: 8,
+    optional: 2,
+    cell: ({ device }) => marks.labelled("mem", "ratio", ratioOf(device.memoryUsedBytes, device.memoryTotalBytes), 0),
+  },
+];
+const CELL_WIDTHS = [38, 24, 18];
+
+/** One cell for each device, down to its state glyph alone. */
+function grid(devices: Devices, width: number, most: number): Panel {
+  const name = nameColumn(devices);
+  const fewest = Math.ceil(devices.length / Math.max(1, most));
+  const sizes = [...CELL_WIDTHS, name.width + 6, name.width + 1, 2];
+  const least = sizes.find((size) => size * fewest <= width + 1) ?? 1;
+  const columns = Math.min(devices.length, Math.floor((width + (least > 1 ? 1 : 0)) / least));
+  const size = least > 2 ? Math.floor((width + 1) / columns) : least;
+  const placed = placeColumns([name, ...CELL_COLUMNS], size - (size > name.width + 6 ? 2 : 1));
+  return {
+    height: Math.min(most, Math.ceil(devices.length / columns)),
+    draw(area) {
+      for (const [index, summary] of devices.entries()) {
+        const cell = area.part((index % columns) * size, Math.floor(index / columns), size, 1);
+        if (size > 2) drawRow(cell, placed, summary);
+        else cell.line(0, 0, [marks.stateMark(summary)]);
+      }
+    },
+  };
+}
+
+/** The richest form, from `form` on, that is at most `most` rows high. */
+export function devicePanel(devices: Devices, form: PanelForm, width: number, most: number): Panel {
+  if (devices.length === 0 || width < 1) return { height: 0, draw() {} };
+  const richer = [cards(devices, width), rows(devices, width, most)].slice(
+    form === "grid" ? 2 : form === "rows" ? 1 : 0,
+  );
+  return richer.find((panel) => panel.height <= most) ?? grid(devices, width, most);
+}

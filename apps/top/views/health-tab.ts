@@ -1,0 +1,76 @@
+import type { Finding } from "../../../agent/model/finding.ts";
+import type { Snapshot, SourceState, SourceStatus } from "../../../agent/model/snapshot.ts";
+import { formatSeconds } from "../../../common/text/format.ts";
+import type { Area } from "../../../toolkit/terminal/grid.ts";
+import { ACCENT, BAD, BOLD, GOOD, type Line, MUTED, type Span, WARN } from "../../../toolkit/terminal/style.ts";
+import { wrapped } from "../../../toolkit/terminal/text.ts";
+import type { Controls } from "./controls.ts";
+import { findingMark, severityStyle } from "./marks.ts";
+import { drawScrollingLines } from "./scroll.ts";
+
+const READABLE_WIDTH = 140;
+
+function sourceMark(state: SourceState): Span {
+  if (state === "ok") return ["●", GOOD];
+  return state === "failed" ? ["✗", BAD] : state === "degraded" ? ["⚠", WARN] : ["○", MUTED];
+}
+
+/** What is wrong comes first, where a short screen still shows it. */
+function rankOf({ state }: SourceStatus): number {
+  return [state === "failed", state === "degraded", state === "ok", true].indexOf(true);
+}
+
+function advice(indent: number, text: string | undefined, width: number): Line[] {
+  return text ? wrapped([[`${" ".repeat(indent)}→ `, ACCENT]], text, width) : [];
+}
+
+function findingLines(finding: Finding, now: number, width: number): Line[] {
+  const { severity, kind, since } = finding;
+  const age = formatSeconds(Math.max(0, Math.round((now - since) / 1000)));
+  return [
+    ...wrapped([[" "], findingMark(finding), [" "]], finding.summary, width, BOLD),
+    ...wrapped([[`   ${severity} `, severityStyle(severity)]], `${kind}, for ${age}`, width, MUTED),
+    ...finding.evidence.flatMap((fact) => wrapped([["   · ", MUTED]], fact, width)),
+    ...advice(3, finding.advice, width),
+    [],
+  ];
+}
+
+function sourceLines({ source, state, detail, fix, notes = [] }: SourceStatus, width: number): Line[] {
+  const mark = sourceMark(state);
+  const lead: Line = [[" "], mark, [` ${source.padEnd(11)} `, BOLD], [`${state.padEnd(8)} `, mark[1]]];
+  const indent = width < 70 ? 3 : 24;
+  const indented = (text: string): Line[] => wrapped([[" ".repeat(indent)]], text, width, MUTED);
+  return [
+    ...(!detail ? [lead] : indent > 3 ? wrapped(lead, detail, width, MUTED) : [lead, ...indented(detail)]),
+    ...advice(indent, fix, width),
+    ...notes.flatMap((note) => [...indented(note.detail), ...advice(indent, note.fix, width)]),
+  ];
+}
+
+/** Each reason why lanes are missing, with the devices that it concerns. */
+export function laneHints({ devices }: Snapshot): string[] {
+  const names = new Map<string, string[]>();
+  for (const { device, laneHint, up } of devices) {
+    if (up && laneHint) names.set(laneHint, [...(names.get(laneHint) ?? []), device]);
+  }
+  return [...names].map(
+    ([hint, [first, ...others]]) => `${first}${others.length > 0 ? ` +${others.length}` : ""}: ${hint}`,
+  );
+}
+
+export function drawHealthTab(controls: Controls, area: Area, snapshot: Snapshot): void {
+  const width = Math.min(READABLE_WIDTH, area.width - 2);
+  const findings = snapshot.findings.flatMap((finding) => findingLines(finding, snapshot.time, width));
+  const hints = laneHints(snapshot).flatMap((hint) => wrapped([[" ○ ", MUTED]], hint, width));
+  const heading = (text: string): Line => [[text, ACCENT | BOLD]];
+  drawScrollingLines(controls, "health", area, [
+    heading("Findings"),
+    ...(findings.length > 0 ? findings : [[[" None.", MUTED] as const], []]),
+    heading("Sources"),
+    ...snapshot.sources
+      .toSorted((one, other) => rankOf(one) - rankOf(other))
+      .flatMap((source) => sourceLines(source, width)),
+    ...(hints.length > 0 ? [[], heading("Missing lanes"), ...hints] : []),
+  ]);
+}

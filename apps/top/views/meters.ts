@@ -1,0 +1,68 @@
+import type { Area } from "../../../toolkit/terminal/grid.ts";
+import { FAINT, hue, type Line, MUTED, type Span, type Style } from "../../../toolkit/terminal/style.ts";
+import { drawnWidth } from "../../../toolkit/terminal/text.ts";
+import type { DeviceSummary, Tenant } from "../data/device-summary.ts";
+import { clamp } from "./layout.ts";
+import { memoryText, reading } from "./marks.ts";
+
+const LEAST_BAR = 3;
+const PERCENT_WIDTH = 4;
+
+/** Puts the value against the right edge, and returns the room that is left for a bar. */
+function beside(area: Area, value: Span, valueWidth: number): Area {
+  area.lineRight(0, [value]);
+  const width = area.width - Math.max(valueWidth, drawnWidth(value[0])) - 1;
+  return area.part(0, 0, width < LEAST_BAR ? 0 : width, 1);
+}
+
+/** A bar and its value. An absent reading has no bar, so it never looks like 0. */
+export function drawMeter(
+  area: Area,
+  ratio: number | undefined,
+  style: Style,
+  value: Span = reading("ratio", ratio),
+  valueWidth = PERCENT_WIDTH,
+): undefined {
+  const bar = beside(area, value, valueWidth);
+  if (ratio === undefined) return;
+  const filled = Math.round(clamp(ratio, 0, 1) * bar.width);
+  bar.fill(0, 0, filled, "■", style);
+  bar.fill(filled, 0, bar.width - filled, "·", FAINT);
+}
+
+const TENANT_HUES = [1, 3, 7, 6, 4, 9, 5, 8];
+
+export function tenantStyle(index: number): Style {
+  return hue(TENANT_HUES[index % TENANT_HUES.length] ?? 0);
+}
+
+export function tenantLine({ name, index }: Tenant): Line {
+  return [["■ ", tenantStyle(index)], [name]];
+}
+
+export const MEMORY_TEXT_WIDTH = 13;
+
+/**
+ * One stretch for each workload, then what is in use by nobody known. Engines do not say how many bytes their cache
+ * takes, so an engine's stretch is a gauge of its cache: solid as far as that is in use, and hollow after.
+ */
+export function drawMemoryMeter(
+  area: Area,
+  { device, tenants }: DeviceSummary,
+  valueWidth = MEMORY_TEXT_WIDTH,
+): undefined {
+  const { memoryUsedBytes: used, memoryTotalBytes: total } = device;
+  const bar = beside(area, [memoryText(used, total), used === undefined ? MUTED : 0], valueWidth);
+  if (used === undefined || !total) return;
+  const cellAt = (bytes: number): number => Math.round(clamp(Math.min(bytes, used) / total, 0, 1) * bar.width);
+  bar.fill(0, 0, bar.width, "·", FAINT);
+  bar.fill(0, 0, cellAt(used), "▪", MUTED);
+  let bytes = 0;
+  for (const { memoryBytes = 0, kvUsage = 1, index } of tenants) {
+    const start = cellAt(bytes);
+    bytes += memoryBytes;
+    const cells = cellAt(bytes) - start;
+    bar.fill(start, 0, cells, "□", tenantStyle(index));
+    bar.fill(start, 0, Math.round(cells * clamp(kvUsage, 0, 1)), "■", tenantStyle(index));
+  }
+}
