@@ -1,4 +1,4 @@
-// `npm run drill`; see docs/drills.md.
+// `npm run drill`; see docs/testing.md#fault-drills.
 import { randomInt } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError } from "commander";

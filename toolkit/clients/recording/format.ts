@@ -1,4 +1,4 @@
-// docs/recording.md describes the format.
+// docs/top.md#recording describes the format.
 
 export const RECORDING_VERSION = 1;
 export const MAGIC = "accelens-recording ";

@@ -17,7 +17,7 @@ function readAll(file: string) {
   };
 }
 
-/** Where each frame starts, read as docs/recording.md describes it. The last entry is the end of the file. */
+/** Where each frame starts, read as docs/top.md#recording describes it. The last entry is the end of the file. */
 function boundariesOf(bytes: Buffer) {
   const starts = [bytes.indexOf("\n") + 1];
   while (starts.at(-1)! < bytes.length) starts.push(starts.at(-1)! + 12 + bytes.readUInt32BE(starts.at(-1)! + 7));
