@@ -12,7 +12,7 @@ import { eventually, ROOT, scratch } from "../support/processes.ts";
 it("serves the vendor that docs/architecture.md writes", async () => {
   const folder = scratch();
   const [, example] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/architecture.md"), "utf8"))!;
-  writeFileSync(join(folder, "acme.mts"), example.replaceAll('from "../', `from "${ROOT}agent/`));
+  writeFileSync(join(folder, "acme.mts"), example.replaceAll('from "../', `from "${ROOT}agent/vendors/`));
   writeFileSync(join(folder, "acme-smi"), "#!/bin/sh\necho 0 ACME-1F3A 87.5\n", { mode: 0o755 });
 
   const { acme } = await import(join(folder, "acme.mts"));

@@ -40,13 +40,13 @@ export async function run() {
   const target = { libraries: [dcgm.library], host, mayEmbed: true, periodMs: 1000 };
   const gpus = EIGHT.map((index) => ({ uuid: uuidOf(index), partitions: [] }));
   const results = Object.entries({
-    NVML: await hourlyPeaks("nvidia/reader/main.js", {
+    NVML: await hourlyPeaks("vendors/nvidia/nvml/reader/main.js", {
       libraries: [nvml.library],
       initPatienceMs: 10_000,
       intervalMs: 1000,
       events: true,
     }),
-    DCGM: await hourlyPeaks("dcgm/child.js", { kind: "watch", target, gpus }, { kind: "read" }),
+    DCGM: await hourlyPeaks("vendors/nvidia/dcgm/child.js", { kind: "watch", target, gpus }, { kind: "read" }),
   });
   const hours = [1, 2, 4, 8, 12, 18, 24];
   console.log(

@@ -1,6 +1,6 @@
 // A driver process that does what each request tells it to.
 import { writeSync } from "node:fs";
-import { runDriver } from "../../../dist/agent/access/driver/child.js";
+import { runDriver } from "../../../../dist/agent/access/driver/child.js";
 
 const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 

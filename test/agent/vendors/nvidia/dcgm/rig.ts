@@ -1,11 +1,11 @@
 import type { onTestFinished } from "vitest";
 import type { Device } from "../../../../../agent/model/device.ts";
 import { noFacts, type Source, type SourceResult } from "../../../../../agent/model/source.ts";
+// The source starts a process from its own compiled folder.
+import { dcgm } from "../../../../../dist/agent/vendors/nvidia/dcgm/index.js";
 import { uuidOf } from "../../../../simulators/nvml/index.ts";
 import { aContext, aDevice, fakeClock } from "../../../../support/builders.ts";
 import { eventually } from "../../../../support/processes.ts";
-// The source starts a process from its own compiled folder.
-import { dcgm } from "../../../dist/agent/vendors/nvidia/dcgm/index.js";
 
 export function aGpu(index: number, fields: Partial<Device> = {}) {
   return aDevice({ index, uuid: uuidOf(index), model: "Tesla T4", laneSource: "none", ...fields });

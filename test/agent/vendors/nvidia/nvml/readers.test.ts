@@ -1,9 +1,9 @@
 import { expect, it, onTestFinished } from "vitest";
+import { Inventory } from "../../../../../dist/agent/vendors/nvidia/nvml/inventory.js";
+import { Readers } from "../../../../../dist/agent/vendors/nvidia/nvml/readers.js";
 import { simulateNvml } from "../../../../simulators/nvml/index.ts";
 import { fakeClock } from "../../../../support/builders.ts";
 import { eventually, scratch } from "../../../../support/processes.ts";
-import { Inventory } from "../../../dist/agent/vendors/nvidia/nvml/inventory.js";
-import { Readers } from "../../../dist/agent/vendors/nvidia/nvml/readers.js";
 
 it("gives up a hung start as soon as a later process gets through", async () => {
   const simulator = simulateNvml(["h100"]);
