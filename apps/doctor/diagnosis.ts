@@ -1,10 +1,11 @@
 import type { Listener } from "../../agent/model/endpoint.ts";
 import type { Note, Snapshot } from "../../agent/model/snapshot.ts";
+import type { Table } from "../../common/table.ts";
 import { ABSENT, counted } from "../../common/text/format.ts";
-import * as report from "../../exporters/report.ts";
+import * as report from "../../exporters/tables/snapshot-tables.ts";
 import { printJson, printReport } from "../../toolkit/report/print.ts";
 
-function identityTable({ devices }: Snapshot): report.Table {
+function identityTable({ devices }: Snapshot): Table {
   return {
     title: "Devices",
     columns: ["Device", "Model", "State", "Driver", "Lanes from"],
@@ -17,7 +18,7 @@ function identityTable({ devices }: Snapshot): report.Table {
   };
 }
 
-function listenerTable(listeners: Listener[]): report.Table {
+function listenerTable(listeners: Listener[]): Table {
   return {
     title: "Listeners",
     columns: ["Address", "Port", "PID", "Process", "Tried", "Why"],
@@ -27,7 +28,7 @@ function listenerTable(listeners: Listener[]): report.Table {
   };
 }
 
-function compatTable(notes: Note[]): report.Table {
+function compatTable(notes: Note[]): Table {
   return {
     title: "Compatibility names",
     columns: ["Not supplied"],

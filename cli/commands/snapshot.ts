@@ -17,7 +17,7 @@ export const snapshot: Command = {
     const { snapshot: reading } = await sampleOnce(setting);
     const [{ printJson, printReport }, report] = await Promise.all([
       import("../../toolkit/report/print.ts"),
-      import("../../exporters/report.ts"),
+      import("../../exporters/tables/snapshot-tables.ts"),
     ]);
     if (setting(json)) {
       printJson(reading);

@@ -1,6 +1,7 @@
 import type { Snapshot } from "../../agent/model/snapshot.ts";
+import { hasContent, type Table, tableAsHtml } from "../../common/table.ts";
 import { escapeHtml } from "../../common/text/escape.ts";
-import * as report from "../report.ts";
+import * as report from "../tables/snapshot-tables.ts";
 
 const ROUTES = ["metrics", "metrics/endpoints", "api/v1/snapshot", "api/v1/history", "api/v1/targets"];
 const REFRESH_SECONDS = 5;
@@ -13,21 +14,13 @@ h1 { font-size: 1.5rem; margin: 0; } h2 { font-size: 1.05rem; margin: 1.6rem 0 .
 p { margin: .25rem 0; } nav a { margin-right: 1rem; } section { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid var(--line); white-space: nowrap; }
-th, .dim { color: var(--dim); font-weight: normal; } td.remarks { white-space: normal; width: 70%; }
+th, .dim, .empty { color: var(--dim); font-weight: normal; } td.remarks { white-space: normal; width: 70%; }
 .critical td:not(.remarks) { color: var(--critical); font-weight: 600; }
 .warning td:not(.remarks) { color: var(--warning); font-weight: 600; }
 .demo { background: #ffd33d; color: #000; padding: .3rem .6rem; margin-bottom: .8rem; font-weight: 600; }`;
 
-function section({ title, columns, rows, empty }: report.Table): string {
-  if (rows.length === 0) return empty ? `<h2>${title}</h2><p class="dim">${escapeHtml(empty)}</p>` : "";
-  const hasRemarks = rows.some(({ remarks }) => remarks?.some(Boolean));
-  const head = [...columns, ...(hasRemarks ? [""] : [])].map((column) => `<th>${column}</th>`);
-  const body = rows.map(({ cells, remarks = [], alarm = "" }) => {
-    const sentences = remarks.flatMap((remark) => (remark ? [escapeHtml(remark)] : [])).join("<br>");
-    const last = hasRemarks ? `<td class="remarks">${sentences}</td>` : "";
-    return `<tr class="${alarm}">${cells.map((cell) => `<td>${escapeHtml(cell)}</td>`).join("")}${last}</tr>`;
-  });
-  return `<section><h2>${title}</h2><table><tr>${head.join("")}</tr>${body.join("")}</table></section>`;
+function section(table: Table): string {
+  return hasContent(table) ? `<section><h2>${escapeHtml(table.title)}</h2>${tableAsHtml(table)}</section>` : "";
 }
 
 export function statusPage(snapshot: Snapshot): string {

@@ -1,35 +1,17 @@
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import { alignColumns } from "../../common/table.ts";
+import { hasContent, type Table, tableAsText } from "../../common/table.ts";
 import { printable } from "../../common/text/printable.ts";
-import { DEMO_NOTICE, type Table } from "../../exporters/report.ts";
+import { DEMO_NOTICE } from "../../exporters/tables/snapshot-tables.ts";
 
-const REMARK_INDENT = "      ";
+/** Below this width, wrapping makes a sentence harder to read than letting the terminal fold it. */
+const MIN_COLUMNS = 36;
 
-/** Wraps on a terminal only: a pipe gets whole sentences, for grep. */
-function remarkLines(remark: string): string[] {
-  const room = process.stdout.isTTY
-    ? Math.max(30, process.stdout.columns - REMARK_INDENT.length - 1)
-    : Number.POSITIVE_INFINITY;
-  const lines: string[] = [];
-  for (const word of printable(remark).split(" ")) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + word.length < room) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return lines.map((line) => REMARK_INDENT + line);
-}
-
-function tableLines({ title, columns, rows, empty }: Table): string[] {
-  if (rows.length === 0) return empty ? ["", title, `  ${empty}`] : [];
-  const [head, ...lines] = alignColumns([
-    columns.map((column) => column.toUpperCase()),
-    ...rows.map((row) => row.cells),
-  ]);
-  const body = rows.flatMap(({ remarks = [], alarm }, index) => [
-    `${alarm ? "!" : " "} ${lines[index]}`,
-    ...remarks.flatMap((remark) => (remark ? remarkLines(remark) : [])),
-  ]);
-  return ["", title, `  ${head}`, ...body];
+/** A titled table for standard output. It is wrapped on a terminal only, so that grep finds whole sentences in a pipe. */
+function tableLines(table: Table): string[] {
+  if (!hasContent(table)) return [];
+  const width = process.stdout.isTTY ? Math.max(MIN_COLUMNS, process.stdout.columns - 1) : undefined;
+  const columns = table.columns.map((column) => column.toUpperCase());
+  return ["", printable(table.title), ...tableAsText({ ...table, columns }, width)];
 }
 
 export function printReport(snapshot: Snapshot, summary: string, tables: Table[]): void {

@@ -1,4 +1,4 @@
-import { columnsOf } from "../../common/table.ts";
+import { columnsOf } from "../../common/text/width.ts";
 import { FAINT, INVERSE, type Line, type Style, TEXT } from "./style.ts";
 import { drawable, drawnWidth, lineWidth } from "./text.ts";
 

@@ -1,4 +1,4 @@
-import { columnsOf } from "../../common/table.ts";
+import { columnsOf } from "../../common/text/width.ts";
 import { BLANK, CODE_MASK, COVERED, type Grid, STYLE_SHIFT } from "./grid.ts";
 import type { Style } from "./style.ts";
 import { createPalette, type Look } from "./theme.ts";

@@ -1,5 +1,6 @@
-import { widthOf } from "../../common/table.ts";
 import { printable } from "../../common/text/printable.ts";
+import { widthOf } from "../../common/text/width.ts";
+import { wrapWords } from "../../common/text/wrap.ts";
 import type { Line, Span, Style } from "./style.ts";
 
 /** ASCII and the view's own symbols: one cell each, with nothing to clean. */
@@ -64,14 +65,9 @@ export function flowed(items: readonly Line[], width: number, gap = "  "): Line[
 /** A paragraph after `lead`, with its later lines indented to match. */
 export function wrapped(lead: Line, text: string, width: number, style?: Style): Line[] {
   const indent = lineWidth(lead);
-  const room = Math.max(2, width - indent);
-  const words = drawable(text.replace(/\s+/g, " "))
-    .split(" ")
-    .flatMap((word) =>
-      drawnWidth(word) <= room ? word : packed([...word], drawnWidth, room, 0).map((part) => part.join("")),
-    );
-  return packed(words, drawnWidth, room, 1).map((row, index) => [
-    ...(index === 0 ? lead : [[" ".repeat(indent)] as const]),
-    [row.join(" "), style],
-  ]);
+  const lines = wrapWords(drawable(text), width - indent, { cutLongWords: true });
+  return lines.map((line, index): Line => {
+    const start: Line = index === 0 ? lead : [[" ".repeat(indent)]];
+    return [...start, [line, style]];
+  });
 }

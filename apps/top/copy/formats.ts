@@ -1,6 +1,9 @@
+import { stringify } from "csv-stringify/sync";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
-import { escapeHtml, escapeMarkdown, spreadsheetText } from "../../../common/text/escape.ts";
+import { type Table, tableAsHtml, tableAsMarkdown } from "../../../common/table.ts";
+import { spreadsheetText } from "../../../common/text/escape.ts";
 import { ABSENT, formatBytes } from "../../../common/text/format.ts";
+import { printable } from "../../../common/text/printable.ts";
 import type { History } from "../data/history.ts";
 import type { Unit } from "../data/kinds.ts";
 import { type SeriesRow, STATISTICS, statisticsOf } from "../data/statistics.ts";
@@ -26,47 +29,41 @@ function sourceTitle({ agent }: Snapshot): string {
   return agent.demo ? "Source (DEMO)" : "Source";
 }
 
-function readableCells({ snapshot, history, rows }: Copied): string[][] {
-  const body = rows.map(({ subject, track }) => {
-    const figures = statisticsOf(history, track).map((value) => formatFinely(track.kind.unit, value));
-    return [subject.name, track.kind.label, ...figures];
-  });
-  return [[sourceTitle(snapshot), "Series", ...STATISTICS], ...body];
+/** The Table tab with its figures as they are shown. `name` prepares the two cells that hold outside text. */
+function readableTable({ snapshot, history, rows }: Copied, name: (text: string) => string): Table {
+  const names = [sourceTitle(snapshot), "Series"];
+  return {
+    title: "Series",
+    columns: [...names, ...STATISTICS],
+    rightAligned: STATISTICS.map((_, index) => names.length + index),
+    rows: rows.map(({ subject, track }) => {
+      const figures = statisticsOf(history, track).map((value) => formatFinely(track.kind.unit, value));
+      return { cells: [name(subject.name), name(track.kind.label), ...figures] };
+    }),
+  };
 }
 
 function markdown(copied: Copied): string {
-  const [header, ...body] = readableCells(copied).map((cells) => `| ${cells.map(escapeMarkdown).join(" | ")} |\n`);
-  return `${header}|---|---|${"--:|".repeat(STATISTICS.length)}\n${body.join("")}`;
+  return `${tableAsMarkdown(readableTable(copied, printable))}\n`;
 }
 
+/** Spreadsheets open HTML too and run the formulas in its cells, so names are guarded as they are for TSV. */
 function html(copied: Copied): string {
-  const row = (cells: readonly string[], index: number): string => {
-    const tag = index === 0 ? "th" : "td";
-    // Spreadsheets open HTML too, and run the formulas of its cells. Figures are our own text.
-    const safe = cells.map((cell, column) => escapeHtml(column < 2 ? spreadsheetText(cell) : cell));
-    return `<tr>${safe.map((cell) => `<${tag}>${cell}</${tag}>`).join("")}</tr>\n`;
-  };
-  return `<meta charset="utf-8">\n<table>\n${readableCells(copied).map(row).join("")}</table>\n`;
+  return `<meta charset="utf-8">\n${tableAsHtml(readableTable(copied, spreadsheetText))}\n`;
 }
 
 const UNIT_NAMES: Partial<Record<Unit, string>> = { ratio: "%", count: "", "/s": "per second" };
 
 /** Plain numbers and a unit column, so that a spreadsheet can calculate with them. An absent one is an empty cell. */
 function tsv({ snapshot, history, rows }: Copied): string {
-  const text = (cell: string): string => {
-    const safe = spreadsheetText(cell);
-    return safe.includes('"') ? `"${safe.replaceAll('"', '""')}"` : safe;
-  };
   const body = rows.map(({ subject, track }) => {
     const { label, unit } = track.kind;
     const figures = statisticsOf(history, track).map((value) =>
       value === undefined ? "" : Number((unit === "ratio" ? value * 100 : value).toPrecision(6)),
     );
-    return [text(subject.name), text(label), ...figures, UNIT_NAMES[unit] ?? unit];
+    return [spreadsheetText(subject.name), spreadsheetText(label), ...figures, UNIT_NAMES[unit] ?? unit];
   });
-  return [[sourceTitle(snapshot), "Series", ...STATISTICS, "Unit"], ...body]
-    .map((cells) => `${cells.join("\t")}\n`)
-    .join("");
+  return stringify([[sourceTitle(snapshot), "Series", ...STATISTICS, "Unit"], ...body], { delimiter: "\t" });
 }
 
 function listed(parts: readonly (string | false | undefined)[]): string {

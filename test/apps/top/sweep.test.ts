@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { widthOf } from "../../../common/table.ts";
+import { widthOf } from "../../../common/text/width.ts";
 import { demoSnapshots, feedOf } from "../../../scripts/pictures/demo-node.ts";
 import { createPainter, frameText } from "../../../toolkit/terminal/paint.ts";
 import { emulator, nodeOf, PLAIN, viewOf } from "../../support/top.ts";

@@ -1,6 +1,7 @@
 // A snapshot as tables of plain text, shared by the status page, `snapshot` and `doctor`.
-import { type Activity, type Device, LANES } from "../agent/model/device.ts";
-import type { Snapshot } from "../agent/model/snapshot.ts";
+import { type Activity, type Device, LANES } from "../../agent/model/device.ts";
+import type { Snapshot } from "../../agent/model/snapshot.ts";
+import type { Table } from "../../common/table.ts";
 import {
   ABSENT,
   formatByteRate,
@@ -11,22 +12,7 @@ import {
   formatPercent,
   formatSeconds,
   formatWatts,
-} from "../common/text/format.ts";
-
-export interface Row {
-  cells: string[];
-  /** Sentences that belong under the row. */
-  remarks?: (string | undefined)[];
-  alarm?: "critical" | "warning";
-}
-
-export interface Table {
-  title: string;
-  columns: string[];
-  rows: Row[];
-  /** Shown when there are no rows. Without it such a table is left out. */
-  empty?: string;
-}
+} from "../../common/text/format.ts";
 
 export const DEMO_NOTICE = "DEMO: synthetic data, not this machine";
 
