@@ -1,32 +1,7 @@
 import type { EngineReading } from "./engine.ts";
+import type { Endpoint } from "./schemas/endpoint.ts";
 
-/** A plain gauge or counter of an endpoint that is no known engine. */
-export interface PlainSeries {
-  /** The name with its labels, as in `frames_total{camera="2"}`. */
-  name: string;
-  kind: "gauge" | "counter";
-  value: number;
-}
-
-export interface Endpoint {
-  /** `host:port`; unique in a snapshot. */
-  endpoint: string;
-  /** Without credentials or query. */
-  url: string;
-  origin: "discovered" | "configured";
-  up: boolean;
-  /** Why it is down, or what was left out of a body that was read. */
-  detail?: string;
-  fix?: string;
-  /** `Clock.now()` at the reading: the time base for this endpoint's rates. */
-  at: number;
-  /** The listening process. */
-  pid?: number;
-  namespace?: string;
-  pod?: string;
-  malformedLines?: number;
-  series?: PlainSeries[];
-}
+export type * from "./schemas/endpoint.ts";
 
 /** An endpoint as its source saw it. */
 export interface EndpointSample {

@@ -1,10 +1,7 @@
 import type { RoleSign } from "./engine.ts";
+import type { PodOwner } from "./schemas/pod.ts";
 
-export interface PodOwner {
-  /** `Deployment`, `StatefulSet`, `Job`, … */
-  kind: string;
-  name: string;
-}
+export type * from "./schemas/pod.ts";
 
 /** A pod of this node. One source reports each pod once. */
 export interface Pod {
@@ -26,16 +23,4 @@ export interface Pod {
   finished?: boolean;
   /** The device ids that a GPU-sharing scheduler chose: one list for each container that has any, in order. */
   scheduledDevices?: string[][];
-}
-
-/** The kubelet gave this device, or this partition of it, to this container. */
-export interface Allocation {
-  uuid: string;
-  /** `Partition.partition`, or a range of NPU cores such as `0-1`. */
-  partition?: string;
-  namespace: string;
-  pod: string;
-  container: string;
-  /** `nvidia.com/gpu`, or a DRA driver's name. */
-  resource: string;
 }

@@ -1,5 +1,6 @@
 import { maxAgeMs } from "../../../common/clock.ts";
-import type { Device, DeviceSample, Partition } from "../../model/device.ts";
+import type { Device, DeviceCounters, DeviceSample, Partition } from "../../model/device.ts";
+import type { EveryField } from "../../model/every-field.ts";
 import { Total, Totals } from "./totals.ts";
 
 /** One device's counters. They live here, so they outlast the driver and its process. */
@@ -22,22 +23,19 @@ class Account {
     const seconds = afterGap || this.#at === undefined ? 0 : Math.max(0, at - this.#at) / 1000;
     this.#at = device.up ? at : undefined;
     const raw = device.counters;
-    return {
-      ...device,
-      counters: {
-        energyJoules: this.#energy.follow(raw.energyJoules) ?? this.#energy.integrate(device.powerWatts, seconds),
-        busySeconds: this.#busy.integrate(device.utilization, seconds),
-        laneActiveSeconds: this.#lanes.integrate(device.lanes, seconds),
-        throttledSeconds: this.#throttled.integrate(device.throttled, seconds),
-        xidErrors: this.#xids.count(raw.xidErrors),
-        eccErrors: this.#ecc.count(raw.eccErrors),
-        pcieReplays: this.#pcieReplays.count(raw.pcieReplays),
-        nvlinkTxBytes: this.#nvlinkTx.follow(raw.nvlinkTxBytes),
-        nvlinkRxBytes: this.#nvlinkRx.follow(raw.nvlinkRxBytes),
-        nvlinkErrors: this.#nvlinkErrors.count(raw.nvlinkErrors),
-      },
-      partitions: device.partitions && this.#postPartitions(device.partitions, seconds),
+    const counters: EveryField<DeviceCounters> = {
+      energyJoules: this.#energy.follow(raw.energyJoules) ?? this.#energy.integrate(device.powerWatts, seconds),
+      busySeconds: this.#busy.integrate(device.utilization, seconds),
+      laneActiveSeconds: this.#lanes.integrate(device.lanes, seconds),
+      throttledSeconds: this.#throttled.integrate(device.throttled, seconds),
+      xidErrors: this.#xids.count(raw.xidErrors),
+      eccErrors: this.#ecc.count(raw.eccErrors),
+      pcieReplays: this.#pcieReplays.count(raw.pcieReplays),
+      nvlinkTxBytes: this.#nvlinkTx.follow(raw.nvlinkTxBytes),
+      nvlinkRxBytes: this.#nvlinkRx.follow(raw.nvlinkRxBytes),
+      nvlinkErrors: this.#nvlinkErrors.count(raw.nvlinkErrors),
     };
+    return { ...device, counters, partitions: device.partitions && this.#postPartitions(device.partitions, seconds) };
   }
 
   /** Instance ids are few and reused, so their totals are kept: a series that comes back must not be lower. */

@@ -2,10 +2,12 @@ import type {
   Activity,
   Device,
   DeviceIdentity,
+  DeviceReadings,
   DeviceSample,
   DeviceSupplement,
   Throughput,
 } from "../../model/device.ts";
+import type { EveryField } from "../../model/every-field.ts";
 import type { Facts } from "../../model/source.ts";
 
 const MAX_DEVICES = 1024;
@@ -64,63 +66,73 @@ function replaces(device: Device, gone: Device): boolean {
   return gone.pciBusId === undefined ? device.device === gone.device : device.pciBusId === gone.pciBusId;
 }
 
+/** The fields of a device that are neither its identity nor readings. Each is kept or dropped when it goes down. */
+type DeviceState = Omit<Device, keyof DeviceIdentity | keyof DeviceReadings>;
+
 function down({ at, device }: DeviceSample, downReason: string | undefined): DeviceSample {
-  const counters = { xidErrors: device.counters.xidErrors };
-  return { at, device: { ...identityOf(device), up: false, downReason, counters, xidLastSeen: device.xidLastSeen } };
+  const state: EveryField<DeviceState> = {
+    up: false,
+    downReason,
+    counters: { xidErrors: device.counters.xidErrors },
+    xidLastSeen: device.xidLastSeen,
+    partitions: undefined,
+    processes: undefined,
+  };
+  return { at, device: { ...identityOf(device), ...state } };
 }
 
-function identityOf(identity: DeviceIdentity): DeviceIdentity {
-  const { vendor, device, uuid, index, model, card, memoryKind, laneSource, architecture, serial, minor } = identity;
-  const { driverVersion, cudaVersion, firmwareVersion, pciBusId, pciDeviceId, numaNode } = identity;
+function identityOf(device: Device): EveryField<DeviceIdentity> {
   return {
-    vendor,
-    device,
-    uuid,
-    index,
-    model,
-    card,
-    memoryKind,
-    laneSource,
-    architecture,
-    serial,
-    minor,
-    driverVersion,
-    cudaVersion,
-    firmwareVersion,
-    pciBusId,
-    pciDeviceId,
-    numaNode,
+    vendor: device.vendor,
+    device: device.device,
+    uuid: device.uuid,
+    index: device.index,
+    model: device.model,
+    card: device.card,
+    memoryKind: device.memoryKind,
+    laneSource: device.laneSource,
+    architecture: device.architecture,
+    serial: device.serial,
+    minor: device.minor,
+    driverVersion: device.driverVersion,
+    cudaVersion: device.cudaVersion,
+    firmwareVersion: device.firmwareVersion,
+    pciBusId: device.pciBusId,
+    pciDeviceId: device.pciDeviceId,
+    numaNode: device.numaNode,
+    // Advice on getting lanes would mislead while the device gives no readings at all.
+    laneHint: undefined,
   };
 }
 
 function supplemented(device: Device, supplement: DeviceSupplement): Device {
   const suppliesLanes = device.laneSource === "none" && (supplement.laneSource ?? "none") !== "none";
-  return {
-    ...withActivity(device, supplement),
+  const merged = {
     laneSource: suppliesLanes && supplement.laneSource ? supplement.laneSource : device.laneSource,
     laneHint: supplement.laneHint ?? (suppliesLanes ? undefined : device.laneHint),
     pcie: withThroughput(device.pcie, supplement.pcie),
     nvlink: withThroughput(device.nvlink, supplement.nvlink),
     partitions: device.partitions?.map((one) => withActivity(one, supplement.partitions?.[one.partition])),
-  };
+  } satisfies Record<Exclude<keyof DeviceSupplement, "uuid" | keyof Activity>, unknown>;
+  return { ...withActivity(device, supplement), ...merged };
 }
 
 function withActivity<T extends Activity>(own: T, extra: Activity | undefined): T {
   if (!extra) return own;
   const ownLanes = Object.entries(own.lanes ?? {}).filter(([, ratio]) => ratio !== undefined);
-  return {
-    ...own,
+  const activity: EveryField<Activity> = {
     lanes: extra.lanes ? { ...extra.lanes, ...Object.fromEntries(ownLanes) } : own.lanes,
     smOccupancy: own.smOccupancy ?? extra.smOccupancy,
     graphicsEngineActive: own.graphicsEngineActive ?? extra.graphicsEngineActive,
   };
+  return { ...own, ...activity };
 }
 
 function withThroughput(own: Throughput | undefined, extra: Throughput | undefined): Throughput | undefined {
   if (!extra) return own;
-  return {
-    ...own,
+  const throughput: EveryField<Throughput> = {
     txBytesPerSecond: own?.txBytesPerSecond ?? extra.txBytesPerSecond,
     rxBytesPerSecond: own?.rxBytesPerSecond ?? extra.rxBytesPerSecond,
   };
+  return { ...own, ...throughput };
 }

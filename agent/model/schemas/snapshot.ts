@@ -1,0 +1,62 @@
+import * as z from "zod/mini";
+import { deviceSchema } from "./device.ts";
+import { endpointSchema } from "./endpoint.ts";
+import { boolean, list, number, object, optional, text, word } from "./fields.ts";
+import { findingSchema } from "./finding.ts";
+import { hostSchema } from "./host.ts";
+import { allocationSchema } from "./pod.ts";
+import { SNAPSHOT_VERSION, type SourceState } from "./words.ts";
+import { engineSchema, podInfoSchema, workloadSchema } from "./workload.ts";
+
+const LATEST_DATE_MS = 8.64e15;
+
+export const noteSchema = object({
+  detail: text,
+  fix: optional(text),
+});
+/** Something that is missing, and what would bring it. */
+export interface Note extends z.infer<typeof noteSchema> {}
+
+export const sourceStatusSchema = object({
+  source: text,
+  state: word<SourceState>(),
+  /** What it reads when it is `ok`, and otherwise the cause. */
+  detail: optional(text),
+  fix: optional(text),
+  /** Gaps that are no fault, and limits that were passed. */
+  notes: optional(list(noteSchema)),
+  /** Unix milliseconds. */
+  lastSuccess: optional(number),
+  durationSeconds: optional(number),
+});
+export interface SourceStatus extends z.infer<typeof sourceStatusSchema> {}
+
+export const snapshotSchema = object({
+  version: z.literal(SNAPSHOT_VERSION),
+  /** Unix milliseconds, for display. It can jump. */
+  time: number.check(z.gte(0), z.lte(LATEST_DATE_MS)),
+  /** `Clock.now()`: milliseconds since the agent started, the time base for rates. It never jumps. */
+  at: number,
+  agent: object({ version: text, demo: boolean, intervalSeconds: number.check(z.positive()) }),
+  host: hostSchema,
+  /** By vendor and index. */
+  devices: list(deviceSchema),
+  workloads: list(workloadSchema),
+  allocations: list(allocationSchema),
+  pods: list(podInfoSchema),
+  endpoints: list(endpointSchema),
+  engines: list(engineSchema),
+  /** Worst first. */
+  findings: list(findingSchema),
+  sources: list(sourceStatusSchema),
+});
+/** Everything known about one node at one moment: immutable, plain JSON, and the only input of every view. */
+export interface Snapshot extends z.infer<typeof snapshotSchema> {}
+
+export const snapshotHistorySchema = object({
+  version: z.literal(SNAPSHOT_VERSION),
+  /** Oldest first. */
+  snapshots: list(snapshotSchema),
+});
+/** The body of `/api/v1/history`. */
+export interface SnapshotHistory extends z.infer<typeof snapshotHistorySchema> {}

@@ -1,0 +1,59 @@
+// The model's fixed sets of words. The agent needs them as values, so this file alone here must not import zod.
+
+export const LANES = ["sm", "tensor", "fp16", "fp32", "fp64", "int", "dram", "nvenc", "nvdec", "nvjpg", "ofa"] as const;
+export type Lane = (typeof LANES)[number];
+
+export const THROTTLE_REASONS = [
+  "application_clocks",
+  "power_cap",
+  "hw_slowdown",
+  "sync_boost",
+  "sw_thermal",
+  "hw_thermal",
+  "power_brake",
+  "display_clocks",
+] as const;
+export type ThrottleReason = (typeof THROTTLE_REASONS)[number];
+
+export type LaneSource = "gpm" | "dcgm" | "none";
+
+export const STAGES = ["queue", "prefill", "decode", "ttft", "tpot", "e2e"] as const;
+export type Stage = (typeof STAGES)[number];
+
+export type Role = "prefill" | "decode" | "both";
+
+/** What one source knows of a role. `unclear` is a sign of disaggregation that does not name the side. */
+export type RoleSign = Role | "unclear";
+
+export type KvTier = "device" | "host" | "disk" | "remote";
+
+export type SloState = "met" | "violated" | "unknown";
+
+export const FINDING_KINDS = [
+  "device_down",
+  "xid_fatal",
+  "ecc_uncorrected",
+  "thermal_throttle",
+  "power_capped",
+  "pcie_degraded",
+  "allocated_idle",
+  "kv_pressure",
+  "decoder_bound",
+  "encoder_bound",
+  "memory_bandwidth_bound",
+  "host_bound",
+  "tensor_unused",
+  "straggler",
+  "slo_violated",
+] as const;
+export type FindingKind = (typeof FINDING_KINDS)[number];
+
+/** Worst first. */
+export const SEVERITIES = ["critical", "warning", "info"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export const SOURCE_STATES = ["ok", "degraded", "failed", "absent", "disabled"] as const;
+export type SourceState = (typeof SOURCE_STATES)[number];
+
+/** Rises only when a field changes meaning or goes away. Readers ignore fields that they do not know. */
+export const SNAPSHOT_VERSION = 1;
