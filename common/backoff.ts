@@ -24,10 +24,16 @@ export class Backoff {
     return this.#clock.now() >= this.#dueAt;
   }
 
-  failed(): void {
+  /** The length of the wait that the last failure began, for a caller that sleeps rather than asks. */
+  get waitMs(): number {
+    return this.#waitMs;
+  }
+
+  /** `longestMs` replaces the usual limit for this failure, where some failures deserve longer waits than others. */
+  failed(longestMs = this.#longestMs): void {
     const now = this.#clock.now();
     this.#failingSince ??= now;
-    const limitMs = Math.max(this.#longestMs, Math.min((now - this.#failingSince) / 10, this.#inOutageMs));
+    const limitMs = Math.max(longestMs, Math.min((now - this.#failingSince) / 10, this.#inOutageMs));
     this.#waitMs = Math.min(Math.max(2 * this.#waitMs, this.#firstMs), limitMs);
     this.#dueAt = now + this.#waitMs;
   }

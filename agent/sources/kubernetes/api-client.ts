@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
-import { get as httpGet, type IncomingMessage, type RequestOptions, STATUS_CODES } from "node:http";
-import { get as httpsGet } from "node:https";
+import { STATUS_CODES } from "node:http";
 import { join } from "node:path";
+import { HttpClient } from "../../../common/http/client.ts";
+import { HttpFailure } from "../../../common/http/failure.ts";
+import type { HttpResponse } from "../../../common/http/response.ts";
 import { readTextFile } from "../../../common/text-file.ts";
 
 const NEWLINE = 10;
-const KEEP_ALIVE_MS = 30_000;
+const MIB = 1024 * 1024;
 
 export interface ApiServer {
   url: URL;
@@ -24,42 +26,28 @@ export class ApiRefusal extends Error {
 }
 
 /** Read for each request, because the kubelet rotates both files. */
-function credentialsIn(folder: string): RequestOptions & { ca?: string } {
+function credentialsIn(folder: string): { token?: string; ca?: string } {
   const [token, ca] = ["token", "ca.crt"]
     .map((name) => join(folder, name))
     .map((file) => (existsSync(file) ? readTextFile(file).trim() : undefined));
-  return { ca, headers: token ? { authorization: `Bearer ${token}` } : {} };
+  return { token, ca };
 }
 
 /** Starts a request for pods. It fails when the server is silent for `silenceMs`, before or within the body. */
-export function requestPods(
+export async function requestPods(
   server: ApiServer,
   query: Record<string, string>,
-  { signal, silenceMs }: { signal: AbortSignal; silenceMs: { headers: number; body: number } },
-): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => {
-    const url = `${server.url.origin}${server.url.pathname.replace(/\/$/, "")}/api/v1/pods?${new URLSearchParams(query)}`;
-    const options = { agent: false, signal, timeout: silenceMs.headers };
-    // The token never travels in the clear: plain HTTP is for `kubectl proxy`, which adds its own.
-    const request =
-      server.url.protocol === "https:"
-        ? httpsGet(url, { ...options, ...credentialsIn(server.credentials) })
-        : httpGet(url, options);
-    let body: IncomingMessage | undefined;
-    request.on("timeout", () => (body ?? request).destroy(new Error("stopped answering")));
-    request.on("error", reject);
-    request.on("response", (response) => {
-      if (response.statusCode !== 200) {
-        request.destroy();
-        reject(new ApiRefusal(response.statusCode ?? 0));
-        return;
-      }
-      body = response;
-      // A watch is quiet for minutes, so only TCP can tell soon that the server has gone.
-      response.socket.setKeepAlive(true, KEEP_ALIVE_MS).setTimeout(silenceMs.body);
-      resolve(response);
-    });
-  });
+  limits: { signal: AbortSignal; silenceMs: { headers: number; body: number } },
+): Promise<HttpResponse> {
+  const { origin, pathname, protocol } = server.url;
+  const url = new URL(`${origin}${pathname.replace(/\/$/, "")}/api/v1/pods?${new URLSearchParams(query)}`);
+  // The token never travels in the clear: plain HTTP is for `kubectl proxy`, which adds its own.
+  const { token, ca } = protocol === "https:" ? credentialsIn(server.credentials) : {};
+  const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+  const response = await new HttpClient({ tls: { ca }, reuse: "never" }).request(url, { ...limits, headers });
+  if (response.status === 200) return response;
+  response.discard();
+  throw new ApiRefusal(response.status);
 }
 
 /** The parser's own message would quote the text, and pod objects can hold secrets. */
@@ -71,19 +59,16 @@ function parsed(chunks: readonly Buffer[]): unknown {
   }
 }
 
-function checkSize(bytes: number, maxMiB: number): void {
-  if (bytes > maxMiB << 20) throw new Error(`sent an object larger than ${maxMiB} MiB`);
+function tooLarge(maxMiB: number): Error {
+  return new Error(`sent an object larger than ${maxMiB} MiB`);
 }
 
-export async function readJson(body: AsyncIterable<Buffer>, maxMiB: number): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    checkSize(size, maxMiB);
-    chunks.push(chunk);
+export async function readJson(response: HttpResponse, maxMiB: number): Promise<unknown> {
+  try {
+    return parsed([await response.bytes(maxMiB * MIB)]);
+  } catch (error) {
+    throw error instanceof HttpFailure && error.kind === "too-large" ? tooLarge(maxMiB) : error;
   }
-  return parsed(chunks);
 }
 
 /** One value for each whole line. A last line that was cut off is left out. */
@@ -96,11 +81,13 @@ export async function* readJsonLines(body: AsyncIterable<Buffer>, maxMiB: number
       const end = newline < 0 ? chunk.length : newline;
       line.push(chunk.subarray(start, end));
       size += end - start;
-      checkSize(size, maxMiB);
+      if (size > maxMiB * MIB) throw tooLarge(maxMiB);
       if (newline < 0) break;
       // A blank line holds at most a carriage return.
       if (size > 1) yield parsed(line);
-      [line, size, start] = [[], 0, end + 1];
+      line = [];
+      size = 0;
+      start = end + 1;
     }
   }
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Backoff } from "../../../common/backoff.ts";
 import type { Clock } from "../../../common/clock.ts";
 import { codeOf, messageOf } from "../../../common/errors.ts";
 import { fieldsOf } from "../../../common/json-values.ts";
@@ -69,7 +70,8 @@ export class PodWatch {
 
   async #run(attempted: () => void): Promise<void> {
     const { signal } = this.#stop;
-    for (let retryMs = FIRST_RETRY_MS; !signal.aborted; retryMs = Math.min(2 * retryMs, LAST_RETRY_MS)) {
+    const backoff = new Backoff(this.#clock, FIRST_RETRY_MS, LAST_RETRY_MS);
+    while (!signal.aborted) {
       const [started, from] = [this.#clock.now(), this.#version];
       try {
         if (this.#version === undefined) await this.#list();
@@ -80,9 +82,10 @@ export class PodWatch {
         attempted();
       }
       const advanced = from !== undefined && this.#version !== undefined && this.#version !== from;
-      if (advanced || this.#clock.now() - started > LAST_RETRY_MS) retryMs = FIRST_RETRY_MS;
+      if (advanced || this.#clock.now() - started > LAST_RETRY_MS) backoff.reset();
+      backoff.failed();
       // Spread out, so that the agents of a cluster do not all return to a restarted server at once.
-      await sleep(retryMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
+      await sleep(backoff.waitMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
     }
   }
 
@@ -105,8 +108,12 @@ export class PodWatch {
     // Later lists must not go back in time, so they ask for the latest.
     let position: Record<string, string> = this.#store ? {} : { resourceVersion: "0" };
     for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const body = await requestPods(this.#server, { ...this.#selector, limit: `${PAGE_SIZE}`, ...position }, limits);
-      const page = fieldsOf(await readJson(body, MAX_PAGE_MIB));
+      const response = await requestPods(
+        this.#server,
+        { ...this.#selector, limit: `${PAGE_SIZE}`, ...position },
+        limits,
+      );
+      const page = fieldsOf(await readJson(response, MAX_PAGE_MIB));
       const [metadata, items] = [fieldsOf(page.metadata), page.items ?? []];
       const version = stringOf(metadata.resourceVersion);
       if (!version || !Array.isArray(items)) throw new Error("sent something other than a pod list");
@@ -130,7 +137,7 @@ export class PodWatch {
   async #watch(): Promise<void> {
     const seconds = Math.round(WATCH_SECONDS * (1 + Math.random()));
     const query = { watch: "1", allowWatchBookmarks: "true", timeoutSeconds: `${seconds}` };
-    const body = await requestPods(
+    const { body } = await requestPods(
       this.#server,
       { ...this.#selector, ...query, resourceVersion: this.#version ?? "" },
       { signal: this.#stop.signal, silenceMs: { headers: ANSWER_MS, body: seconds * 1000 + ANSWER_MS } },

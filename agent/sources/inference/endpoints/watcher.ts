@@ -1,3 +1,4 @@
+import { Backoff } from "../../../../common/backoff.ts";
 import { type Clock, maxAgeMs } from "../../../../common/clock.ts";
 import { messageOf } from "../../../../common/errors.ts";
 import type { Endpoint, EndpointSample, Reach } from "../../../model/endpoint.ts";
@@ -39,6 +40,7 @@ export class Watcher {
   dismissed: string | undefined;
   readonly #intervalMs: number;
   readonly #clock: Clock;
+  readonly #backoff: Backoff;
   #client: Client;
   #sample: EndpointSample | undefined;
   #pending: Promise<void> | undefined;
@@ -52,6 +54,7 @@ export class Watcher {
     this.target = target;
     this.#intervalMs = intervalMs;
     this.#clock = clock;
+    this.#backoff = new Backoff(clock, intervalMs, MAX_LOADING_PAUSE_MS);
     [this.url] = target.urls;
     this.#client = new Client(this.url, target.ca);
   }
@@ -174,8 +177,9 @@ export class Watcher {
     const { code } = refusal;
     const longest =
       typeof code === "number" && (code < 500 || code === 501) ? MAX_REFUSING_PAUSE_MS : MAX_LOADING_PAUSE_MS;
+    this.#backoff.failed(longest);
     // The pause ends half an interval early, so that it ends before a beat and not just after one.
-    this.#pausedUntil = now + Math.min(this.#intervalMs * 2 ** this.#attempts, longest) - this.#intervalMs / 2;
+    this.#pausedUntil = now + this.#backoff.waitMs - this.#intervalMs / 2;
   }
 
   #dismiss(reason: string): void {
