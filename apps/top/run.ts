@@ -5,7 +5,7 @@ import { systemClock } from "../../common/clock.ts";
 import { codeOf, messageOf } from "../../common/errors.ts";
 import { type Settings, UsageError } from "../../common/settings/setting.ts";
 import { printable } from "../../common/text/printable.ts";
-import { from, openRemotes } from "../../toolkit/clients/agent/index.ts";
+import { openRemotes, wantsRemotes } from "../../toolkit/clients/agent/index.ts";
 import { lookOf } from "../../toolkit/terminal/theme.ts";
 import type { Feed } from "./feeds/feed.ts";
 import { liveFeed } from "./feeds/live.ts";
@@ -25,7 +25,9 @@ async function openReplay(file: string, windowMs: number): Promise<Feed> {
 }
 
 async function openFeed(setting: Settings): Promise<Feed> {
-  const [file, remote, windowMs] = [setting(replay), setting(from).length > 0, setting(timeWindow)];
+  const file = setting(replay);
+  const remote = wantsRemotes(setting);
+  const windowMs = setting(timeWindow);
   const asked = [file !== undefined && "--replay", remote && "--from", setting(demoDevices) !== undefined && "--demo"];
   const given = asked.filter(Boolean);
   if (given.length > 1) throw new UsageError(`${given.join(" and ")} each choose what to show: give only one`);

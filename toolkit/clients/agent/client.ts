@@ -1,12 +1,9 @@
-import http from "node:http";
-import https from "node:https";
-import { pipeline, type Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
 import { parseHistory, parseSnapshot } from "../../../agent/model/parse-snapshot.ts";
 import { codeOf, messageOf } from "../../../common/errors.ts";
-import { formatBytes } from "../../../common/text/format.ts";
+import { HttpClient } from "../../../common/http/client.ts";
+import { HttpFailure } from "../../../common/http/failure.ts";
 import type { Credentials } from "./credentials.ts";
-import type { Remote } from "./index.ts";
+import type { Remote } from "./remote.ts";
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 const SNAPSHOT_DEADLINE_MS = 5000;
@@ -31,13 +28,14 @@ const CAUSES: readonly (readonly [code: RegExp, cause: string])[] = [
 ];
 
 function causeOf(error: unknown): string {
-  const [code, message] = [codeOf(error) ?? "", messageOf(error)];
+  const code = codeOf(error) ?? "";
+  const message = messageOf(error);
   // A TLS alert that arrives during a write is named only in the message.
   const subject = code === "EPROTO" ? `${code} ${message.toUpperCase()}` : code;
   return CAUSES.find(([pattern]) => pattern.test(subject))?.[1] ?? message;
 }
 
-function refusal({ statusCode }: http.IncomingMessage, sentPassword: boolean): string {
+function refusal(statusCode: number, sentPassword: boolean): string {
   if (statusCode === 404) return "it is no accelens agent (HTTP 404)";
   if (statusCode !== 401) return `it answered HTTP ${statusCode}`;
   return sentPassword
@@ -50,43 +48,33 @@ export function prefixOf(url: URL): string {
   return url.pathname.replace(/\/(metrics|api\/v1\/snapshot)?\/?$/, "");
 }
 
-async function readJson(response: http.IncomingMessage): Promise<unknown> {
-  const body: Readable =
-    response.headers["content-encoding"] === "gzip" ? pipeline(response, createGunzip(), () => {}) : response;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw new Error(`its answer is larger than ${formatBytes(MAX_BODY_BYTES)}`);
-    chunks.push(chunk);
-  }
+function parseJson(bytes: Buffer): unknown {
   try {
-    return JSON.parse(Buffer.concat(chunks).toString());
+    return JSON.parse(bytes.toString());
   } catch {
     throw new Error("it is no accelens agent (its answer is not JSON)");
   }
 }
 
 export function connect(url: URL, { auth, secureContext }: Credentials): Remote {
-  const secure = url.protocol === "https:";
-  const agent = secure ? new https.Agent({ keepAlive: true, secureContext }) : new http.Agent({ keepAlive: true });
+  const client = new HttpClient({ tls: { secureContext } });
   const prefix = prefixOf(url);
+  const headers: Record<string, string> = { "accept-encoding": "gzip" };
+  if (auth) headers.authorization = `Basic ${Buffer.from(auth).toString("base64")}`;
 
   async function get(route: string, deadlineMs: number): Promise<unknown> {
     const target = new URL(url);
     target.pathname = prefix + route;
-    const signal = AbortSignal.timeout(deadlineMs);
-    const options = { agent, signal, headers: { "accept-encoding": "gzip" }, ...(auth && { auth }) };
-    const request = (secure ? https : http).get(target, options);
     try {
-      const response = await new Promise<http.IncomingMessage>((resolve, reject) =>
-        request.on("response", resolve).on("error", reject),
-      );
-      if (response.statusCode !== 200) throw new Error(refusal(response, Boolean(auth || url.username)));
-      return await readJson(response);
+      const response = await client.request(target, { headers, deadlineMs });
+      if (response.status !== 200) {
+        response.discard();
+        throw new Error(refusal(response.status, Boolean(auth || url.username)));
+      }
+      return parseJson(await response.bytes(MAX_BODY_BYTES));
     } catch (error) {
-      request.destroy();
-      throw new Error(signal.aborted ? `no answer within ${deadlineMs / 1000} s` : causeOf(error));
+      const isLate = error instanceof HttpFailure && (error.kind === "no-answer" || error.kind === "unfinished");
+      throw new Error(isLate ? `no answer within ${deadlineMs / 1000} s` : causeOf(error));
     }
   }
 
@@ -94,6 +82,6 @@ export function connect(url: URL, { auth, secureContext }: Credentials): Remote 
     name: url.host + prefix,
     snapshot: async () => parseSnapshot(await get("/api/v1/snapshot", SNAPSHOT_DEADLINE_MS)),
     history: async () => parseHistory(await get("/api/v1/history", HISTORY_DEADLINE_MS)),
-    close: () => agent.destroy(),
+    close: () => client.close(),
   };
 }

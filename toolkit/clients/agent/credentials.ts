@@ -2,7 +2,7 @@ import { createSecureContext, type SecureContext } from "node:tls";
 import { messageOf } from "../../../common/errors.ts";
 import { type Setting, type Settings, UsageError } from "../../../common/settings/setting.ts";
 import { readTextFile } from "../../../common/text-file.ts";
-import { fromCaFile, fromCertFile, fromKeyFile, fromPasswordFile, fromUser } from "./index.ts";
+import { fromCaFile, fromCertFile, fromKeyFile, fromPasswordFile, fromUser } from "./settings.ts";
 
 export interface Credentials {
   /** `user:password`. */
