@@ -6,8 +6,9 @@ import { interval, procRoot, sysRoot } from "./model/settings.ts";
 import { slo } from "./model/slo.ts";
 import type { Snapshot } from "./model/snapshot.ts";
 import type { Facts } from "./model/source.ts";
-import { SOURCE_GROUPS } from "./source-groups.ts";
-import { demo, demoDevices, demoVendors } from "./sources/demo/index.ts";
+import { demo, demoVendors, SOURCE_GROUPS } from "./source-groups.ts";
+import { demoDevices } from "./sources/demo/index.ts";
+import { VENDORS } from "./vendors/index.ts";
 
 /** The flags of every command that samples this machine. */
 export const SAMPLING_SETTINGS: readonly Setting<unknown>[] = [
@@ -20,7 +21,7 @@ export async function prepareSampling(setting: Settings, log: Log): Promise<Agen
   if (!isDemo && setting(demoVendors).some((vendor) => vendor !== demoVendors.default)) {
     throw new UsageError("--demo-vendors goes with --demo");
   }
-  const context = { setting, clock: systemClock, log };
+  const context = { setting, clock: systemClock, log, vendors: VENDORS };
   const sources = await Promise.all((isDemo ? [demo] : SOURCE_GROUPS).map((group) => group.create(context)));
   const { createAgent } = await import("./scheduler/agent.ts");
   return createAgent({

@@ -1,21 +1,19 @@
 import type { SourceGroup } from "./model/source.ts";
+import { demoOf } from "./sources/demo/index.ts";
 import { host } from "./sources/host/index.ts";
 import { endpoints } from "./sources/inference/endpoints/index.ts";
 import { kubernetes } from "./sources/kubernetes/index.ts";
 import { processes } from "./sources/processes/index.ts";
-import { furiosa } from "./vendors/furiosa/index.ts";
-import { dcgm } from "./vendors/nvidia/dcgm/index.ts";
-import { nvidia } from "./vendors/nvidia/nvml/index.ts";
-import { rebellions } from "./vendors/rebellions/index.ts";
+import { VENDORS } from "./vendors/index.ts";
 
-/** Everything that reads the real machine. A new vendor is one more entry. */
+/** Everything that reads the real machine. */
 export const SOURCE_GROUPS: readonly SourceGroup[] = [
   host,
-  nvidia,
-  dcgm,
-  rebellions,
-  furiosa,
+  ...VENDORS.flatMap((vendor) => vendor.sources),
   kubernetes,
   endpoints,
   processes,
 ];
+
+/** What stands in for all of them under `--demo`. */
+export const { demo, demoVendors } = demoOf(VENDORS);

@@ -7,6 +7,7 @@ import type { Host } from "./host.ts";
 import type { Allocation, Pod } from "./pod.ts";
 import type { ProcessIdentity } from "./process.ts";
 import type { Note, SourceState } from "./snapshot.ts";
+import type { VendorTraits } from "./vendor-traits.ts";
 
 /** What sources report. The lists of all sources are concatenated, and nothing in them is changed afterwards. */
 export interface Facts {
@@ -75,6 +76,8 @@ export interface SourceContext {
   setting: Settings;
   clock: Clock;
   log: Log;
+  /** Sources stand below the vendors and cannot import them, so they are handed their traits. */
+  vendors: readonly VendorTraits[];
 }
 
 /** One folder's sources and their flags. Import heavy modules inside `create`, and only when they are needed. */

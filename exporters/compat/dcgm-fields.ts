@@ -1,13 +1,13 @@
 import type { Device, Partition, ThrottleReason, Throughput } from "../../agent/model/device.ts";
-import type { ForeignName, Reading, Unit } from "./units.ts";
+import type { ForeignName, ForeignValue, Unit } from "./units.ts";
 
 /** The long-established name and that of dcgm-exporter 4.9, without `DCGM_FI_`; the first one's unit; our series. */
-type Row<T> = [
+type DcgmFieldRow<T> = [
   name: string,
   renamed: string | undefined,
   unit: Unit,
   ours: string | undefined,
-  read: (from: T) => Reading,
+  read: (from: T) => ForeignValue,
 ];
 
 // biome-ignore format: a table
@@ -16,33 +16,33 @@ const THROTTLE_BITS: [ThrottleReason, number][] = [
   ["sw_thermal", 0x20], ["hw_thermal", 0x40], ["power_brake", 0x80], ["display_clocks", 0x100],
 ];
 
-function throttleMask({ throttled }: Device): Reading {
+function throttleMask({ throttled }: Device): ForeignValue {
   return throttled && THROTTLE_BITS.reduce((mask, [reason, bit]) => (throttled[reason] ? mask | bit : mask), 0);
 }
 
-function bothWays({ txBytesPerSecond: tx, rxBytesPerSecond: rx }: Throughput = {}): Reading {
+function bothWays({ txBytesPerSecond: tx, rxBytesPerSecond: rx }: Throughput = {}): ForeignValue {
   return tx === undefined || rx === undefined ? undefined : tx + rx;
 }
 
 type Memory = Pick<Device, "memoryTotalBytes" | "memoryUsedBytes" | "memoryReservedBytes">;
 
-function freeBytes({ memoryTotalBytes: total, memoryUsedBytes: used, memoryReservedBytes = 0 }: Memory): Reading {
+function freeBytes({ memoryTotalBytes: total, memoryUsedBytes: used, memoryReservedBytes = 0 }: Memory): ForeignValue {
   return total === undefined || used === undefined ? undefined : Math.max(0, total - memoryReservedBytes - used);
 }
 
-function usedRatio({ memoryTotalBytes: total, memoryUsedBytes: used, memoryReservedBytes = 0 }: Memory): Reading {
+function usedRatio({ memoryTotalBytes: total, memoryUsedBytes: used, memoryReservedBytes = 0 }: Memory): ForeignValue {
   return total === undefined || used === undefined ? undefined : used / (total - memoryReservedBytes);
 }
 
 /** 0 means that XIDs are watched and none has come. */
-function lastXid({ xidLastSeen = {}, counters }: Device): Reading {
+function lastXid({ xidLastSeen = {}, counters }: Device): ForeignValue {
   const [latest] = Object.entries(xidLastSeen).sort(([, one], [, other]) => other - one);
   if (latest) return Number(latest[0]);
   return counters.xidErrors && Object.values(counters.xidErrors).every((count) => count === 0) ? 0 : undefined;
 }
 
 // biome-ignore format: a table
-const CARD_GAUGES: Row<Device>[] = [
+const CARD_GAUGES: DcgmFieldRow<Device>[] = [
   ["DEV_SM_CLOCK", "DEV_SM_CLOCK_HERTZ", "MHz", 'clock_hertz{clock="core"}', (d) => d.clockHertz?.core],
   ["DEV_MEM_CLOCK", "DEV_MEMORY_CLOCK_HERTZ", "MHz", 'clock_hertz{clock="memory"}', (d) => d.clockHertz?.memory],
   ["DEV_VIDEO_CLOCK", "DEV_VIDEO_CLOCK_HERTZ", "MHz", 'clock_hertz{clock="video"}', (d) => d.clockHertz?.video],
@@ -82,7 +82,7 @@ const CARD_GAUGES: Row<Device>[] = [
 ];
 
 // biome-ignore format: a table
-const CARD_COUNTERS: Row<Device>[] = [
+const CARD_COUNTERS: DcgmFieldRow<Device>[] = [
   ["DEV_TOTAL_ENERGY_CONSUMPTION", "DEV_GPU_ENERGY_JOULES_TOTAL", "mJ", "energy_joules_total", (d) => d.counters.energyJoules],
   ["DEV_POWER_VIOLATION", "DEV_GPU_POWER_THROTTLE_SECONDS_TOTAL", "ns", 'throttled_seconds_total{reason="power_cap"}', (d) => d.counters.throttledSeconds?.power_cap],
   ["DEV_THERMAL_VIOLATION", "DEV_GPU_THERMAL_THROTTLE_SECONDS_TOTAL", "ns", 'throttled_seconds_total{reason="sw_thermal"}', (d) => d.counters.throttledSeconds?.sw_thermal],
@@ -104,7 +104,7 @@ const CARD_COUNTERS: Row<Device>[] = [
 ];
 
 // biome-ignore format: a table
-const INSTANCE_GAUGES: Row<Device | Partition>[] = [
+const INSTANCE_GAUGES: DcgmFieldRow<Device | Partition>[] = [
   ["DEV_FB_USED", "DEV_FB_USED_BYTES", "MiB", "memory_used_bytes", (d) => d.memoryUsedBytes],
   ["DEV_FB_TOTAL", "DEV_FB_CAPACITY_BYTES", "MiB", "memory_total_bytes", (d) => d.memoryTotalBytes],
   ["DEV_FB_FREE", "DEV_FB_FREE_BYTES", "MiB", "memory_total_bytes - accel_memory_reserved_bytes - accel_memory_used_bytes", freeBytes],
@@ -124,15 +124,15 @@ export interface DcgmField extends ForeignName {
   /** The same field in dcgm-exporter 4.9, which uses base units. */
   renamed?: ForeignName;
   type: "gauge" | "counter";
-  read(device: Device): Reading;
+  read(device: Device): ForeignValue;
   /** Present when each MIG instance has a value of its own. */
-  readInstance?(partition: Partition): Reading;
+  readInstance?(partition: Partition): ForeignValue;
 }
 
 // biome-ignore format: a table
 const BASE_UNITS: Partial<Record<Unit, Unit>> = { MHz: "Hz", MiB: "bytes", mJ: "J", ns: "s", "whole %": "ratio", "1000 KiB/s": "bytes/s" };
 
-function fieldOf([name, renamed, unit, ours, read]: Row<Device>, type: DcgmField["type"]): DcgmField {
+function fieldOf([name, renamed, unit, ours, read]: DcgmFieldRow<Device>, type: DcgmField["type"]): DcgmField {
   const field: DcgmField = { name: `DCGM_FI_${name}`, unit, ours, type, read };
   if (renamed) field.renamed = { name: `DCGM_FI_${renamed}`, unit: BASE_UNITS[unit] ?? unit, ours };
   return field;

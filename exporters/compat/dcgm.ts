@@ -2,10 +2,10 @@ import type { Device, Partition } from "../../agent/model/device.ts";
 import type { Note } from "../../agent/model/snapshot.ts";
 import { FATAL_XIDS } from "../../agent/model/xids.ts";
 import type { Family, LabelValue, Scope } from "../catalog/family.ts";
+import type { Compat } from "./compat.ts";
 import { DCGM_FIELDS, DCGM_LABEL_FIELDS, type DcgmField } from "./dcgm-fields.ts";
 import { HOLDER_LABELS, holderLabels } from "./holders.ts";
-import type { Compat } from "./index.ts";
-import { type ForeignName, helpOf, inUnit, type Reading } from "./units.ts";
+import { type ForeignName, type ForeignValue, helpOf, inUnit } from "./units.ts";
 
 /** One row of a counters file. */
 export interface Counter {
@@ -36,7 +36,7 @@ export function defaultCounters(generation: "dcgm" | "dcgm-4.9"): Counter[] {
 }
 
 /** A field is reported for the instances or for their card, never for both, so that sums hold. */
-function readingOf(field: DcgmField, { device, partition }: Entity): Reading {
+function readingOf(field: DcgmField, { device, partition }: Entity): ForeignValue {
   const { readInstance } = field;
   if (partition) return readInstance?.(partition);
   const instancesHaveIt = readInstance && device.partitions?.some((one) => readInstance(one) !== undefined);
@@ -82,7 +82,7 @@ function entityScope(extraLabels: Map<string, LabelReader>): Scope<Entity> {
   };
 }
 
-function xidLabels(xid: Reading): LabelValue[] {
+function xidLabels(xid: ForeignValue): LabelValue[] {
   return [String(xid), xid === 0 ? "No Error" : (FATAL_XIDS[String(xid)]?.meaning ?? `XID ${xid}`)];
 }
 

@@ -1,9 +1,9 @@
 import type { Device } from "../../agent/model/device.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
 import type { Family, Scope } from "../catalog/family.ts";
+import type { Compat } from "./compat.ts";
 import { HOLDER_LABELS, holderLabels } from "./holders.ts";
-import type { Compat } from "./index.ts";
-import { type ForeignName, helpOf, inUnit, type Reading, type Unit } from "./units.ts";
+import { type ForeignName, type ForeignValue, helpOf, inUnit, type Unit } from "./units.ts";
 
 /** A card, or one of its cores. */
 interface Part {
@@ -61,10 +61,17 @@ function scopeOf(partsOf: (device: Device) => Part[]): Scope<Part> {
 const cards = scopeOf((device) => [{ device }]);
 const cores = scopeOf((device) => coresOf(device).map((core) => ({ device, core })));
 
-type Row = [name: string, scope: Scope<Part>, unit: Unit, ours: string, read: (part: Part) => Reading, label?: string];
+type FuriosaMetricRow = [
+  name: string,
+  scope: Scope<Part>,
+  unit: Unit,
+  ours: string,
+  read: (part: Part) => ForeignValue,
+  label?: string,
+];
 
 // biome-ignore format: a table
-const ROWS: Row[] = [
+const ROWS: FuriosaMetricRow[] = [
   ["alive", cards, "", "device_up", ({ device }) => device.up],
   ["hw_temperature", cards, "°C", 'temperature_celsius{sensor="core"}', ({ device }) => device.temperatureCelsius?.core, "peak"],
   ["hw_power", cards, "W", "power_watts", ({ device }) => device.powerWatts, "rms"],

@@ -1,7 +1,6 @@
-import type { Note } from "../../agent/model/snapshot.ts";
 import { option, type Setting, type Settings } from "../../common/settings/setting.ts";
 import { listOf, oneOf, path } from "../../common/settings/values.ts";
-import type { Family } from "../catalog/family.ts";
+import type { Compat } from "./compat.ts";
 
 const compat = option({
   flag: "compat",
@@ -18,12 +17,6 @@ const dcgmCounters = option({
 });
 
 export const compatSettings: readonly Setting<unknown>[] = [compat, dcgmCounters];
-
-export interface Compat {
-  families: Family[];
-  /** Fields that were asked for and cannot be supplied. */
-  notes: Note[];
-}
 
 export async function loadCompat(setting: Settings): Promise<Compat> {
   const wanted = setting(compat) ?? [];

@@ -1,8 +1,8 @@
 import type { Device } from "../../agent/model/device.ts";
 import { type Family, familiesOf, type Scope } from "../catalog/family.ts";
+import type { Compat } from "./compat.ts";
 import { HOLDER_LABELS, holderLabels } from "./holders.ts";
-import type { Compat } from "./index.ts";
-import { type ForeignName, helpOf, inUnit, type Reading, type Unit } from "./units.ts";
+import { type ForeignName, type ForeignValue, helpOf, inUnit, type Unit } from "./units.ts";
 
 const dies: Scope<Device> = {
   labels: ["card", "name", "uuid", "deviceID", "hostname", "driver_version", "firmware_version", ...HOLDER_LABELS],
@@ -21,10 +21,16 @@ const dies: Scope<Device> = {
 
 const GIGATRANSFERS_BY_GENERATION = [undefined, 2.5, 5, 8, 16, 32, 64];
 
-type Row = [name: string, legacy: string | undefined, unit: Unit, ours: string, read: (device: Device) => Reading];
+type RblnMetricRow = [
+  name: string,
+  legacy: string | undefined,
+  unit: Unit,
+  ours: string,
+  read: (device: Device) => ForeignValue,
+];
 
 // biome-ignore format: a table
-const ROWS: Row[] = [
+const ROWS: RblnMetricRow[] = [
   ["utilization", "UTILIZATION", "%", "utilization_ratio", (d) => d.utilization],
   ["temperature", "TEMPERATURE", "°C", 'temperature_celsius{sensor="core"}', (d) => d.temperatureCelsius?.core],
   ["power", "CARD_POWER", "W", "power_watts", (d) => d.powerWatts],

@@ -29,9 +29,9 @@ export const UNITS = {
 
 export type Unit = keyof typeof UNITS;
 
-export type Reading = number | boolean | undefined;
+export type ForeignValue = number | boolean | undefined;
 
-export function inUnit(value: Reading, unit: Unit): Reading {
+export function inUnit(value: ForeignValue, unit: Unit): ForeignValue {
   return typeof value === "number" ? UNITS[unit](value) : value;
 }
 

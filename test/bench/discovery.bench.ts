@@ -1,4 +1,5 @@
 // Discovery passes over a real /proc with 5,000 processes, in namespaces of its own.
+
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
@@ -6,6 +7,7 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { noFacts } from "../../agent/model/source.ts";
 import { Discovery } from "../../agent/sources/inference/discovery/source.ts";
+import { VENDORS } from "../../agent/vendors/index.ts";
 import { startEngine } from "../simulators/engine/index.ts";
 import { inNamespace } from "../support/namespace.ts";
 import { ROOT, scratch, start } from "../support/processes.ts";
@@ -20,7 +22,7 @@ export async function passes() {
   execFileSync("cc", ["-O1", "-w", "-o", crowd, join(ROOT, "test/simulators/engine/crowd.c")]);
   await once(start(crowd, [`${PROCESSES}`, `${PODS}`]).child.stdout!, "data");
 
-  const discovery = new Discovery("/proc", { all: false, ports: [] });
+  const discovery = new Discovery("/proc", { all: false, ports: [] }, VENDORS);
   const measure = async (name: string, count: number) => {
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();

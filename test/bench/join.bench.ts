@@ -1,9 +1,11 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { deviceFilePattern } from "../../agent/access/procfs/device-files.ts";
 import { noFacts } from "../../agent/model/source.ts";
 import { createJudge } from "../../agent/pipeline/findings/index.ts";
 import { createJoin } from "../../agent/pipeline/join/index.ts";
 import { processesSource } from "../../agent/sources/processes/source.ts";
+import { VENDORS } from "../../agent/vendors/index.ts";
 import { aDevice, aSnapshot, fakeClock } from "../support/builders.ts";
 import { aHistogram, anAllocation, anEndpoint, aPod, aProcess, inPod } from "../support/fake-node.ts";
 import { start } from "../support/processes.ts";
@@ -93,7 +95,7 @@ async function identityCost(count: number) {
       .split("\n")
       .map((pid) => ({ pid: Number(pid) }));
     const clock = fakeClock();
-    const source = processesSource("/proc", clock, () => "host");
+    const source = processesSource("/proc", deviceFilePattern(VENDORS), clock, () => "host");
     const round = () => {
       clock.advance(1000);
       source.sample({ ...noFacts(), devices: [{ at: clock.now(), device: aDevice({ processes }) }] });

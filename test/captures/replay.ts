@@ -4,9 +4,9 @@ import { LOCAL_HOST_ENGINE } from "../../agent/vendors/nvidia/dcgm/settings.ts";
 import { DCGM_SIGNATURES } from "../../apps/doctor/capture/dcgm-signatures.ts";
 import { type Capture, type LibraryCapture, MASKED_HOST, type ToolCapture } from "../../apps/doctor/capture/format.ts";
 import { NVML_SIGNATURES } from "../../apps/doctor/capture/nvml-signatures.ts";
-import { merged, type Reading, readDcgm, readNvml, type Setup } from "../../apps/doctor/capture/procedures.ts";
+import { type LibraryReading, merged, readDcgm, readNvml, type Setup } from "../../apps/doctor/capture/procedures.ts";
 import type { Signatures } from "../../apps/doctor/capture/shapes.ts";
-import { TOOL_VENDORS } from "../../apps/doctor/capture/tools.ts";
+import { VENDOR_TOOLS } from "../../apps/doctor/capture/tools.ts";
 import { STATUS } from "../../native-bindings/dcgm/constants.ts";
 import { tapLibraries } from "../../native-bindings/ffi.ts";
 import { ERROR } from "../../native-bindings/nvml/constants.ts";
@@ -19,8 +19,8 @@ function replayLibrary<Plan>(
   capture: LibraryCapture<Plan> | undefined,
   signatures: Signatures,
   unknownCall: number,
-  read: (plan: Plan, setup: Setup) => Reading,
-): Reading {
+  read: (plan: Plan, setup: Setup) => LibraryReading,
+): LibraryReading {
   // A process that hung or crashed gave no devices, and a library that did not load gave no calls.
   if (!capture || capture.failure?.startsWith("its process") || capture.samples[0].calls.length === 0) return {};
   const library = new RecordedLibrary(capture, signatures, unknownCall);
@@ -38,7 +38,7 @@ function replayLibrary<Plan>(
   }
 }
 
-async function replayTool({ source, program, runs, attributes }: ToolCapture): Promise<Reading> {
+async function replayTool({ source, program, runs, attributes }: ToolCapture): Promise<LibraryReading> {
   const sys = scratch();
   writeTree(sys, attributes);
   const run = async (_file: string, args: readonly string[]) => {
@@ -46,7 +46,7 @@ async function replayTool({ source, program, runs, attributes }: ToolCapture): P
     if (!found) return { stdout: "", stderr: "", failure: { kind: "refused", detail: "was not captured" } as const };
     return { stdout: found.stdout.join("\n"), stderr: found.stderr.join("\n"), failure: found.failure };
   };
-  const reader = await TOOL_VENDORS.find(({ name }) => name === source)!.load();
+  const reader = await VENDOR_TOOLS.find(({ name }) => name === source)!.load();
   return reader({ file: program, runner: { run }, clock: fakeClock() }, sys)();
 }
 

@@ -2,6 +2,7 @@ import type { Device } from "../../agent/model/device.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
 import type { SourceContext } from "../../agent/model/source.ts";
 import type { Engine } from "../../agent/model/workload.ts";
+import { VENDORS } from "../../agent/vendors/index.ts";
 import { silentLog } from "../../common/log.ts";
 import { settingsFrom } from "../../common/settings/setting.ts";
 
@@ -19,7 +20,7 @@ export function fakeClock() {
 }
 
 export function aContext(flags: Record<string, string | string[]> = {}, clock: SourceContext["clock"] = fakeClock()) {
-  return { setting: settingsFrom({ discover: "off", ...flags }), clock, log: silentLog };
+  return { setting: settingsFrom({ discover: "off", ...flags }), clock, log: silentLog, vendors: VENDORS };
 }
 
 export function aDevice(fields: Partial<Device> = {}): Device {

@@ -1,6 +1,8 @@
 // Discovery on a made-up /proc. Only `surveyed` runs here, which contacts nothing.
+
 import { noFacts } from "../../agent/model/source.ts";
 import { Discovery } from "../../agent/sources/inference/discovery/source.ts";
+import { VENDORS } from "../../agent/vendors/index.ts";
 import { type FixtureProcess, procTree } from "./proc-tree.ts";
 
 const HEADER = "  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode\n";
@@ -86,7 +88,7 @@ export function aNode(processes: Record<number, NodeProcess> = {}) {
 
 /** The verdicts of repeated passes over one node. */
 export function surveyor(root: string, { all = false, ports = [] as number[] } = {}) {
-  const discovery = new Discovery(root, { all, ports });
+  const discovery = new Discovery(root, { all, ports }, VENDORS);
   return async (facts = {}) => {
     const result = await discovery.sample({ ...noFacts(), ...facts });
     const { entries } = discovery.survey;

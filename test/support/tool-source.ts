@@ -1,7 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { noFacts, type SourceGroup } from "../../agent/model/source.ts";
+import { noFacts } from "../../agent/model/source.ts";
+import type { Vendor } from "../../agent/model/vendor.ts";
 import { aContext, fakeClock } from "./builders.ts";
 import { scratch } from "./processes.ts";
 import { SAMPLES } from "./tools.ts";
@@ -17,7 +18,8 @@ export function writeTree(root: string, files: Record<string, string>) {
 }
 
 /** A vendor's source on a fake clock and an empty /sys. Each `next` comes a second after the one before. */
-export async function toolSourceOf(group: SourceGroup, command?: string) {
+export async function toolSourceOf(vendor: Vendor, command?: string) {
+  const [group] = vendor.sources;
   const clock = fakeClock();
   const sys = scratch();
   const flags = { "sys-root": sys, ...(command && { [group.settings[0].flag]: command }) };

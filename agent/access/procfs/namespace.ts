@@ -12,8 +12,6 @@ export type View = "host" | "strict" | "unproven";
 // The kernel gives the first PID namespace a fixed inode number, PROC_PID_INIT_INO.
 const HOST_NAMESPACE = "pid:[4026531836]";
 const PROC_SUPER_MAGIC = 0x9fa0;
-// Not /dev/nvidiactl: that one can exist where there is no driver.
-const DEVICE_FILE = /^\/dev\/(?:nvidia\d|rbln\d|rsd\d|rngd|npu\d|dxg)/;
 
 function orNothing<T>(read: () => T): T | undefined {
   try {
@@ -31,7 +29,7 @@ export function isCopy(root: string): boolean {
 }
 
 /** `undefined` when there is no such folder. */
-export function viewOf(root: string): View | undefined {
+export function viewOf(root: string, deviceFile: RegExp): View | undefined {
   if (!existsSync(root)) return undefined;
   const first = readLink(`${root}/1/ns/pid`);
   if (isCopy(root)) {
@@ -42,15 +40,15 @@ export function viewOf(root: string): View | undefined {
   const self = readLink(`${root}/self`);
   if (self === undefined) return "strict";
   if (readLink(`${root}/self/ns/pid`) === HOST_NAMESPACE) return "host";
-  return namesIn("/dev").some((name) => DEVICE_FILE.test(`/dev/${name}`)) ? "strict" : "unproven";
+  return namesIn("/dev").some((name) => deviceFile.test(`/dev/${name}`)) ? "strict" : "unproven";
 }
 
-export function holdsDevice(root: string, pid: number): boolean {
+export function holdsDevice(root: string, pid: number, deviceFile: RegExp): boolean {
   // A thread's id resolves under /proc too, with its process's files, but drivers report only processes.
   const leader = /^Tgid:\s+(\d+)/m.exec(readSmallFile(`${root}/${pid}/status`) ?? "")?.[1];
   if (leader !== undefined && Number(leader) !== pid) return false;
   const folder = `${root}/${pid}/fd`;
-  return namesIn(folder).some((descriptor) => DEVICE_FILE.test(readLink(`${folder}/${descriptor}`) ?? ""));
+  return namesIn(folder).some((descriptor) => deviceFile.test(readLink(`${folder}/${descriptor}`) ?? ""));
 }
 
 /** The agent's own PID as the proc root numbers it. */

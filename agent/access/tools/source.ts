@@ -7,13 +7,13 @@ import type { Note } from "../../model/snapshot.ts";
 import type { Source, SourceContext, SourceResult } from "../../model/source.ts";
 import { findProgram } from "./find.ts";
 import { ToolRunner } from "./runner.ts";
-import type { Reader, Reading, ToolVendor } from "./vendor.ts";
+import type { ToolReader, ToolReading, VendorTool } from "./vendor-tool.ts";
 
 /** Each command has a shorter deadline of its own, which gives a better reason. */
 const DEADLINE_MS = 20_000;
 const SICK_DEVICE_FIX = "Look for the driver's messages in the kernel log. A device is listed as up again by itself.";
 
-function unitNotes(file: string, { answers }: Reading): Note[] {
+function unitNotes(file: string, { answers }: ToolReading): Note[] {
   const units = new Set(answers.flatMap((answer) => [...(answer.unknownUnits ?? [])]));
   return [...units].slice(0, 10).map((unit) => ({ detail: `${basename(file)} prints ${unit}, which is left out` }));
 }
@@ -26,7 +26,7 @@ function slownessNote(file: string): Note {
 }
 
 /** `most` is the highest number of devices that the tool has listed. */
-function resultOf(file: string, { devices, at, answers }: Reading, most: number): SourceResult {
+function resultOf(file: string, { devices, at, answers }: ToolReading, most: number): SourceResult {
   const problems = answers.flatMap((answer) => answer.problem ?? []);
   const fix = `Run ${file} as the agent's user, and check that the driver is loaded and its device files can be opened.`;
   if (devices.length === 0) {
@@ -42,19 +42,19 @@ function resultOf(file: string, { devices, at, answers }: Reading, most: number)
 }
 
 /** Finds a vendor's command, and reports what its reader makes of it. */
-export function toolSource(vendor: ToolVendor, { setting, clock }: SourceContext): Source {
-  const named = setting(vendor.command);
-  const programs = named === undefined ? vendor.programs : [named];
+export function toolSource(tool: VendorTool, { setting, clock }: SourceContext): Source {
+  const named = setting(tool.command);
+  const programs = named === undefined ? tool.programs : [named];
   const absent: SourceResult = {
     state: "absent",
     detail: `${programs.join(" or ")} was not found`,
     fix:
       named === undefined
-        ? `${vendor.install} --${vendor.command.flag} names the command where it is not on PATH.`
-        : `Correct --${vendor.command.flag}, or leave it out to search the usual places.`,
+        ? `${tool.install} --${tool.command.flag} names the command where it is not on PATH.`
+        : `Correct --${tool.command.flag}, or leave it out to search the usual places.`,
   };
   const runner = new ToolRunner();
-  const readers = new Map<string, Reader>();
+  const readers = new Map<string, ToolReader>();
   // A tool that keeps failing, as without its driver, would otherwise be started several times a second for good.
   const backoff = new Backoff(clock, 250, 4000);
   /** The command that has listed devices. */
@@ -63,8 +63,8 @@ export function toolSource(vendor: ToolVendor, { setting, clock }: SourceContext
   let last = absent;
   const slowMs = maxAgeMs(setting(interval)) - setting(interval);
 
-  async function read(file: string): Promise<Reading> {
-    const reader = readers.get(file) ?? (await vendor.load())({ file, runner, clock }, setting(sysRoot));
+  async function read(file: string): Promise<ToolReading> {
+    const reader = readers.get(file) ?? (await tool.load())({ file, runner, clock }, setting(sysRoot));
     readers.set(file, reader);
     return reader();
   }
@@ -97,13 +97,13 @@ export function toolSource(vendor: ToolVendor, { setting, clock }: SourceContext
   }
 
   return {
-    name: vendor.name,
+    name: tool.name,
     phase: "hardware",
     deadlineMs: DEADLINE_MS,
     sample() {
       if (!backoff.due) return last;
       if (chosen && findProgram(chosen, [])) return sample([chosen]);
-      const files = programs.flatMap((program) => findProgram(program, vendor.folders) ?? []);
+      const files = programs.flatMap((program) => findProgram(program, tool.folders) ?? []);
       return files.length > 0 ? sample(files) : absent;
     },
     close: () => runner.close(),

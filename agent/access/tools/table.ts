@@ -1,12 +1,12 @@
 /** One line's cells, by column heading in lower case with only its letters: `PCI-BDF` is `pcibdf`. */
-export type Row = Record<string, string | undefined>;
+export type ToolTableRow = Record<string, string | undefined>;
 
 export interface Table {
   /** The text of a line that spans all columns, above the headings. */
   title?: string;
   columns: string[];
   /** The lines between each two rules. Only the last block of a table that was cut short lacks its closing rule. */
-  blocks: Row[][];
+  blocks: ToolTableRow[][];
   cutShort: boolean;
 }
 
@@ -16,7 +16,7 @@ function cellsOf(line: string): string[] {
   return line.slice(1, -1).split("|");
 }
 
-function rowOf(columns: readonly string[], cells: readonly string[]): Row {
+function rowOf(columns: readonly string[], cells: readonly string[]): ToolTableRow {
   return Object.fromEntries(columns.map((column, place) => [column, cells[place]?.trim()]));
 }
 
@@ -25,7 +25,7 @@ export function parseTables(text: string): Table[] {
   const tables: Table[] = [];
   let table: Table | undefined;
   let title: string | undefined;
-  let block: Row[] | undefined;
+  let block: ToolTableRow[] | undefined;
   for (const line of text.split("\n").map((whole) => whole.trim())) {
     if (/^\+[-=+]+\+$/.test(line)) {
       if (table && block) table.cutShort = false;

@@ -15,7 +15,8 @@ export const THROTTLE_REASONS = [
 ] as const;
 export type ThrottleReason = (typeof THROTTLE_REASONS)[number];
 
-export type LaneSource = "gpm" | "dcgm" | "none";
+/** `none`, or one of the `laneSources` of the device's vendor, such as `gpm` and `dcgm`. */
+export type LaneSource = string;
 
 export const STAGES = ["queue", "prefill", "decode", "ttft", "tpot", "e2e"] as const;
 export type Stage = (typeof STAGES)[number];

@@ -1,4 +1,5 @@
 import type { Device, DeviceProcess, Partition } from "../../model/device.ts";
+import { vendorNamed } from "../../vendors/index.ts";
 import { plus, times } from "./arithmetic.ts";
 
 /** What a process can run on: a device, or one partition of it. Activity is in units of the whole device. */
@@ -21,16 +22,11 @@ export interface Card {
 
 type Rise = (key: string, total: number | undefined) => number | undefined;
 
-function slicesOf({ profile }: Partition): number | undefined {
-  return Number(/(\d+)g\./.exec(profile ?? "")?.[1]) || undefined;
-}
-
 function partitionSlots(device: Device, partitions: readonly Partition[], rise: Rise): Slot[] {
   const { uuid, processes } = device;
-  const configured = partitions.reduce((sum, partition) => sum + (slicesOf(partition) ?? 0), 0);
-  const slices = Math.max(configured, /\b(?:A30|RTX PRO)\b/.test(device.model ?? "") ? 4 : 7);
+  const vendor = vendorNamed(device.vendor);
   const slots = partitions.map((partition): Slot => {
-    const size = times(slicesOf(partition), 1 / slices);
+    const size = vendor?.partitionSize?.(device, partition);
     return {
       uuid,
       processes: processes?.filter((process) => process.partition === partition.partition),

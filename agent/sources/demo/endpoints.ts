@@ -1,8 +1,8 @@
+import type { Tenant } from "../../model/demo.ts";
 import type { EndpointSample, PlainSeries } from "../../model/endpoint.ts";
 import type { EngineReading } from "../../model/engine.ts";
 import { blockManagerBody, engineBody, plainBody } from "./body.ts";
 import { blockManagerAt, engineAt } from "./engine.ts";
-import type { Tenant } from "./layout.ts";
 import { rounded } from "./signal.ts";
 
 /** What a tenant's metrics ports would answer. */

@@ -1,5 +1,6 @@
+import type { Serving } from "../../model/demo.ts";
 import { type EngineReading, type Histogram, STAGES, type Stage } from "../../model/engine.ts";
-import { type Serving, TRAFFIC_PERIOD } from "./jobs.ts";
+import { TRAFFIC_PERIOD } from "./jobs.ts";
 import { sum } from "./physics.ts";
 import { rounded, wave } from "./signal.ts";
 

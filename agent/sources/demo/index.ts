@@ -1,6 +1,7 @@
-import { option } from "../../../common/settings/setting.ts";
+import { option, type Setting } from "../../../common/settings/setting.ts";
 import { integer, listOf, oneOf } from "../../../common/settings/values.ts";
 import type { SourceGroup } from "../../model/source.ts";
+import type { Vendor } from "../../model/vendor.ts";
 
 export const demoDevices = option({
   flag: "demo",
@@ -10,23 +11,25 @@ export const demoDevices = option({
   type: integer(0, 64),
 });
 
-const VENDORS = ["nvidia", "rebellions", "furiosa"] as const;
-export type DemoVendor = (typeof VENDORS)[number];
-
-export const demoVendors = option({
-  flag: "demo-vendors",
-  placeholder: "VENDOR,…",
-  help: `whose devices --demo shows, at least one of each: ${VENDORS.join(", ")}`,
-  type: listOf(oneOf(VENDORS)),
-  default: "nvidia",
-});
-
-export const demo: SourceGroup = {
-  settings: [demoDevices, demoVendors],
-  async create({ setting, clock }) {
-    const count = setting(demoDevices);
-    if (count === undefined) return [];
-    const { demoSource } = await import("./source.ts");
-    return [demoSource(count, setting(demoVendors), clock)];
-  },
-};
+/** The demo of these vendors, and the flag that chooses among them. The first is shown when the flag is left out. */
+export function demoOf(vendors: readonly Vendor[]): { demo: SourceGroup; demoVendors: Setting<string[]> } {
+  const names = vendors.map((vendor) => vendor.name);
+  const demoVendors = option({
+    flag: "demo-vendors",
+    placeholder: "VENDOR,…",
+    help: `whose devices --demo shows, at least one of each: ${names.join(", ")}`,
+    type: listOf(oneOf(names)),
+    default: names[0] ?? "",
+  });
+  const demo: SourceGroup = {
+    settings: [demoDevices, demoVendors],
+    async create({ setting, clock }) {
+      const count = setting(demoDevices);
+      if (count === undefined) return [];
+      const chosen = vendors.filter((vendor) => setting(demoVendors).includes(vendor.name));
+      const { demoSource, loadDemos } = await import("./source.ts");
+      return [demoSource(count, await loadDemos(chosen), clock)];
+    },
+  };
+  return { demo, demoVendors };
+}

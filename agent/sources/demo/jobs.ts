@@ -1,44 +1,5 @@
-import type { PerLane } from "../../model/device.ts";
-import type { PlainSeries } from "../../model/endpoint.ts";
-import type { Role } from "../../model/engine.ts";
-import { pulse, type Signal, scaled, steady, wave } from "./signal.ts";
-
-/** An inference server's traffic. Times are means, in seconds. */
-export interface Serving {
-  engine: "vllm" | "furiosa-llm";
-  model: string;
-  role: Role;
-  requestsPerSecond: number;
-  promptTokens: number;
-  outputTokens: number;
-  queue: number;
-  prefill: number;
-  tpot: number;
-  kvUsage: Signal;
-  /** Its cache is too small, so it preempts, and a block manager moves blocks to other tiers. */
-  overflows?: boolean;
-}
-
-/** One kind of work, and what it does to each device that it runs on. */
-export interface Job {
-  name: string;
-  namespace: string;
-  ownerKind: string;
-  /** The executable of its workers. None when it holds a device and runs nothing. */
-  worker?: string;
-  /** From 0 to 1. The figures below are those at 1. */
-  load: Signal;
-  lanes: PerLane;
-  /** Of the way from idle power to the limit. */
-  power: number;
-  /** Of the device's memory. */
-  memory: number;
-  pcieBytesPerSecond: number;
-  nvlinkBytesPerSecond?: number;
-  encoderSessions?: number;
-  serving?: Serving;
-  series?: { name: string; kind: PlainSeries["kind"]; signal: Signal }[];
-}
+import type { Job } from "../../model/demo.ts";
+import { pulse, scaled, steady, wave } from "./signal.ts";
 
 /** Steps for 17 s, then a pause to evaluate and save. */
 const steps = pulse(0.14, 1, 17, 21);

@@ -1,64 +1,36 @@
+import type { DemoSlot, Job, Seat, Tenant, VendorDemo } from "../../model/demo.ts";
 import type { Allocation, Pod } from "../../model/pod.ts";
 import type { ProcessIdentity } from "../../model/process.ts";
-import type { DemoVendor } from "./index.ts";
-import { DECODE, EMBEDDING, type Job, NOTEBOOK, PREFILL, SIMULATION, SUMMARY, TRAINING, VIDEO } from "./jobs.ts";
+import { sum } from "./physics.ts";
 
-/** A pod that runs one job. */
-export interface Tenant {
-  job: Job;
-  pod: Pod;
-  /** In a range that is kept for documentation, so nothing answers there. */
-  address: string;
-  /** The process that listens, and the parent of the workers. */
-  pid: number;
+export interface NamedDemo extends VendorDemo {
+  vendor: string;
 }
 
-/** A tenant's place on one device. */
-export interface Seat {
-  tenant: Tenant;
-  pid: number;
-  partition?: string;
-}
-
-export interface Slot {
-  vendor: DemoVendor;
-  index: number;
-  uuid: string;
-  seats: Seat[];
+interface FilledSlot extends DemoSlot {
+  demo: VendorDemo;
 }
 
 /** All that does not change while the demo runs. */
 export interface Layout {
-  slots: Slot[];
+  slots: FilledSlot[];
   tenants: Tenant[];
   allocations: Allocation[];
   processes: ProcessIdentity[];
 }
 
-export const DIES_PER_CARD = 4;
-
-/** Each vendor's devices take these jobs in turn. Two jobs on one GPU get a MIG instance each. */
-const VENDORS: Record<DemoVendor, { uuid: string; resource: string; jobs: Job[][] }> = {
-  nvidia: {
-    uuid: "GPU-demo",
-    resource: "nvidia.com/gpu",
-    jobs: [[TRAINING], [DECODE], [VIDEO], [EMBEDDING, SIMULATION], [NOTEBOOK], [PREFILL], [TRAINING], [TRAINING]],
-  },
-  rebellions: { uuid: "rbln-demo", resource: "rebellions.ai/ATOM", jobs: Array(DIES_PER_CARD).fill([PREFILL]) },
-  furiosa: { uuid: "npu-demo", resource: "furiosa.ai/rngd", jobs: [[SUMMARY]] },
-};
-
 /** Above the highest PID that Linux gives out, so that no real process can be taken for one of these. */
 const FIRST_PID = 5_000_000;
 
-/** Beside GPUs, NPUs get few of the devices, so that eight in all still show every kind of GPU work. */
-function devicesPerVendor(count: number, vendors: readonly DemoVendor[]): Record<DemoVendor, number> {
-  const part = (vendor: DemoVendor, divisor: number): number =>
-    count > 0 && vendors.includes(vendor) ? Math.max(1, Math.floor(count / divisor)) : 0;
-  const gpus = vendors.includes("nvidia");
-  const furiosa = part("furiosa", gpus ? 8 : vendors.length);
-  const rebellions = gpus ? part("rebellions", 4) : count - furiosa;
-  return { nvidia: count - furiosa - rebellions, rebellions, furiosa };
+/** How many devices each vendor gets. Each has at least one, and the first has all that the others leave. */
+function devicesPerVendor(count: number, demos: readonly VendorDemo[]): number[] {
+  const [first, ...others] = demos;
+  if (!first || count === 0) return [];
+  const ofOthers = others.map(({ rarity }) => {
+    const oneIn = Math.max(demos.length, rarity / first.rarity);
+    return Math.max(1, Math.floor(count / oneIn));
+  });
+  return [count - sum(ofOthers), ...ofOthers];
 }
 
 function tenantOf(job: Job, number: number, replica: number): Tenant {
@@ -90,12 +62,12 @@ function identityOf({ pod, job, pid: parent }: Tenant, pid: number): ProcessIden
 }
 
 /** `count` is 0, or at least the number of vendors. */
-export function layOut(count: number, vendors: readonly DemoVendor[]): Layout {
-  const counts = devicesPerVendor(count, vendors);
+export function layOut(count: number, demos: readonly NamedDemo[]): Layout {
+  const counts = devicesPerVendor(count, demos);
   const tenants = new Map<string, Tenant>();
-  const slots = (Object.keys(VENDORS) as DemoVendor[]).flatMap((vendor) =>
-    Array.from({ length: counts[vendor] }, (_, index): Slot => {
-      const { jobs, uuid } = VENDORS[vendor];
+  const slots = demos.flatMap((demo, position) =>
+    Array.from({ length: counts[position] ?? 0 }, (_, index): FilledSlot => {
+      const { vendor, jobs, uuidPrefix } = demo;
       const turn = index % jobs.length;
       const seats = (jobs[turn] ?? []).map((job, place, neighbours): Seat => {
         const key = `${vendor} ${Math.floor(index / jobs.length)} ${job.name}`;
@@ -104,12 +76,12 @@ export function layOut(count: number, vendors: readonly DemoVendor[]): Layout {
         tenants.set(key, tenant);
         return { tenant, pid: tenant.pid + 1 + turn, partition: neighbours.length > 1 ? `${place + 1}` : undefined };
       });
-      return { vendor, index, uuid: `${uuid}-${`${index}`.padStart(4, "0")}`, seats };
+      return { vendor, index, uuid: `${uuidPrefix}-${String(index).padStart(4, "0")}`, seats, demo };
     }),
   );
-  const allocations = slots.flatMap(({ vendor, uuid, seats }) =>
+  const allocations = slots.flatMap(({ demo, uuid, seats }) =>
     seats.map(({ tenant: { pod, job }, partition }): Allocation => {
-      const resource = partition ? "nvidia.com/mig-3g.40gb" : VENDORS[vendor].resource;
+      const resource = (partition && demo.partitionResource) || demo.resource;
       return { uuid, partition, namespace: pod.namespace, pod: pod.name, container: job.name, resource };
     }),
   );

@@ -1,10 +1,10 @@
+import type { DemoSlot } from "../../model/demo.ts";
 import type { Device } from "../../model/device.ts";
-import { DIES_PER_CARD, type Slot } from "./layout.ts";
-import { bytesOf, celsiusOf, GIB, loadOf, mean, sum, wattsOf } from "./physics.ts";
-import { rounded, wave } from "./signal.ts";
+import { bytesOf, celsiusOf, loadOf, sum } from "./physics.ts";
+import { rounded } from "./signal.ts";
 
-/** What both NPU vendors' tools give. */
-function npuAt({ vendor, index, uuid, seats }: Slot, seconds: number, name: string, memory: number): Device {
+/** The few readings that every vendor's tool gives. The device is called `name` and its index, and has `memory` bytes. */
+export function npuAt({ vendor, index, uuid, seats }: DemoSlot, seconds: number, name: string, memory: number): Device {
   const jobs = seats.map((seat) => seat.tenant.job);
   return {
     vendor,
@@ -23,47 +23,5 @@ function npuAt({ vendor, index, uuid, seats }: Slot, seconds: number, name: stri
     memoryTotalBytes: memory,
     temperatureCelsius: { core: celsiusOf(jobs, index, seconds) },
     processes: seats.map(({ pid, tenant }) => ({ pid, name: tenant.job.worker })),
-  };
-}
-
-/** One die of a card with several. */
-export function rebellionsAt(slot: Slot, seconds: number): Device {
-  const { index, seats } = slot;
-  const device = npuAt(slot, seconds, "rbln", 15.75 * GIB);
-  const card = `demo-card-${Math.floor(index / DIES_PER_CARD)}`;
-  const jobs = seats.map((seat) => seat.tenant.job);
-  const { memoryUsedBytes: memoryBytes, utilization } = device;
-  return {
-    ...device,
-    model: "Demo NPU 16GB die",
-    card,
-    serial: card,
-    pciDeviceId: "0000",
-    numaNode: 0,
-    performanceState: 2,
-    pciBusId: `0001:${(0x10 + index).toString(16)}:00.0`,
-    powerWatts: index % DIES_PER_CARD === 0 ? wattsOf(jobs, index, seconds, 45, 350) : undefined,
-    pcie: { generation: 5, width: 8 },
-    processes: device.processes?.map((process) => ({ ...process, memoryBytes, utilization })),
-  };
-}
-
-export function furiosaAt(slot: Slot, seconds: number): Device {
-  const { index, seats } = slot;
-  const device = npuAt(slot, seconds, "npu", 47.5 * GIB);
-  const jobs = seats.map((seat) => seat.tenant.job);
-  const cores = Array.from({ length: 8 }, (_, core) =>
-    rounded((device.utilization ?? 0) * wave(0.94, 0.06, 11, core).at(seconds)),
-  );
-  return {
-    ...device,
-    model: "Demo NPU 48GB",
-    serial: `demo-npu-${index}`,
-    pciBusId: `0002:${(0x10 + index).toString(16)}:00.0`,
-    utilization: rounded(mean(cores)),
-    cores: Object.fromEntries(cores.entries()),
-    powerWatts: wattsOf(jobs, index, seconds, 38, 180),
-    powerLimitWatts: 180,
-    clockHertz: { core: 2000e6 },
   };
 }

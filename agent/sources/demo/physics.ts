@@ -1,4 +1,4 @@
-import type { Job } from "./jobs.ts";
+import type { Job } from "../../model/demo.ts";
 import { rounded, wave } from "./signal.ts";
 
 export const MIB = 2 ** 20;

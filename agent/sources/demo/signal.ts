@@ -1,11 +1,4 @@
-/**
- * A quantity over time, in seconds. Its integral has a closed form, so a counter agrees with its rate
- * however rarely it is sampled, and the demo needs no state.
- */
-export interface Signal {
-  at(seconds: number): number;
-  total(seconds: number): number;
-}
+import type { Signal } from "../../model/demo.ts";
 
 /** Swings around `mean` by at most `swing`. Three unrelated periods keep it from looking like a sine. */
 export function wave(mean: number, swing: number, period: number, phase = 0): Signal {

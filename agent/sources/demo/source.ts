@@ -1,21 +1,21 @@
 import type { Clock } from "../../../common/clock.ts";
 import type { Source } from "../../model/source.ts";
+import type { Vendor } from "../../model/vendor.ts";
 import { endpointsAt } from "./endpoints.ts";
-import { gpuAt } from "./gpu.ts";
 import { hostAt } from "./host.ts";
-import type { DemoVendor } from "./index.ts";
-import { layOut } from "./layout.ts";
-import { furiosaAt, rebellionsAt } from "./npu.ts";
+import { layOut, type NamedDemo } from "./layout.ts";
 
 /** The demo node has been at work this long when the agent starts, so its counters have a past. */
 const HEAD_START_SECONDS = 3600;
 
-const DEVICES = { nvidia: gpuAt, rebellions: rebellionsAt, furiosa: furiosaAt };
+export function loadDemos(vendors: readonly Vendor[]): Promise<NamedDemo[]> {
+  return Promise.all(vendors.map(async (vendor) => ({ vendor: vendor.name, ...(await vendor.loadDemo()) })));
+}
 
 /** A whole node, as a function of the clock alone. */
-export function demoSource(wanted: number, vendors: readonly DemoVendor[], clock: Clock): Source {
-  const count = wanted === 0 ? 0 : Math.max(wanted, vendors.length);
-  const { slots, tenants, allocations, processes } = layOut(count, vendors);
+export function demoSource(wanted: number, demos: readonly NamedDemo[], clock: Clock): Source {
+  const count = wanted === 0 ? 0 : Math.max(wanted, demos.length);
+  const { slots, tenants, allocations, processes } = layOut(count, demos);
   const pods = tenants.map((tenant) => tenant.pod);
   const startedAt = clock.wall();
   const notes = count > wanted ? [{ detail: `${count} devices are shown, so that each vendor has one` }] : undefined;
@@ -25,7 +25,7 @@ export function demoSource(wanted: number, vendors: readonly DemoVendor[], clock
     sample() {
       const at = clock.now();
       const seconds = HEAD_START_SECONDS + at / 1000;
-      const devices = slots.map((slot) => ({ at, device: DEVICES[slot.vendor](slot, seconds, startedAt) }));
+      const devices = slots.map((slot) => ({ at, device: slot.demo.deviceAt(slot, seconds, startedAt) }));
       const endpoints = tenants.flatMap((tenant) => endpointsAt(tenant, seconds, at));
       const facts = { host: [hostAt(seconds)], devices, pods, allocations, endpoints, processes };
       return { state: "ok", detail: "synthetic data: nothing on this machine is read", notes, facts };

@@ -1,7 +1,8 @@
 import type { Device } from "../../model/device.ts";
 import type { Allocation, Pod } from "../../model/pod.ts";
 import type { Note } from "../../model/snapshot.ts";
-import { DeviceIds, type Target } from "./device-ids.ts";
+import type { DevicePart, VendorTraits } from "../../model/vendor-traits.ts";
+import { DeviceIds } from "./device-ids.ts";
 import type { Grant } from "./pod-resources.ts";
 
 export const MAX_ALLOCATIONS = 4096;
@@ -36,20 +37,26 @@ function scheduledIds(slotGrants: readonly Grant[], pods: ReadonlyMap<string, Po
 }
 
 /** The kubelet's grants as allocations of known devices: each once, in a stable order. */
-export function attribute(grants: readonly Grant[], devices: readonly Device[], pods: readonly Pod[]): Attribution {
-  const known = new DeviceIds(devices);
-  const vendors = [...new Set(devices.map((device) => device.vendor))];
+export function attribute(
+  grants: readonly Grant[],
+  devices: readonly Device[],
+  pods: readonly Pod[],
+  vendors: readonly VendorTraits[],
+): Attribution {
+  const known = new DeviceIds(devices, vendors);
   const podsByName = new Map(pods.map((pod) => [podKey(pod.namespace, pod.name), pod]));
   // Before Kubernetes 1.34 the kubelet also lists pods that have finished, whose devices are free again.
   const held = grants.filter((grant) => !podsByName.get(podKey(grant.namespace, grant.pod))?.finished);
   const slotGrants = new Set(held.filter(({ ids: [id = ""] }) => known.slotOf(id)));
   const scheduled = scheduledIds([...slotGrants], podsByName);
-  const hasOneGpu = devices.filter((device) => device.vendor === "nvidia").length === 1;
 
-  const targetsOf = (grant: Grant): (Target | undefined)[] => {
+  const partsOf = (grant: Grant): (DevicePart | undefined)[] => {
     const ids = scheduled.get(grant) ?? grant.ids;
-    if (slotGrants.has(grant) && !scheduled.has(grant)) return [hasOneGpu ? known.slotOf(ids[0] ?? "") : undefined];
-    const find = (id: string): Target | undefined =>
+    if (slotGrants.has(grant) && !scheduled.has(grant)) {
+      const slot = known.slotOf(ids[0] ?? "");
+      return [slot?.isOnlyChoice ? { uuid: slot.uuid } : undefined];
+    }
+    const find = (id: string): DevicePart | undefined =>
       id.length > MAX_ID_LENGTH ? undefined : known.find(id, grant.resource);
     return ids.length > MANY_IDS && !ids.slice(0, MANY_IDS).some(find) ? [undefined] : ids.map(find);
   };
@@ -59,24 +66,26 @@ export function attribute(grants: readonly Grant[], devices: readonly Device[], 
   const add = (note: Note): void => void notes.set(note.detail, note);
   for (const grant of held) {
     const { namespace, pod, container, resource } = grant;
-    const targets = new Set(targetsOf(grant));
-    for (const target of targets) {
-      if (!target) continue;
-      const key = [target.uuid, target.partition, namespace, pod, container].join("/");
+    const parts = new Set(partsOf(grant));
+    for (const part of parts) {
+      if (!part) continue;
+      const key = [part.uuid, part.partition, namespace, pod, container].join("/");
       if (allocations.has(key)) continue;
-      if (allocations.size < MAX_ALLOCATIONS) allocations.set(key, { ...target, namespace, pod, container, resource });
+      if (allocations.size < MAX_ALLOCATIONS) allocations.set(key, { ...part, namespace, pod, container, resource });
       else add({ detail: `only ${MAX_ALLOCATIONS} allocations are reported` });
     }
-    if (!targets.has(undefined)) continue;
+    if (!parts.has(undefined)) continue;
+    const vendor = known.vendorOf(resource);
     if (slotGrants.has(grant)) {
       add({
         detail: "some GPUs are shared by slot, and the kubelet does not know which GPU a slot's pod got",
         fix: "for HAMi, allow the pod watch, which reads its annotation",
       });
-    } else if (vendors.some((vendor) => resource.includes(vendor)) && !OTHER_HARDWARE.test(resource)) {
+    } else if (vendor && !OTHER_HARDWARE.test(resource)) {
+      const { showAllDevices } = vendor.kubernetes;
       add({
         detail: "some accelerators that the kubelet allocated match no device or partition seen here",
-        fix: "give the agent every device of the node (NVIDIA_VISIBLE_DEVICES=all)",
+        fix: `give the agent every device of the node${showAllDevices ? ` (${showAllDevices})` : ""}`,
       });
     }
   }

@@ -1,15 +1,11 @@
 import type { Device } from "../../model/device.ts";
 
-export interface Target {
-  uuid: string;
-  partition?: string;
-}
+import type { DevicePart, VendorTraits } from "../../model/vendor-traits.ts";
 
 /** What a plugin appends when it hands out one device several times: time-slicing or MPS, GKE, HAMi's MIG. */
 const SHARE_SUFFIX = /(::\d+|\/vgpu\d+|\[[\w.+-]*\])$/;
 /** A name that any vendor's plugin might use. */
 const COMMON_NAME = /^[a-z]pu\d+$/;
-const NVIDIA_DRA_DRIVER = "gpu.nvidia.com";
 
 /** Tools print the domain with four digits or with eight. */
 function pciAddress(text: string): string | undefined {
@@ -17,17 +13,23 @@ function pciAddress(text: string): string | undefined {
   return rest && `${Number.parseInt(domain, 16)}:${rest}`;
 }
 
-function lettersAndDigits(text: string): string {
-  return text.replace(/[^a-z\d]/g, "");
+interface SlotDevice {
+  uuid: string;
+  /** The node has no other device of this vendor, so the scheduler cannot have picked another. */
+  isOnlyChoice: boolean;
 }
 
 /** Finds the device behind an id that a device plugin or DRA driver gave the kubelet. */
 export class DeviceIds {
   readonly #devices: readonly Device[];
-  readonly #byUuid = new Map<string, Target>();
+  readonly #byUuid = new Map<string, DevicePart>();
+  readonly #byVendor: { vendor: VendorTraits; devices: Device[] }[];
 
-  constructor(devices: readonly Device[]) {
+  constructor(devices: readonly Device[], vendors: readonly VendorTraits[]) {
     this.#devices = devices;
+    this.#byVendor = vendors
+      .map((vendor) => ({ vendor, devices: devices.filter((device) => device.vendor === vendor.name) }))
+      .filter((group) => group.devices.length > 0);
     for (const { uuid, partitions = [] } of devices) {
       this.#byUuid.set(uuid.toLowerCase(), { uuid });
       for (const { partition, uuids } of partitions) {
@@ -37,66 +39,50 @@ export class DeviceIds {
   }
 
   /** Resources can be renamed, so `resource` counts only where the id alone could mean another vendor's device. */
-  find(text: string, resource: string): Target | undefined {
+  find(text: string, resource: string): DevicePart | undefined {
     const id = text.toLowerCase().replace(SHARE_SUFFIX, "");
     return (
-      this.#byUuid.get(id) ??
-      this.#byName(id, resource.toLowerCase()) ??
-      this.#byPciAddress(id) ??
-      this.#byCores(id) ??
-      this.#byNvidiaInstance(id) ??
-      (resource === NVIDIA_DRA_DRIVER ? this.#byNvidiaDraName(id) : undefined)
+      this.#byUuid.get(id) ?? this.#byName(id, resource) ?? this.#byPciAddress(id) ?? this.#byVendorForm(id, resource)
     );
   }
 
-  /** The device of a `GPU-uuid-N` slot. Its scheduler only counts slots, and may have picked another GPU. */
-  slotOf(text: string): Target | undefined {
-    const [, uuid] = /^(gpu-.+)-\d+$/.exec(text.toLowerCase()) ?? [];
-    return uuid === undefined ? undefined : this.#byUuid.get(uuid);
+  /** The device that a slot is named after. Its scheduler only counts slots, and may have picked another device. */
+  slotOf(text: string): SlotDevice | undefined {
+    for (const { vendor, devices } of this.#byVendor) {
+      const device = vendor.kubernetes.findSlotDevice?.(text.toLowerCase(), devices);
+      if (device) return { uuid: device.uuid, isOnlyChoice: devices.length === 1 };
+    }
+    return undefined;
   }
 
-  #byName(id: string, resource: string): Target | undefined {
+  /** The vendor whose resource this is, among those that have a device here. A renamed one may still have its name. */
+  vendorOf(resource: string): VendorTraits | undefined {
+    const name = resource.toLowerCase();
+    const [domain = ""] = name.split("/");
+    const isUnder = (own: string): boolean => domain === own || domain.endsWith(`.${own}`);
+    return this.#byVendor.find(({ vendor }) => vendor.kubernetes.domains.some(isUnder) || name.includes(vendor.name))
+      ?.vendor;
+  }
+
+  #byName(id: string, resource: string): DevicePart | undefined {
     const found = this.#devices.find(
-      ({ device, vendor }) => device.toLowerCase() === id && (resource.includes(vendor) || !COMMON_NAME.test(id)),
+      ({ device, vendor }) =>
+        device.toLowerCase() === id && (!COMMON_NAME.test(id) || this.vendorOf(resource)?.name === vendor),
     );
     return found && { uuid: found.uuid };
   }
 
-  #byPciAddress(id: string): Target | undefined {
+  #byPciAddress(id: string): DevicePart | undefined {
     const address = pciAddress(id);
     const found = address && this.#devices.find(({ pciBusId = "" }) => pciAddress(pciBusId) === address);
     return found ? { uuid: found.uuid } : undefined;
   }
 
-  /** Furiosa's `UUID_cores_0-1`. */
-  #byCores(id: string): Target | undefined {
-    const [, uuid = "", cores] = /^(.+)_cores_(\d+(?:-\d+)?)$/.exec(id) ?? [];
-    const device = cores && this.#byUuid.get(uuid);
-    return device ? { uuid: device.uuid, partition: cores } : undefined;
-  }
-
-  #byMinor(minor: string | undefined): Device | undefined {
-    if (minor === undefined) return undefined;
-    return this.#devices.find((device) => device.vendor === "nvidia" && device.minor === Number(minor));
-  }
-
-  /** GKE's `nvidiaMINOR` and `nvidiaMINOR/giN`, and the `MIG-GPU-uuid/GI/CI` of old drivers. */
-  #byNvidiaInstance(id: string): Target | undefined {
-    const [, minor, gkeInstance] = /^nvidia(\d+)(?:\/gi(\d+))?$/.exec(id) ?? [];
-    const [, parent = "", migInstance] = /^mig-(gpu-[^/]+)\/(\d+)\/\d+$/.exec(id) ?? [];
-    const device = migInstance ? this.#byUuid.get(parent) : this.#byMinor(minor);
-    const partition = gkeInstance ?? migInstance;
-    return device && (partition ? { uuid: device.uuid, partition } : { uuid: device.uuid });
-  }
-
-  /** `gpu-MINOR`, or `gpu-MINOR-mig-PROFILE-…`, which names a partition only when no other has that profile. */
-  #byNvidiaDraName(id: string): Target | undefined {
-    const [, minor, profile] = /^gpu-(\d+)(?:-mig-(.+)-\d+-\d+)?$/.exec(id) ?? [];
-    const device = this.#byMinor(minor);
-    if (!device) return undefined;
-    const [only, other] = (device.partitions ?? []).filter(
-      (one) => profile && one.profile && lettersAndDigits(one.profile) === lettersAndDigits(profile),
-    );
-    return only && !other ? { uuid: device.uuid, partition: only.partition } : { uuid: device.uuid };
+  #byVendorForm(id: string, resource: string): DevicePart | undefined {
+    for (const { vendor, devices } of this.#byVendor) {
+      const part = vendor.kubernetes.findPart?.(id, resource, devices);
+      if (part) return part;
+    }
+    return undefined;
   }
 }

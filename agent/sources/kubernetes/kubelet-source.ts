@@ -36,7 +36,7 @@ function mayExist(path: string): boolean {
 }
 
 /** Which container holds which device, from the kubelet's PodResources socket. */
-export function kubeletSource({ setting, clock }: SourceContext, env: NodeJS.ProcessEnv): Source {
+export function kubeletSource({ setting, clock, vendors }: SourceContext, env: NodeJS.ProcessEnv): Source {
   const named = setting(podResourcesSocket);
   const candidates = named === undefined ? USUAL_SOCKETS : [named];
   // In a cluster a named socket has to be there. Elsewhere its absence is no fault until it has been seen.
@@ -56,7 +56,7 @@ export function kubeletSource({ setting, clock }: SourceContext, env: NodeJS.Pro
     const devices = known.devices.map((sample) => sample.device);
     const grants = await client.list(path, TIMEOUT_MS);
     intervalMs = grants.reduce((sum, { ids }) => sum + ids.length, 0) > MANY_IDS ? MANY_IDS_INTERVAL_MS : INTERVAL_MS;
-    return attribute(grants, devices, known.pods);
+    return attribute(grants, devices, known.pods, vendors);
   }
 
   function failure(error: unknown): SourceResult {

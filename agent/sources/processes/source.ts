@@ -38,7 +38,13 @@ function descendsFrom({ pid, ancestors }: ProcessIdentity, test: (pid: number) =
 }
 
 /** The driver's PIDs that may mean another process here. */
-function doubtful(root: string, view: View, claims: Claims, entries: ReadonlyMap<number, Entry>): Set<number> {
+function doubtful(
+  root: string,
+  deviceFile: RegExp,
+  view: View,
+  claims: Claims,
+  entries: ReadonlyMap<number, Entry>,
+): Set<number> {
   const refused = new Set<number>();
   if (view === "host") return refused;
   const agent = ownPid(root);
@@ -50,7 +56,7 @@ function doubtful(root: string, view: View, claims: Claims, entries: ReadonlyMap
       refused.add(pid);
       continue;
     }
-    entry.holdsDevice ??= holdsDevice(root, pid);
+    entry.holdsDevice ??= holdsDevice(root, pid, deviceFile);
     if (entry.holdsDevice) continue;
     if (view === "strict" || pid === 1) refused.add(pid);
     else if (!descendsFrom(entry.identity, (other) => claims.engines.has(other))) unproven.push(pid);
@@ -76,7 +82,12 @@ function stateOf(root: string, view: View, named: number, refused: boolean, miss
   return { state: "degraded", detail: refused ? unmatched : hidden, fix: HOST_PID_FIX };
 }
 
-export function processesSource(root: string, clock: Clock, findView: () => View | undefined): Source {
+export function processesSource(
+  root: string,
+  deviceFile: RegExp,
+  clock: Clock,
+  findView: () => View | undefined,
+): Source {
   const lookUp = processTable(root);
   let view: View | undefined;
   let viewAt = Number.NEGATIVE_INFINITY;
@@ -93,7 +104,7 @@ export function processesSource(root: string, clock: Clock, findView: () => View
       }
       const claims = claimsOf(known);
       const entries = lookUp(claims.at.keys(), now);
-      const refused = doubtful(root, view, claims, entries);
+      const refused = doubtful(root, deviceFile, view, claims, entries);
       const processes: ProcessIdentity[] = [];
       let missing = false;
       for (const [pid, { identity, reusedAt }] of entries) {

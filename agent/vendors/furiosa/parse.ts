@@ -2,7 +2,7 @@ import { type Fields, fieldsOf, listOf, textOf, wholeOf } from "../../../common/
 import { faultOf, type Sighting } from "../../access/tools/identity.ts";
 import type { Output } from "../../access/tools/output.ts";
 import { type Quantities, splitMemory } from "../../access/tools/quantity.ts";
-import type { Row, Table } from "../../access/tools/table.ts";
+import type { Table, ToolTableRow } from "../../access/tools/table.ts";
 import type { DeviceReadings } from "../../model/device.ts";
 
 export interface Card extends Sighting {
@@ -39,7 +39,7 @@ export function cardAt(index: number): Card {
   return { ...kind, device: `npu${index}`, index, up: true, counters: {} };
 }
 
-function infoFields(row: Row): Fields {
+function infoFields(row: ToolTableRow): Fields {
   return {
     arch: row.arch,
     product_name: row.name,
@@ -93,7 +93,7 @@ export function parseInfo(output: Output, quantities: Quantities): Card[] | unde
 }
 
 /** A device takes a block of lines: one for each core, with its other cells somewhere in the middle. */
-function statusFields(lines: readonly Row[]): Fields {
+function statusFields(lines: readonly ToolTableRow[]): Fields {
   const column = (name: string): string => lines.map((line) => line[name] ?? "").join(" ");
   const [used_size, total_size] = splitMemory(column("memory").replace(/ +/g, " "));
   const cores = [...column("coreutilization").matchAll(/Core (\d+): *([^\s,]+)/gi)];

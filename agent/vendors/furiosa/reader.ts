@@ -2,7 +2,7 @@ import { textOf } from "../../../common/json-values.ts";
 import { identifier } from "../../access/tools/identity.ts";
 import { type Answer, Query, type Tool } from "../../access/tools/query.ts";
 import { readAttribute } from "../../access/tools/sysfs.ts";
-import type { Reader } from "../../access/tools/vendor.ts";
+import type { ToolReader } from "../../access/tools/vendor-tool.ts";
 import type { Device } from "../../model/device.ts";
 import { driverHealth, folderOf } from "./health.ts";
 import { type Card, cardAt, parseInfo, parseStatus, parseVersion, type Status } from "./parse.ts";
@@ -28,7 +28,7 @@ function deviceOf(card: Card & { uuid: string }, status?: Status, holders?: Hold
 }
 
 /** `info` lists the cards. Each other command adds to them, and when it fails costs only its own readings. */
-export function furiosaReader(tool: Tool, sysRoot: string): Reader {
+export function furiosaReader(tool: Tool, sysRoot: string): ToolReader {
   const { clock } = tool;
   const sideForms = (command: string): { forms: string[][]; deadlineMs: number } => ({
     forms: [[command, ...JSON_FORM], [command]],

@@ -1,9 +1,9 @@
 import { option } from "../../../common/settings/setting.ts";
 import { path } from "../../../common/settings/values.ts";
-import { toolVendor } from "../../access/tools/vendor.ts";
-import type { SourceGroup } from "../../model/source.ts";
+import { toolGroup } from "../../access/tools/group.ts";
+import type { Vendor } from "../../model/vendor.ts";
 
-export const rebellions: SourceGroup = toolVendor({
+const smi = toolGroup({
   name: "rebellions",
   command: option({
     flag: "rbln-command",
@@ -17,3 +17,20 @@ export const rebellions: SourceGroup = toolVendor({
   install: "With Rebellions NPUs, install their driver, which brings rbln-smi.",
   load: async () => (await import("./reader.ts")).rebellionsReader,
 });
+
+export const rebellions: Vendor = {
+  name: "rebellions",
+  title: "Rebellions",
+  // There is one rblnN for each die, and one rsdN for each group of dies.
+  deviceFiles: /rbln\d|rsd\d/,
+  pci: { vendorId: "0x1eff", classes: ["0x1200"] },
+  kubernetes: { domains: ["rebellions.ai"] },
+  laneSources: [],
+  masking: {
+    publicWords: ["npu", "rbln", "atom"],
+    processFields: ["npu", "ctx", "ctxid", "groupid", "priority", "ptid", "memalloc", "utilinfo"],
+    processAttributes: ["ctx_info"],
+  },
+  sources: [smi],
+  loadDemo: async () => (await import("./demo.ts")).rebellionsDemo,
+};

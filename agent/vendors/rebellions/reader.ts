@@ -1,6 +1,6 @@
 import { identifier } from "../../access/tools/identity.ts";
 import { Query, type Tool } from "../../access/tools/query.ts";
-import type { Reader } from "../../access/tools/vendor.ts";
+import type { ToolReader } from "../../access/tools/vendor-tool.ts";
 import type { Device } from "../../model/device.ts";
 import { processesOf } from "./contexts.ts";
 import { type Die, parseListing } from "./parse.ts";
@@ -27,7 +27,7 @@ function onCards(dies: readonly (Die & { uuid: string })[]): Device[] {
 }
 
 /** One run of the tool gives everything. */
-export function rebellionsReader(tool: Tool, sysRoot: string): Reader {
+export function rebellionsReader(tool: Tool, sysRoot: string): ToolReader {
   const query = new Query(tool, { forms: [["--json"], ["-j"], []], deadlineMs: DEADLINE_MS, parse: parseListing });
   const identify = identifier();
   return async () => {

@@ -3,15 +3,21 @@ import { nodeName } from "../../../agent/access/host-name.ts";
 import { programOf } from "../../../agent/access/tools/processes.ts";
 import { textOf } from "../../../common/json-values.ts";
 import { MASKED_HOST } from "./format.ts";
+import { PUBLIC_WORDS } from "./vendor-masking.ts";
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
 const WORD = /\w(?:[\w.-]*\w)?/g;
 const PLACES = /(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.]*\w)|\/home\/[^\s/]+/g;
-/** As the name of a host or a user these identify nobody, and they also occur as readings. */
-const COMMON = /^(?:.{0,2}|(?:nvidia|gpu|npu|rbln|rebellions|atom|furiosa|rngd|warboy|root|host|user)\d{0,2})$/i;
+const GENERIC_NAMES = new Set(["root", "host", "user"]);
 /** A shorter serial number would also match readings. */
 const SHORTEST_DISTINCT = 6;
 const LARGEST_PID = 2 ** 22;
+
+/** As the name of a host or a user, such a word identifies nobody, and it also occurs in readings, as `gpu0` does. */
+function isCommon(name: string): boolean {
+  const stem = name.toLowerCase().replace(/\d{1,2}$/, "");
+  return name.length <= 2 || GENERIC_NAMES.has(stem) || PUBLIC_WORDS.has(stem);
+}
 
 function userName(): string {
   try {
@@ -40,8 +46,8 @@ export class Aliases {
   constructor() {
     const hosts = [this.#node, hostname()].flatMap((name) => [name, name.split(".", 1)[0] ?? ""]);
     const users = [userName(), process.env.USER, process.env.SUDO_USER, homedir().split("/").at(-1)];
-    for (const user of users) if (user && !COMMON.test(user)) this.#names.set(user.toLowerCase(), "user");
-    for (const host of hosts) if (!COMMON.test(host)) this.#names.set(host.toLowerCase(), MASKED_HOST);
+    for (const user of users) if (user && !isCommon(user)) this.#names.set(user.toLowerCase(), "user");
+    for (const host of hosts) if (!isCommon(host)) this.#names.set(host.toLowerCase(), MASKED_HOST);
   }
 
   /** A UUID, a serial number, or what stands in for a UUID that a device lacks. */

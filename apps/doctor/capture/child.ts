@@ -6,7 +6,7 @@ import { type Library, tapLibraries } from "../../../native-bindings/ffi.ts";
 import { DCGM_SIGNATURES } from "./dcgm-signatures.ts";
 import type { Call, Sample, Value } from "./format.ts";
 import { NVML_SIGNATURES } from "./nvml-signatures.ts";
-import { type DcgmPlan, type NvmlPlan, PAUSE_MS, type Reading, readDcgm, readNvml } from "./procedures.ts";
+import { type DcgmPlan, type LibraryReading, type NvmlPlan, PAUSE_MS, readDcgm, readNvml } from "./procedures.ts";
 import { nameOf, type Signatures, valuesOf } from "./shapes.ts";
 
 export type Request = { libraries: string[] } & (
@@ -40,7 +40,7 @@ function recorded(library: Library, signatures: Signatures, notify: Parent<Notic
   return { func: func as Library["func"] };
 }
 
-runDriver<Request, Reading, Notice>(({ announce, notify }) => ({
+runDriver<Request, LibraryReading, Notice>(({ announce, notify }) => ({
   answer(request) {
     const begin = (): void => notify({ ms: stamp(), time: Date.now(), calls: [] });
     const pause = (): void => {

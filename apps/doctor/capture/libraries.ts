@@ -8,21 +8,21 @@ import { nvmlLibrary } from "../../../agent/vendors/nvidia/nvml/settings.ts";
 import type { Settings } from "../../../common/settings/setting.ts";
 import type { Notice, Request } from "./child.ts";
 import type { LibraryCapture } from "./format.ts";
-import type { DcgmPlan, NvmlPlan, Reading } from "./procedures.ts";
+import type { DcgmPlan, LibraryReading, NvmlPlan } from "./procedures.ts";
 
 /** For one step. A DCGM watch can take half a minute. */
 const DEADLINE_MS = { nvml: 8000, dcgm: 60_000 };
 
 interface Recorded<Plan> {
   capture: LibraryCapture<Plan>;
-  reading: Reading;
+  reading: LibraryReading;
   /** The step at which the process hung or crashed. */
   blamed?: string;
 }
 
 async function record<R extends Request>(request: R): Promise<Recorded<R["plan"]>> {
   const capture: LibraryCapture<R["plan"]> = { plan: request.plan, missingSymbols: [], samples: [] };
-  const child = new DriverProcess<Request, Reading, Notice>(new URL("./child.js", import.meta.url), (notice) => {
+  const child = new DriverProcess<Request, LibraryReading, Notice>(new URL("./child.js", import.meta.url), (notice) => {
     if ("missing" in notice) capture.missingSymbols.push(notice.missing);
     else if ("calls" in notice) capture.samples.push(notice);
     else capture.samples.at(-1)?.calls.push(notice);

@@ -1,6 +1,8 @@
 // Masks what a vendor's tool printed, and keeps its form. Where processes are listed, only what is known is kept.
+
 import { parseOutput } from "../../../agent/access/tools/output.ts";
 import type { Aliases } from "./aliases.ts";
+import { PROCESS_FIELDS, PROCESS_LINES, PUBLIC_WORDS } from "./vendor-masking.ts";
 
 /** Keys and column headings, in lower case with only their letters. */
 const KEYS = {
@@ -9,15 +11,28 @@ const KEYS = {
   command: /cmd|command|^comm$|^process(?:name)?$|^exe$|^args$/,
   person: /user|owner|host|^ip(?:addr(?:ess)?)?$/,
   processes: /context|process/,
-  ofProcess: /^(?:devname|device|npu|npucore|ctx|ctxid|groupid|priority|ptid|memalloc|status|util|utilinfo)$/,
+  ofProcess: /^(?:device|status|util)$/,
 };
-const FIGURES = /^(?:[\d\s.,:%[\]-]|npu|pe|rbln|[KMGT]?i?B|N\/A|idle|run|busy|normal|high|low|min|max)*$/i;
+/** What the value of a harmless field is made of: numbers, units, states and the vendors' words for their devices. */
+const FIGURE_WORDS = [
+  "[KMGT]?i?B",
+  "N/A",
+  "idle",
+  "run",
+  "busy",
+  "normal",
+  "high",
+  "low",
+  "min",
+  "max",
+  ...PUBLIC_WORDS,
+];
+const FIGURES = new RegExp(`^(?:[\\d\\s.,:%[\\]-]|${FIGURE_WORDS.join("|")})*$`, "i");
 const MAX_FIGURES = 1000;
 const HARMLESS_WORDS = new Set(
   `no running process processes found error warning unexpected unknown argument format json ps top
    datetime pid device npu comp i o command true false null`.split(/\s+/),
 );
-const TOP_LINE = /^(\d{4}-[\dT:.Z+-]+ +)(\d+)( +npu[\dpe-]+(?: +[\d.]+){1,3} +)(.*)$/s;
 const TELLING = /pid|process|command|cmd|serial|s\/n|\bs(?:id|n)\b|_sn/i;
 const JSON_TOKEN = /"((?:[^"\\\n]|\\.)*)"(\s*:)?|[{[]|[\]}]|[^\s",[\]{}]+/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
@@ -36,8 +51,10 @@ function maskField(key: string, value: string, ofProcess: boolean, aliases: Alia
   if (KEYS.pid.test(key) && /^\d+$/.test(value)) return String(aliases.pid(Number(value)));
   if (KEYS.command.test(key)) return aliases.command(value);
   if (value === "N/A") return value;
-  if (ofProcess)
-    return KEYS.ofProcess.test(key) && value.length < MAX_FIGURES && FIGURES.test(value) ? value : scrub(value);
+  if (ofProcess) {
+    const isHarmlessField = KEYS.ofProcess.test(key) || PROCESS_FIELDS.has(key);
+    return isHarmlessField && value.length < MAX_FIGURES && FIGURES.test(value) ? value : scrub(value);
+  }
   if (KEYS.identifier.test(key)) return aliases.identifier(value);
   return KEYS.person.test(key) || KEYS.pid.test(key) ? scrub(value) : aliases.text(value);
 }
@@ -115,9 +132,12 @@ function maskTables(text: string, listsProcesses: boolean, aliases: Aliases): st
   return text.split("\n").map(maskLine).join("\n");
 }
 
-function maskTopLine(line: string, aliases: Aliases): string {
-  const [, time, pid, figures, command = ""] = TOP_LINE.exec(line) ?? [];
-  return time ? time + aliases.pid(Number(pid)) + figures + aliases.command(command) : scrub(line);
+function maskProcessLine(line: string, aliases: Aliases): string {
+  for (const pattern of PROCESS_LINES) {
+    const [, start, pid, figures, command = ""] = pattern.exec(line) ?? [];
+    if (pid !== undefined) return `${start}${aliases.pid(Number(pid))}${figures}${aliases.command(command)}`;
+  }
+  return scrub(line);
 }
 
 /** Text of unknown form is scrubbed when it seems to list what we could not find in it. */
@@ -134,6 +154,6 @@ export function maskOutput(printed: string, listsProcesses: boolean, aliases: Al
     const json = maskJson(JSON.stringify(output.json, undefined, 2), listsProcesses, aliases);
     return `${maskMessage(output.noise ?? "", listsProcesses, aliases)}\n${json}\n`;
   }
-  if (listsProcesses) return text.replace(/[^\n]+/g, (line) => maskTopLine(line, aliases));
+  if (listsProcesses) return text.replace(/[^\n]+/g, (line) => maskProcessLine(line, aliases));
   return output.form === "broken" ? scrub(text) : maskMessage(text, false, aliases);
 }

@@ -1,10 +1,11 @@
+import { basename } from "node:path";
 import { Aliases } from "./aliases.ts";
 import type { Call, Capture, LibraryCapture, ToolCapture } from "./format.ts";
 import { maskMessage, maskOutput, scrub } from "./mask-output.ts";
+import { PROCESS_ATTRIBUTES, PROCESS_COMMANDS } from "./vendor-masking.ts";
 
 const IDENTIFIER_KEYS = new Set(["uuid", "uuids", "card", "serial"]);
 const IDENTIFIER_CALL = /UUID|Serial/;
-const PROCESS_COMMANDS = new Set(["ps", "top"]);
 
 /** Masks plain data by the names of its fields, and keeps its type. */
 function maskData<T>(data: T, aliases: Aliases, key = ""): T {
@@ -33,9 +34,9 @@ function maskLibrary<Plan>(library: LibraryCapture<Plan>, aliases: Aliases): Lib
   };
 }
 
-/** A line of Rebellions' `ctx_info` begins with a PID and a context, and the agent reads no more of it. */
+/** In an attribute that lists processes, each line begins with a PID and a context, and the agent reads no more of it. */
 function maskAttribute(path: string, text: string, aliases: Aliases): string {
-  if (!path.endsWith("/ctx_info")) return maskMessage(text, false, aliases);
+  if (!PROCESS_ATTRIBUTES.has(basename(path))) return maskMessage(text, false, aliases);
   return text.replace(/[^\n]+/g, (line) => {
     const [head = "", pid, context] = /^\s*(\d+)(\s*,\s*\d*)/.exec(line) ?? [];
     return (pid ? `${aliases.pid(Number(pid))}${context}` : "") + scrub(line.slice(head.length));

@@ -37,7 +37,7 @@ export interface Setup extends Pick<Parent<never>, "announce"> {
   pause(): void;
 }
 
-export interface Reading {
+export interface LibraryReading {
   devices?: Device[];
   supplements?: DeviceSupplement[];
   failure?: string;
@@ -46,10 +46,10 @@ export interface Reading {
 /** No reading grows old, however slow the driver is. */
 const STILL: Clock = { ...systemClock, now: () => 0 };
 
-export function readNvml({ except }: NvmlPlan, { libraries, announce, pause }: Setup): Reading {
+export function readNvml({ except }: NvmlPlan, { libraries, announce, pause }: Setup): LibraryReading {
   // What /sys and /proc add is no part of a capture.
   const inventory = new Inventory(STILL, Number.POSITIVE_INFINITY, devNull);
-  const failed = (fault: LibraryFault): Reading => ({
+  const failed = (fault: LibraryFault): LibraryReading => ({
     failure: libraryFault({ ...fault, library: "NVML" }, devNull).detail,
   });
   const request = { libraries, except, events: true, initPatienceMs: INIT_PATIENCE_MS, intervalMs: 5 * PAUSE_MS };
@@ -74,7 +74,7 @@ export function readNvml({ except }: NvmlPlan, { libraries, announce, pause }: S
   }
 }
 
-export function readDcgm({ gpus, mayEmbed }: DcgmPlan, setup: Setup, host: HostAddress): Reading {
+export function readDcgm({ gpus, mayEmbed }: DcgmPlan, setup: Setup, host: HostAddress): LibraryReading {
   const driver = dcgmDriver(setup);
   try {
     const target = { libraries: setup.libraries, host, mayEmbed, periodMs: PAUSE_MS };
@@ -92,7 +92,7 @@ export function readDcgm({ gpus, mayEmbed }: DcgmPlan, setup: Setup, host: HostA
 }
 
 /** The devices as a snapshot lists them, but with the drivers' own totals. */
-export function merged(readings: readonly Reading[]): Device[] {
+export function merged(readings: readonly LibraryReading[]): Device[] {
   const devices = readings.flatMap((reading) => reading.devices ?? []).map((device) => ({ at: 0, device }));
   const supplements = readings.flatMap((reading) => reading.supplements ?? []);
   return createRoster()({ ...noFacts(), devices, supplements }).map(({ device }) => device);

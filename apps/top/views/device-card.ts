@@ -1,4 +1,5 @@
 import type { Device, Lane, ThrottleReason } from "../../../agent/model/device.ts";
+import { vendorNamed } from "../../../agent/vendors/index.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BAD, BOLD, FAINT, hue, type Line, MUTED, type Style, TEXT, WARN } from "../../../toolkit/terminal/style.ts";
 import { firstFit, joined, lineWidth, wrapped } from "../../../toolkit/terminal/text.ts";
@@ -41,7 +42,8 @@ function gaugesOf(summary: DeviceSummary): Gauge[] {
     const lanes = laneGauges(["sm", "tensor", "dram", "nvenc", "nvdec"], summary);
     return [...instances, ...lanes.filter(({ ratio }) => ratio !== undefined)];
   }
-  if (device.vendor !== "nvidia" && !device.lanes) return [];
+  // Empty gauges say that lanes are missing, which is news only for a vendor that can have them.
+  if (!device.lanes && !vendorNamed(device.vendor)?.laneSources.length) return [];
   const rare = busiestLane === "int" || busiestLane === "nvjpg" || busiestLane === "ofa" ? busiestLane : "fp64";
   return laneGauges(["sm", "tensor", "dram", "fp16", "fp32", rare, "nvenc", "nvdec"], summary);
 }

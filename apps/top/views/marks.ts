@@ -1,5 +1,6 @@
 import type { Device } from "../../../agent/model/device.ts";
 import type { Finding, Severity } from "../../../agent/model/finding.ts";
+import { vendorNamed } from "../../../agent/vendors/index.ts";
 import * as format from "../../../common/text/format.ts";
 import {
   ACCENT,
@@ -107,7 +108,8 @@ export function deviceTitle(summary: DeviceSummary): Line {
 }
 
 export function shortModel({ model, vendor }: Device): string {
-  return model?.replace(/^NVIDIA /, "") ?? vendor;
+  const prefix = `${vendorNamed(vendor)?.title ?? vendor} `;
+  return model?.startsWith(prefix) ? model.slice(prefix.length) : (model ?? vendor);
 }
 
 export function busiestLaneLine({ busiestLane, device }: DeviceSummary): Line | undefined {

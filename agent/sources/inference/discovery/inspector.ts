@@ -10,9 +10,10 @@ import type { ProcessTable } from "./processes.ts";
 
 export const MAX_RELATIVES = 512;
 
-// PyTorch links Gloo, and often NCCL, into its own libraries. A mapped device file means an accelerator is held.
+// PyTorch links Gloo, and often NCCL, into its own libraries. We do not read AMD's GPUs, but must not disturb their
+// jobs either, so their /dev/kfd counts too.
 const COLLECTIVE =
-  /\/lib(?:[nr]ccl|gloo|mpi|open-(?:pal|rte)|pmix|uc[cpstx][.-]|nixl|nvshmem|torch|cuda\.so)|\/dev\/(?:nvidia|rbln|rngd|kfd)/;
+  /\/lib(?:[nr]ccl|gloo|mpi|open-(?:pal|rte)|pmix|uc[cpstx][.-]|nixl|nvshmem|torch|cuda\.so)|\/dev\/kfd/;
 
 /** The process behind a listener. */
 export interface Owner extends Pick<Launch, "isAgent" | "forwardsTo"> {
@@ -33,10 +34,13 @@ export interface Owner extends Pick<Launch, "isAgent" | "forwardsTo"> {
 export class Inspector {
   readonly #table: ProcessTable;
   readonly #timeSlice: TimeSlice;
+  /** A process that has mapped one of these holds an accelerator. */
+  readonly #driverFile: RegExp;
   readonly #launches = new Map<number, Launch>();
   readonly #collective = new Map<number, boolean | undefined>();
 
-  constructor(table: ProcessTable, timeSlice: TimeSlice) {
+  constructor(table: ProcessTable, timeSlice: TimeSlice, driverFile: RegExp) {
+    this.#driverFile = driverFile;
     this.#table = table;
     this.#timeSlice = timeSlice;
   }
@@ -112,7 +116,8 @@ export class Inspector {
     if (!this.#collective.has(pid)) {
       let [found, tail] = [false, ""];
       const maps = await readText(`${this.#table.root}/${pid}/maps`, (piece) => {
-        found = COLLECTIVE.test(tail + piece);
+        const text = tail + piece;
+        found = COLLECTIVE.test(text) || this.#driverFile.test(text);
         tail = piece.slice(-32);
         return found;
       });

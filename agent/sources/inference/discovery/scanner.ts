@@ -1,6 +1,8 @@
 import { TimeSlice } from "../../../../common/time-slice.ts";
+import { driverFilePattern } from "../../../access/procfs/device-files.ts";
 import { readText } from "../../../access/procfs/files.ts";
 import { ownPid } from "../../../access/procfs/namespace.ts";
+import type { VendorTraits } from "../../../model/vendor-traits.ts";
 import { findHolders, stillHolds } from "./holders.ts";
 import { Inspector, type Owner } from "./inspector.ts";
 import { type Network, Networks } from "./networks.ts";
@@ -41,9 +43,11 @@ const within = (port: number, [first, last]: PortRange): boolean => port >= firs
 export class Scanner {
   readonly #table: ProcessTable;
   readonly #networks: Networks;
+  readonly #driverFile: RegExp;
   #known = new Map<string, Listening>();
 
-  constructor(root: string) {
+  constructor(root: string, vendors: readonly VendorTraits[]) {
+    this.#driverFile = driverFilePattern(vendors);
     this.#table = new ProcessTable(root);
     this.#networks = new Networks(this.#table);
   }
@@ -77,7 +81,7 @@ export class Scanner {
     }
 
     const listeners = [...known.values()];
-    const inspector = new Inspector(table, timeSlice);
+    const inspector = new Inspector(table, timeSlice, this.#driverFile);
     const ownerless = listeners.filter(({ owner }) => !owner);
     // A process that was open to us and did not hold a socket will not come to hold it.
     await this.#findOwners(

@@ -2,6 +2,7 @@ import { messageOf } from "../../../../common/errors.ts";
 import { counted } from "../../../../common/text/format.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import type { Facts, Source, SourceResult } from "../../../model/source.ts";
+import type { VendorTraits } from "../../../model/vendor-traits.ts";
 import type { Policy } from "./rules.ts";
 import { MAX_LISTENERS, Scanner } from "./scanner.ts";
 import { Survey, surveyOf } from "./survey.ts";
@@ -29,9 +30,9 @@ export class Discovery implements Source {
   readonly #scanner: Scanner;
   readonly #policy: Policy;
 
-  constructor(root: string, policy: Policy) {
+  constructor(root: string, policy: Policy, vendors: readonly VendorTraits[]) {
     this.#root = root;
-    this.#scanner = new Scanner(root);
+    this.#scanner = new Scanner(root, vendors);
     this.#policy = policy;
   }
 

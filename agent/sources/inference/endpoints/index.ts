@@ -17,7 +17,7 @@ function disabled(name: "discovery" | "endpoints", detail: string): Source {
 export const endpoints: SourceGroup = {
   settings: [discover, noDiscover, discoverPorts, endpoint, endpointInterval, endpointTokenFile, endpointCaFile],
 
-  async create({ setting, clock }) {
+  async create({ setting, clock, vendors }) {
     const mode = setting(noDiscover) ? "off" : setting(discover);
     const off = disabled("discovery", "turned off");
     if (mode === "off" && setting(endpoint).length === 0) {
@@ -28,7 +28,8 @@ export const endpoints: SourceGroup = {
       import("./source.ts"),
       import("./configured.ts"),
     ]);
-    const discovery = new Discovery(setting(procRoot), { all: mode === "all", ports: setting(discoverPorts) ?? [] });
+    const policy = { all: mode === "all", ports: setting(discoverPorts) ?? [] };
+    const discovery = new Discovery(setting(procRoot), policy, vendors);
     const isDiscovering = mode !== "off";
     const [configured, intervalMs] = [configuredTargets(setting), setting(endpointInterval)];
     return [

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { type Facts, noFacts } from "../../../../agent/model/source.ts";
 import { createPipeline } from "../../../../agent/pipeline/index.ts";
-import { demo } from "../../../../agent/sources/demo/index.ts";
+import { demo } from "../../../../agent/source-groups.ts";
 import { aContext, fakeClock } from "../../../support/builders.ts";
 import { parseMetrics } from "../../../support/metrics.ts";
 

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { attribute, MAX_ALLOCATIONS } from "../../../../agent/sources/kubernetes/allocations.ts";
+import { attribute as attributeAmong, MAX_ALLOCATIONS } from "../../../../agent/sources/kubernetes/allocations.ts";
+import { VENDORS } from "../../../../agent/vendors/index.ts";
+import { rebellions } from "../../../../agent/vendors/rebellions/index.ts";
 import { aDevice } from "../../../support/builders.ts";
 
 const [A, B] = ["GPU-aaaaaaaa-1111-2222-3333-444444444444", "GPU-bbbbbbbb-1111-2222-3333-555555555555"];
@@ -17,6 +19,9 @@ const devices = [
   aDevice({ vendor: "furiosa", device: "npu0", uuid: RNGD, minor: 7 }),
   aDevice({ vendor: "acme", device: "npu0", uuid: "acme-first" }),
 ];
+
+const acme = { ...rebellions, name: "acme", kubernetes: { domains: ["acme.com"] } };
+const attribute = (grants, known, pods) => attributeAmong(grants, known, pods, [...VENDORS, acme]);
 
 const grant = (resource: string, ids: string[], pod = "p", container = "c") => ({
   namespace: "n",

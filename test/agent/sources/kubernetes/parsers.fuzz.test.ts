@@ -6,6 +6,7 @@ import { readJsonLines } from "../../../../agent/sources/kubernetes/api-client.t
 import { podFromApi } from "../../../../agent/sources/kubernetes/api-pod.ts";
 import { podsFromLogNames } from "../../../../agent/sources/kubernetes/log-names.ts";
 import { decodeGrants } from "../../../../agent/sources/kubernetes/pod-resources.ts";
+import { VENDORS } from "../../../../agent/vendors/index.ts";
 import { encodeReply, holder } from "../../../simulators/kubelet/index.ts";
 import { aDevice } from "../../../support/builders.ts";
 
@@ -42,7 +43,12 @@ it("allocates only known devices, whatever the ids", () => {
   );
   fc.assert(
     fc.property(fc.array(id), fc.constantFrom("gpu.nvidia.com", "x"), (ids, resource) => {
-      const { allocations } = attribute([{ namespace: "n", pod: "p", container: "c", resource, ids }], devices, []);
+      const { allocations } = attribute(
+        [{ namespace: "n", pod: "p", container: "c", resource, ids }],
+        devices,
+        [],
+        VENDORS,
+      );
       for (const { uuid } of allocations) expect(uuid).toBe("GPU-0");
     }),
   );

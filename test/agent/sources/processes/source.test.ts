@@ -2,11 +2,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { deviceFilePattern } from "../../../../agent/access/procfs/device-files.ts";
 import { type View, viewOf } from "../../../../agent/access/procfs/namespace.ts";
 import { noFacts, type Source, type SourceResult } from "../../../../agent/model/source.ts";
 import { processes } from "../../../../agent/sources/processes/index.ts";
 import { processesSource } from "../../../../agent/sources/processes/source.ts";
 import { processTable } from "../../../../agent/sources/processes/table.ts";
+import { VENDORS } from "../../../../agent/vendors/index.ts";
 import { aContext, aDevice, fakeClock } from "../../../support/builders.ts";
 import { anEndpoint } from "../../../support/fake-node.ts";
 import { containerId, podCgroup, podUid, procTree } from "../../../support/proc-tree.ts";
@@ -20,7 +22,7 @@ const names = (result: SourceResult) => result.facts!.processes!.map(({ name }) 
 
 function watching(tree: { root: string }, view: View = "host") {
   const clock = fakeClock();
-  const source = processesSource(tree.root, clock, () => view);
+  const source = processesSource(tree.root, deviceFilePattern(VENDORS), clock, () => view);
   /** One round, a second later, with a device reading that is `ageMs` old. */
   return (pids: number[], { ageMs = 0, listener = 0 } = {}) => {
     clock.advance(1000);
@@ -154,6 +156,6 @@ describe("outside the host's PID namespace", () => {
     ["pid:[4026531836]", "host"],
     ["pid:[4026532999]", "strict"],
   ])("a copy of /proc whose first process is in %s is %s", (namespace, view) => {
-    expect(viewOf(procTree({ 1: { links: { "ns/pid": namespace } } }).root)).toBe(view);
+    expect(viewOf(procTree({ 1: { links: { "ns/pid": namespace } } }).root, deviceFilePattern(VENDORS))).toBe(view);
   });
 });

@@ -1,10 +1,9 @@
 import type { Setting } from "../../../common/settings/setting.ts";
 import type { Device } from "../../model/device.ts";
-import type { SourceGroup } from "../../model/source.ts";
 import type { Answer, Tool } from "./query.ts";
 
 /** One reading of all of a vendor's devices. */
-export interface Reading {
+export interface ToolReading {
   devices: Device[];
   /** `Clock.now()` at the oldest of its readings. */
   at: number;
@@ -12,10 +11,10 @@ export interface Reading {
   answers: Answer<unknown>[];
 }
 
-export type Reader = () => Promise<Reading>;
+export type ToolReader = () => Promise<ToolReading>;
 
-/** A vendor whose devices are read through a command. */
-export interface ToolVendor {
+/** The command through which a vendor's devices are read. */
+export interface VendorTool {
   /** The source's name. */
   name: string;
   /** Names the command, in place of the search. */
@@ -27,17 +26,5 @@ export interface ToolVendor {
   /** How to get the command. */
   install: string;
   /** Imported only once a command is found, so a machine without one loads no parser. */
-  load(): Promise<(tool: Tool, sysRoot: string) => Reader>;
-}
-
-export interface ToolGroup extends SourceGroup {
-  vendor: ToolVendor;
-}
-
-export function toolVendor(vendor: ToolVendor): ToolGroup {
-  return {
-    vendor,
-    settings: [vendor.command],
-    create: async (context) => [(await import("./source.ts")).toolSource(vendor, context)],
-  };
+  load(): Promise<(tool: Tool, sysRoot: string) => ToolReader>;
 }

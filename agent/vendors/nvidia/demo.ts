@@ -1,3 +1,4 @@
+import type { DemoSlot, Job, Seat, VendorDemo } from "../../model/demo.ts";
 import {
   type Activity,
   type Device,
@@ -7,10 +8,9 @@ import {
   type Partition,
   THROTTLE_REASONS,
 } from "../../model/device.ts";
-import type { Job } from "./jobs.ts";
-import type { Seat, Slot } from "./layout.ts";
-import { bytesOf, celsiusOf, GIB, loadOf, MIB, mean, sum, wattsOf } from "./physics.ts";
-import { rounded } from "./signal.ts";
+import { DECODE, EMBEDDING, NOTEBOOK, PREFILL, SIMULATION, TRAINING, VIDEO } from "../../sources/demo/jobs.ts";
+import { bytesOf, celsiusOf, GIB, loadOf, MIB, mean, sum, wattsOf } from "../../sources/demo/physics.ts";
+import { rounded } from "../../sources/demo/signal.ts";
 
 const MEDIA: readonly Lane[] = ["nvenc", "nvdec", "nvjpg", "ofa"];
 
@@ -53,7 +53,7 @@ function activityOf(jobs: readonly Job[], lanes: readonly Lane[], index: number,
   };
 }
 
-function partitionOf({ tenant: { job }, partition = "" }: Seat, { uuid, index }: Slot, seconds: number): Partition {
+function partitionOf({ tenant: { job }, partition = "" }: Seat, { uuid, index }: DemoSlot, seconds: number): Partition {
   const lanes = LANES.filter((lane) => !MEDIA.includes(lane));
   return {
     partition,
@@ -64,7 +64,7 @@ function partitionOf({ tenant: { job }, partition = "" }: Seat, { uuid, index }:
   };
 }
 
-export function gpuAt(slot: Slot, seconds: number, startedAt: number): Device {
+function gpuAt(slot: DemoSlot, seconds: number, startedAt: number): Device {
   const { index, uuid, seats } = slot;
   const jobs = seats.map((seat) => seat.tenant.job);
   const sessions = sum(jobs.map((job) => job.encoderSessions ?? 0));
@@ -162,3 +162,12 @@ export function gpuAt(slot: Slot, seconds: number, startedAt: number): Device {
   device.counters.nvlinkErrors = { crc_flit: 0, crc_data: 0, replay: 0, recovery: 0, ecc: 0 };
   return device;
 }
+
+export const nvidiaDemo: VendorDemo = {
+  uuidPrefix: "GPU-demo",
+  resource: "nvidia.com/gpu",
+  partitionResource: `nvidia.com/mig-${INSTANCE.profile}`,
+  jobs: [[TRAINING], [DECODE], [VIDEO], [EMBEDDING, SIMULATION], [NOTEBOOK], [PREFILL], [TRAINING], [TRAINING]],
+  rarity: 1,
+  deviceAt: gpuAt,
+};

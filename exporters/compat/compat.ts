@@ -1,0 +1,9 @@
+import type { Note } from "../../agent/model/snapshot.ts";
+import type { Family } from "../catalog/family.ts";
+
+/** Another exporter's metric names, as we serve them. */
+export interface Compat {
+  families: Family[];
+  /** Fields that were asked for and cannot be supplied. */
+  notes: Note[];
+}
