@@ -1,4 +1,4 @@
-import { brief, html, json, markdown } from "../../apps/lab/analyze/settings.ts";
+import { brief, html, json, markdown } from "../../apps/lab/settings/analyze.ts";
 import type { Command } from "./command.ts";
 
 export const analyze: Command = {
@@ -13,5 +13,5 @@ export const analyze: Command = {
     ["analyze results/monday", "the tables, and then the answers"],
     ["analyze results/monday results/tuesday --html changes.html", "what changed, also as a page"],
   ],
-  run: async (setting, operands) => (await import("../../apps/lab/analyze/main.ts")).analyzeCommand(setting, operands),
+  run: async (setting, operands) => (await import("../../apps/lab/analyze/command.ts")).analyzeCommand(setting, operands),
 };

@@ -1,6 +1,6 @@
 import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
-import { EXPERIMENT_NAMES } from "../../apps/lab/probe/results/rows.ts";
-import { PROBE_SETTINGS } from "../../apps/lab/probe/settings.ts";
+import { EXPERIMENT_NAMES } from "../../apps/lab/results/rows.ts";
+import { PROBE_SETTINGS } from "../../apps/lab/settings/probe.ts";
 import { remoteSettings } from "../../toolkit/clients/agent/index.ts";
 import type { Command } from "./command.ts";
 
@@ -20,5 +20,5 @@ export const probe: Command = {
       "what splitting prefill from decode costs",
     ],
   ],
-  run: async (setting, [experiment]) => (await import("../../apps/lab/probe/main.ts")).probe(setting, experiment),
+  run: async (setting, [experiment]) => (await import("../../apps/lab/probe/command.ts")).probe(setting, experiment),
 };

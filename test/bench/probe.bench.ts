@@ -1,5 +1,5 @@
 import { quantile } from "simple-statistics";
-import { readRun } from "../../apps/lab/analyze/read/run.ts";
+import { readRun } from "../../apps/lab/read/run.ts";
 import { run as accelens } from "../support/command.ts";
 import { type Asked, event, startOpenAi, token } from "../support/probe.ts";
 import { scratch } from "../support/processes.ts";

@@ -1,6 +1,6 @@
 // The smallest forms of inputs that once took quadratic time. At these sizes that is far beyond the test's time-out.
 import { expect, it } from "vitest";
-import { shownUrl } from "../../apps/lab/probe/client/target.ts";
+import { shownUrl } from "../../apps/lab/client/target.ts";
 import { decodeText } from "../../common/text-file.ts";
 import { parseWebConfig } from "../../exporters/http/web-config/schema.ts";
 

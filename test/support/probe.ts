@@ -3,11 +3,11 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { analyze } from "../../apps/lab/analyze/analysis.ts";
-import { readRun } from "../../apps/lab/analyze/read/run.ts";
-import { readOptions } from "../../apps/lab/probe/options.ts";
-import type { Row } from "../../apps/lab/probe/results/rows.ts";
+import { readRun } from "../../apps/lab/read/run.ts";
+import { readOptions } from "../../apps/lab/load/options.ts";
+import type { Row } from "../../apps/lab/results/rows.ts";
 import { type Run, runProbe, type World } from "../../apps/lab/probe/run.ts";
-import type { EngineSpec } from "../../apps/lab/probe/simulator/engine.ts";
+import type { EngineSpec } from "../../apps/lab/simulator/engine.ts";
 import { settingsFrom } from "../../common/settings/setting.ts";
 import { scratch } from "./processes.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { readRun } from "../../apps/lab/analyze/read/run.ts";
+import { readRun } from "../../apps/lab/read/run.ts";
 import { run, serve } from "../support/command.ts";
 import { LLAMA_TOOLS, startLlama } from "../support/llama.ts";
 import { parseMetrics } from "../support/metrics.ts";

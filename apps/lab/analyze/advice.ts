@@ -1,15 +1,15 @@
 import { formatPercent } from "../../../common/text/format.ts";
-import { type ExperimentName, present } from "../probe/results/rows.ts";
-import { average, peak, total } from "../probe/telemetry/readings.ts";
-import { devicesOf, QUEUEING } from "./bottleneck.ts";
-import { type Comparison, inWords } from "./compare.ts";
+import { type ExperimentName, present } from "../results/rows.ts";
+import { average, peak, total } from "../telemetry/readings.ts";
+import { devicesOf, QUEUEING } from "../measures/bottleneck.ts";
+import { type Comparison, inWords } from "../measures/compare.ts";
 import { byTarget, type Result } from "./experiments/analyzer.ts";
 import { topologiesOf } from "./experiments/decompose.ts";
 import { slowdownName } from "./experiments/isolation.ts";
 import { SATURATION_RATE } from "./experiments/saturation.ts";
-import { combine, difference, excludesZero } from "./stats/estimate.ts";
-import type { Step } from "./steps.ts";
-import { amount, figure } from "./words.ts";
+import { combine, difference, excludesZero } from "../stats/estimate.ts";
+import type { Step } from "../measures/steps.ts";
+import { amount, figure } from "../measures/words.ts";
 
 const UNDER_LOAD: readonly ExperimentName[] = ["saturation", "mixed", "throughput"];
 /** Below this use of both roles, their ratio says nothing about their limits. */

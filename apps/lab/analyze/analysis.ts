@@ -1,15 +1,15 @@
-import type { Manifest } from "../probe/results/manifest.ts";
-import { type ExperimentName, groupBy } from "../probe/results/rows.ts";
+import type { Manifest } from "../results/manifest.ts";
+import { type ExperimentName, groupBy } from "../results/rows.ts";
 import { adviceFor } from "./advice.ts";
-import { type Comparison, compare, judgeTogether } from "./compare.ts";
+import { type Comparison, compare, judgeTogether } from "../measures/compare.ts";
 import { byTarget, differences, type Interpretation } from "./experiments/analyzer.ts";
 import { topologiesOf } from "./experiments/decompose.ts";
 import { ANALYZERS } from "./experiments/index.ts";
-import { causesOf } from "./overload.ts";
+import { causesOf } from "../measures/overload.ts";
 import { type Flag, qualityFlags } from "./quality.ts";
-import type { RunData } from "./read/run.ts";
-import { type Step, stepsOf, targetsOf } from "./steps.ts";
-import { estimated, listed } from "./words.ts";
+import type { RunData } from "../read/run.ts";
+import { type Step, stepsOf, targetsOf } from "../measures/steps.ts";
+import { estimated, listed } from "../measures/words.ts";
 
 export interface ExperimentAnalysis extends Interpretation {
   experiment: ExperimentName;

@@ -1,14 +1,14 @@
 import { median } from "simple-statistics";
 import { counted, formatPercent } from "../../../common/text/format.ts";
-import { type ExperimentName, groupBy, present } from "../probe/results/rows.ts";
-import { SLOWDOWNS, throttledShare } from "./bottleneck.ts";
+import { type ExperimentName, groupBy, present } from "../results/rows.ts";
+import { SLOWDOWNS, throttledShare } from "../measures/bottleneck.ts";
 import { ANALYZERS } from "./experiments/index.ts";
-import { causesOf, SLO_METRICS } from "./overload.ts";
-import type { RunData } from "./read/run.ts";
-import { mannWhitney } from "./stats/mann-whitney.ts";
-import { ends } from "./stats/samples.ts";
-import { type Step, valuesOf } from "./steps.ts";
-import { ALL_METRICS, amount, listed, METRICS } from "./words.ts";
+import { causesOf, SLO_METRICS } from "../measures/overload.ts";
+import type { RunData } from "../read/run.ts";
+import { mannWhitney } from "../stats/mann-whitney.ts";
+import { ends } from "../stats/samples.ts";
+import { type Step, valuesOf } from "../measures/steps.ts";
+import { ALL_METRICS, amount, listed, METRICS } from "../measures/words.ts";
 
 export interface Flag {
   kind:

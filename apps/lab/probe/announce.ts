@@ -1,9 +1,9 @@
 import { alignColumns } from "../../../common/table.ts";
 import { counted } from "../../../common/text/format.ts";
-import { shownUrl, type Target } from "./client/target.ts";
+import { shownUrl, type Target } from "../client/target.ts";
 import { EXPERIMENTS } from "./experiments/index.ts";
-import type { Options } from "./options.ts";
-import type { ExperimentName } from "./results/rows.ts";
+import type { Options } from "../load/options.ts";
+import type { ExperimentName } from "../results/rows.ts";
 
 /** How much load goes where. It is said before any is sent. */
 export function announcement(names: readonly ExperimentName[], targets: readonly Target[], options: Options): string[] {

@@ -1,22 +1,22 @@
 import { VERSION } from "../../../common/version.ts";
 import { announcement } from "./announce.ts";
-import { findTargets } from "./client/models.ts";
-import { serverTextCleaner } from "./client/secrets.ts";
-import { createSender } from "./client/sender.ts";
-import { type Address, shownUrl } from "./client/target.ts";
-import type { Transport } from "./client/transport.ts";
+import { findTargets } from "../client/models.ts";
+import { serverTextCleaner } from "../client/secrets.ts";
+import { createSender } from "../client/sender.ts";
+import { type Address, shownUrl } from "../client/target.ts";
+import type { Transport } from "../client/transport.ts";
 import { EXPERIMENTS } from "./experiments/index.ts";
-import { warmUp } from "./experiments/patterns.ts";
-import { type Bench, openLab } from "./lab.ts";
-import type { Options } from "./options.ts";
-import { type Screen, showProgress } from "./progress.ts";
-import type { Manifest } from "./results/manifest.ts";
-import { type ExperimentName, RESULTS_VERSION } from "./results/rows.ts";
-import { openResults, type Results } from "./results/writer.ts";
-import { type Setup, setUp } from "./setup.ts";
-import { observe } from "./telemetry/observer.ts";
-import type { Sources } from "./telemetry/sources.ts";
-import type { Timeline } from "./timeline.ts";
+import { warmUp } from "../load/patterns.ts";
+import { type Bench, openLab } from "../load/lab.ts";
+import type { Options } from "../load/options.ts";
+import { type Screen, showProgress } from "../load/progress.ts";
+import type { Manifest } from "../results/manifest.ts";
+import { type ExperimentName, RESULTS_VERSION } from "../results/rows.ts";
+import { openResults, type Results } from "../results/writer.ts";
+import { type Setup, setUp } from "../load/setup.ts";
+import { observe } from "../telemetry/observer.ts";
+import type { Sources } from "../telemetry/sources.ts";
+import type { Timeline } from "../client/timeline.ts";
 
 /** What is probed: real servers, or the simulator. */
 export interface World extends Pick<Bench, "watchStrain"> {

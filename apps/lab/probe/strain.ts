@@ -1,6 +1,6 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import type { Turn } from "./results/manifest.ts";
-import { rounded } from "./results/rows.ts";
+import type { Turn } from "../results/manifest.ts";
+import { rounded } from "../results/rows.ts";
 
 const RESOLUTION_MS = 5;
 

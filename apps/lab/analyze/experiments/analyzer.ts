@@ -1,9 +1,9 @@
-import { groupBy, present } from "../../probe/results/rows.ts";
-import { type Comparison, inWords, isDifferent, sizeOf } from "../compare.ts";
-import type { Objectives } from "../overload.ts";
-import type { Estimate } from "../stats/estimate.ts";
-import type { Step } from "../steps.ts";
-import { amount, listed, METRICS, type Metric, type Unit } from "../words.ts";
+import { groupBy, present } from "../../results/rows.ts";
+import { type Comparison, inWords, isDifferent, sizeOf } from "../../measures/compare.ts";
+import type { Objectives } from "../../measures/overload.ts";
+import type { Estimate } from "../../stats/estimate.ts";
+import type { Step } from "../../measures/steps.ts";
+import { amount, listed, METRICS, type Metric, type Unit } from "../../measures/words.ts";
 
 /** A figure that an experiment was run to find. */
 export interface Result {

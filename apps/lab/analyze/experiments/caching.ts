@@ -1,10 +1,10 @@
 import { formatPercent } from "../../../../common/text/format.ts";
-import { groupBy, type Row } from "../../probe/results/rows.ts";
-import { total } from "../../probe/telemetry/readings.ts";
-import { inWords, isDifferent, sizeOf } from "../compare.ts";
-import { type Estimate, ratio, shareOf } from "../stats/estimate.ts";
-import type { Step } from "../steps.ts";
-import { amount, figure, listed } from "../words.ts";
+import { groupBy, type Row } from "../../results/rows.ts";
+import { total } from "../../telemetry/readings.ts";
+import { inWords, isDifferent, sizeOf } from "../../measures/compare.ts";
+import { type Estimate, ratio, shareOf } from "../../stats/estimate.ts";
+import type { Step } from "../../measures/steps.ts";
+import { amount, figure, listed } from "../../measures/words.ts";
 import { type Analyzer, byTarget, contrastOf, exactly, type Plot, resultOf, seriesOf } from "./analyzer.ts";
 
 function fraction(part: number | undefined, whole: number | undefined): number | undefined {

@@ -1,8 +1,8 @@
-import { groupBy, present } from "../../probe/results/rows.ts";
-import { inWords, isDifferent } from "../compare.ts";
-import { combine, type Estimate, excludesZero, type Term } from "../stats/estimate.ts";
-import type { Step } from "../steps.ts";
-import { ALL_METRICS, amount, estimated, figure, listed } from "../words.ts";
+import { groupBy, present } from "../../results/rows.ts";
+import { inWords, isDifferent } from "../../measures/compare.ts";
+import { combine, type Estimate, excludesZero, type Term } from "../../stats/estimate.ts";
+import type { Step } from "../../measures/steps.ts";
+import { ALL_METRICS, amount, estimated, figure, listed } from "../../measures/words.ts";
 import {
   type Analyzer,
   betweenTargets,

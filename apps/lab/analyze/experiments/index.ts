@@ -1,4 +1,4 @@
-import type { ExperimentName } from "../../probe/results/rows.ts";
+import type { ExperimentName } from "../../results/rows.ts";
 import type { Analyzer } from "./analyzer.ts";
 import { kvEviction, prefixCache } from "./caching.ts";
 import { decompose } from "./decompose.ts";

@@ -1,6 +1,6 @@
-import { present } from "../../probe/results/rows.ts";
-import { inWords, isDifferent, sizeOf } from "../compare.ts";
-import { amount, capitalized, METRICS } from "../words.ts";
+import { present } from "../../results/rows.ts";
+import { inWords, isDifferent, sizeOf } from "../../measures/compare.ts";
+import { amount, capitalized, METRICS } from "../../measures/words.ts";
 import { type Analyzer, byTarget, contrastOf, type Plot, resultOf, seriesOf } from "./analyzer.ts";
 
 const SUFFERING = ["ttftMs", "tpotMs"] as const;

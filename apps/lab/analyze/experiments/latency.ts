@@ -1,7 +1,7 @@
-import { present } from "../../probe/results/rows.ts";
-import { missedObjective } from "../overload.ts";
-import type { Step } from "../steps.ts";
-import { ALL_METRICS, amount, capitalized, estimated, METRICS, type Metric } from "../words.ts";
+import { present } from "../../results/rows.ts";
+import { missedObjective } from "../../measures/overload.ts";
+import type { Step } from "../../measures/steps.ts";
+import { ALL_METRICS, amount, capitalized, estimated, METRICS, type Metric } from "../../measures/words.ts";
 import { type Analyzer, betweenTargets, byTarget, cause, type Plot, seriesOf, type View } from "./analyzer.ts";
 
 function percentiles(steps: readonly Step[], metric: Metric): Plot {

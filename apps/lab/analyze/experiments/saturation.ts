@@ -1,7 +1,7 @@
-import { BACKLOG_SLOPE, judgeRate, type Objectives, type RateJudgement, servedRate } from "../overload.ts";
-import type { Estimate } from "../stats/estimate.ts";
-import type { Step } from "../steps.ts";
-import { amount, capitalized, estimated, METRICS } from "../words.ts";
+import { BACKLOG_SLOPE, judgeRate, type Objectives, type RateJudgement, servedRate } from "../../measures/overload.ts";
+import type { Estimate } from "../../stats/estimate.ts";
+import type { Step } from "../../measures/steps.ts";
+import { amount, capitalized, estimated, METRICS } from "../../measures/words.ts";
 import { type Analyzer, byTarget, cause, exactly, type Plot, resultOf, seriesOf } from "./analyzer.ts";
 import { telemetryPlots } from "./telemetry-plots.ts";
 

@@ -1,7 +1,7 @@
-import { combine, excludesZero } from "../stats/estimate.ts";
-import { fitLine, type Line } from "../stats/slope.ts";
-import type { Step } from "../steps.ts";
-import { amount, estimated, figure } from "../words.ts";
+import { combine, excludesZero } from "../../stats/estimate.ts";
+import { fitLine, type Line } from "../../stats/slope.ts";
+import type { Step } from "../../measures/steps.ts";
+import { amount, estimated, figure } from "../../measures/words.ts";
 import { type Analyzer, betweenTargets, byTarget, resultOf, seriesOf } from "./analyzer.ts";
 
 const lengthOf = ({ medianPromptTokens, level }: Step): number | undefined => medianPromptTokens ?? level;

@@ -1,8 +1,8 @@
-import { peak } from "../../probe/telemetry/readings.ts";
-import { laneOf } from "../bottleneck.ts";
-import type { Readings } from "../readings.ts";
-import type { Step } from "../steps.ts";
-import type { Unit } from "../words.ts";
+import { peak } from "../../telemetry/readings.ts";
+import { laneOf } from "../../measures/bottleneck.ts";
+import type { Readings } from "../../measures/readings.ts";
+import type { Step } from "../../measures/steps.ts";
+import type { Unit } from "../../measures/words.ts";
 import { exactly, type Plot, seriesOf } from "./analyzer.ts";
 
 const READINGS: readonly [title: string, unit: Unit, read: (readings: Readings) => number | undefined][] = [

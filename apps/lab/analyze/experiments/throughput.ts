@@ -1,8 +1,8 @@
 import { max, min, sum } from "simple-statistics";
-import { groupBy, type Row } from "../../probe/results/rows.ts";
-import { type Estimate, meanOf } from "../stats/estimate.ts";
-import type { Step } from "../steps.ts";
-import { amount, estimated, figure } from "../words.ts";
+import { groupBy, type Row } from "../../results/rows.ts";
+import { type Estimate, meanOf } from "../../stats/estimate.ts";
+import type { Step } from "../../measures/steps.ts";
+import { amount, estimated, figure } from "../../measures/words.ts";
 import { type Analyzer, byTarget, cause, type Plot, resultOf, seriesOf } from "./analyzer.ts";
 import { telemetryPlots } from "./telemetry-plots.ts";
 

@@ -1,8 +1,8 @@
 import { escapeHtml } from "../../../../common/text/escape.ts";
 import { colourOf, renderPlot } from "./plot.ts";
-import { type Part, READING_GUIDE, type Section, SIMULATED } from "./report.ts";
+import { type Part, READING_GUIDE, type Section, SIMULATED } from "../report.ts";
 import { STYLE } from "./style.ts";
-import type { Table } from "./tables.ts";
+import type { Table } from "../tables.ts";
 
 /** The page holds what servers said, so it may run nothing and fetch nothing. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";

@@ -1,6 +1,6 @@
 import { escapeMarkdown } from "../../../../common/text/escape.ts";
-import { type Part, READING_GUIDE, SIMULATED } from "./report.ts";
-import type { Table } from "./tables.ts";
+import { type Part, READING_GUIDE, SIMULATED } from "../report.ts";
+import type { Table } from "../tables.ts";
 
 function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${escapeMarkdown(item)}`).join("\n");

@@ -1,8 +1,8 @@
 import { escapeHtml } from "../../../../common/text/escape.ts";
-import { present } from "../../probe/results/rows.ts";
+import { present } from "../../results/rows.ts";
 import type { Plot, Series } from "../experiments/analyzer.ts";
-import type { Estimate } from "../stats/estimate.ts";
-import { amount, estimated, figure } from "../words.ts";
+import type { Estimate } from "../../stats/estimate.ts";
+import { amount, estimated, figure } from "../../measures/words.ts";
 import { linearScale, logScale, type Scale } from "./scale.ts";
 
 const [WIDTH, HEIGHT] = [380, 230];

@@ -1,6 +1,6 @@
 import { alignColumns, widthOf } from "../../../../common/table.ts";
 import { printable } from "../../../../common/text/printable.ts";
-import { type Part, READING_GUIDE, SIMULATED } from "./report.ts";
+import { type Part, READING_GUIDE, SIMULATED } from "../report.ts";
 
 export interface Look {
   /** Missing for a pipe: a sentence that is not wrapped can be found with grep. */

@@ -1,12 +1,12 @@
 import { formatSeconds } from "../../../../common/text/format.ts";
-import type { Target } from "../client/target.ts";
-import type { Lab, Step } from "../lab.ts";
-import type { Options } from "../options.ts";
-import { withEnding } from "../prompts.ts";
-import { peak } from "../telemetry/readings.ts";
-import { sleep } from "../timeline.ts";
+import type { Target } from "../../client/target.ts";
+import type { Lab, Step } from "../../load/lab.ts";
+import type { Options } from "../../load/options.ts";
+import { withEnding } from "../../load/prompts.ts";
+import { peak } from "../../telemetry/readings.ts";
+import { sleep } from "../../client/timeline.ts";
 import { briefReply, type Experiment } from "./experiment.ts";
-import { closedLoop, inTurn, oneAtATime } from "./patterns.ts";
+import { closedLoop, inTurn, oneAtATime } from "../../load/patterns.ts";
 
 /** Few enough to fit any cache together, and enough to be worth a reading of the engine's counters. */
 const PREFIXES_AT_ONCE = 4;

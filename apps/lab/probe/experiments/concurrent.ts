@@ -1,10 +1,10 @@
 import { formatSeconds } from "../../../../common/text/format.ts";
-import type { Target } from "../client/target.ts";
-import type { Lab, Send } from "../lab.ts";
-import type { Options } from "../options.ts";
-import { sleep } from "../timeline.ts";
+import type { Target } from "../../client/target.ts";
+import type { Lab, Send } from "../../load/lab.ts";
+import type { Options } from "../../load/options.ts";
+import { sleep } from "../../client/timeline.ts";
 import { briefReply, type Experiment } from "./experiment.ts";
-import { closedLoop, halves, inTurn, MAX_TIMED_REQUESTS, ordinary } from "./patterns.ts";
+import { closedLoop, halves, inTurn, MAX_TIMED_REQUESTS, ordinary } from "../../load/patterns.ts";
 
 /** All streams start at once, on new connections, so the first request of each is warm-up. */
 function keepOpen(lab: Lab, send: Send, target: Target, streams: number, most: number): Promise<unknown> {

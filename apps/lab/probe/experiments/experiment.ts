@@ -1,6 +1,6 @@
-import type { Lab } from "../lab.ts";
-import type { Options } from "../options.ts";
-import type { Pace } from "../setup.ts";
+import type { Lab } from "../../load/lab.ts";
+import type { Options } from "../../load/options.ts";
+import type { Pace } from "../../load/setup.ts";
 
 export interface Experiment {
   /** What it sends to each target. */

@@ -1,4 +1,4 @@
-import type { ExperimentName } from "../results/rows.ts";
+import type { ExperimentName } from "../../results/rows.ts";
 import { kvEviction, prefixCache } from "./caching.ts";
 import { isolation, throughput } from "./concurrent.ts";
 import type { Experiment } from "./experiment.ts";

@@ -1,10 +1,10 @@
 import { formatSeconds } from "../../../../common/text/format.ts";
-import type { Request } from "../client/sender.ts";
-import type { Lab } from "../lab.ts";
-import type { Options } from "../options.ts";
-import { arrivals, type Random } from "../random.ts";
+import type { Request } from "../../client/sender.ts";
+import type { Lab } from "../../load/lab.ts";
+import type { Options } from "../../load/options.ts";
+import { arrivals, type Random } from "../../stats/random.ts";
 import type { Experiment } from "./experiment.ts";
-import { halves, inTurn, openLoop, timedCount } from "./patterns.ts";
+import { halves, inTurn, openLoop, timedCount } from "../../load/patterns.ts";
 
 /** Lengths are multiples of the ordinary ones. */
 const CHAT = { kind: "chat", prompt: 0.5, output: 1 };

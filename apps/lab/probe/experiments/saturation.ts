@@ -1,10 +1,10 @@
 import { formatSeconds } from "../../../../common/text/format.ts";
-import { judgeRate } from "../../analyze/overload.ts";
-import type { Target } from "../client/target.ts";
-import type { Lab } from "../lab.ts";
-import { arrivals } from "../random.ts";
+import { judgeRate } from "../../measures/overload.ts";
+import type { Target } from "../../client/target.ts";
+import type { Lab } from "../../load/lab.ts";
+import { arrivals } from "../../stats/random.ts";
 import type { Experiment } from "./experiment.ts";
-import { inTurn, openLoop, ordinary, timedCount } from "./patterns.ts";
+import { inTurn, openLoop, ordinary, timedCount } from "../../load/patterns.ts";
 
 const LEAST_RATE = 0.125;
 /** The search ends when the rate that fails is within this factor of the one that holds. */

@@ -1,6 +1,6 @@
-import type { Options } from "../options.ts";
+import type { Options } from "../../load/options.ts";
 import { briefReply, type Experiment } from "./experiment.ts";
-import { halves, inTurn, oneAtATime, ordinary } from "./patterns.ts";
+import { halves, inTurn, oneAtATime, ordinary } from "../../load/patterns.ts";
 
 /** From 72 samples on, the interval of a 95th percentile has both of its bounds. */
 const latencyRequests = ({ requests = 80 }: Options): number => requests;

@@ -1,15 +1,15 @@
 import { describe, expect, it } from "vitest";
 import { analyze } from "../../../../apps/lab/analyze/analysis.ts";
-import { limitOf } from "../../../../apps/lab/analyze/bottleneck.ts";
+import { limitOf } from "../../../../apps/lab/measures/bottleneck.ts";
 import { renderHtml } from "../../../../apps/lab/analyze/render/html.ts";
 import { renderMarkdown } from "../../../../apps/lab/analyze/render/markdown.ts";
-import { partsOf } from "../../../../apps/lab/analyze/render/report.ts";
+import { partsOf } from "../../../../apps/lab/analyze/report.ts";
 import { renderTerminal } from "../../../../apps/lab/analyze/render/terminal.ts";
-import { holm, mannWhitney } from "../../../../apps/lab/analyze/stats/mann-whitney.ts";
-import { quantileOf } from "../../../../apps/lab/analyze/stats/samples.ts";
-import { randomFor } from "../../../../apps/lab/probe/random.ts";
-import type { Row } from "../../../../apps/lab/probe/results/rows.ts";
-import { simulate } from "../../../../apps/lab/probe/simulator/world.ts";
+import { holm, mannWhitney } from "../../../../apps/lab/stats/mann-whitney.ts";
+import { quantileOf } from "../../../../apps/lab/stats/samples.ts";
+import { randomFor } from "../../../../apps/lab/stats/random.ts";
+import type { Row } from "../../../../apps/lab/results/rows.ts";
+import { simulate } from "../../../../apps/lab/simulator/world.ts";
 import { aRow, aSimulatedEngine, probeIn } from "../../../support/probe.ts";
 
 const rowsOf = (count: number, fields: (id: number) => Partial<Row>) =>

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseRows } from "../../../../apps/lab/analyze/read/csv.ts";
-import { parseManifest } from "../../../../apps/lab/analyze/read/run.ts";
-import { LineError } from "../../../../apps/lab/analyze/read/table.ts";
-import { COLUMNS } from "../../../../apps/lab/probe/results/rows.ts";
-import { csvLine } from "../../../../apps/lab/probe/results/writer.ts";
+import { parseRows } from "../../../../apps/lab/read/csv.ts";
+import { parseManifest } from "../../../../apps/lab/read/run.ts";
+import { LineError } from "../../../../apps/lab/read/table.ts";
+import { COLUMNS } from "../../../../apps/lab/results/rows.ts";
+import { csvLine } from "../../../../apps/lab/results/writer.ts";
 import { decodeText } from "../../../../common/text-file.ts";
 import { aRow } from "../../../support/probe.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readRun } from "../../../../apps/lab/analyze/read/run.ts";
+import { readRun } from "../../../../apps/lab/read/run.ts";
 import { launch, run } from "../../../support/command.ts";
 import { type Asked, ENDING, refuse, reply, startOpenAi, token } from "../../../support/probe.ts";
 import { eventually, freePort, scratch } from "../../../support/processes.ts";

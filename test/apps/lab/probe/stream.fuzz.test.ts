@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { modelsIn } from "../../../../apps/lab/probe/client/models.ts";
-import { readCompletion } from "../../../../apps/lab/probe/client/stream.ts";
-import { completionCall } from "../../../../apps/lab/probe/client/target.ts";
+import { modelsIn } from "../../../../apps/lab/client/models.ts";
+import { readCompletion } from "../../../../apps/lab/client/stream.ts";
+import { completionCall } from "../../../../apps/lab/client/target.ts";
 import { ENDING, event, token } from "../../../support/probe.ts";
 
 /** The nth piece arrives at time n. */

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
 import type { Snapshot } from "../../../../agent/model/snapshot.ts";
-import type { Target } from "../../../../apps/lab/probe/client/target.ts";
-import { simulatedTimeline } from "../../../../apps/lab/probe/simulator/timeline.ts";
-import { observe } from "../../../../apps/lab/probe/telemetry/observer.ts";
-import { sleep } from "../../../../apps/lab/probe/timeline.ts";
+import type { Target } from "../../../../apps/lab/client/target.ts";
+import { simulatedTimeline } from "../../../../apps/lab/simulator/timeline.ts";
+import { observe } from "../../../../apps/lab/telemetry/observer.ts";
+import { sleep } from "../../../../apps/lab/client/timeline.ts";
 import { aDevice, anEngine, aSnapshot } from "../../../support/builders.ts";
 
 /** The telemetry of a 3 s turn. Each node is a host name, or "" for this machine, with its state at a time. */

@@ -1,0 +1,106 @@
+import type { Request } from "../client/sender.ts";
+import type { Target } from "../client/target.ts";
+import type { Lab, Send, Step } from "./lab.ts";
+import { sleep } from "../client/timeline.ts";
+
+/** A server that refuses at once must not be asked again at once. */
+const PAUSE_AFTER_FAILURE_MS = 100;
+const GIVE_UP = { timeouts: 3, afterMs: 60_000 };
+/** Keeps a timed step against a very fast server to a size that can be analyzed. */
+export const MAX_TIMED_REQUESTS = 20_000;
+
+/** The order for the nth pass: forwards and backwards in turn, from a start that moves on, so that drift cancels. */
+export function inTurn<T>(items: readonly T[], pass: number): T[] {
+  const start = Math.floor(pass / 2) % items.length;
+  const rotated = [...items.slice(start), ...items.slice(0, start)];
+  return pass % 2 === 0 ? rotated : rotated.reverse();
+}
+
+/** `count` in two rounds, or in one when it is 1. */
+export function halves(count: number): number[] {
+  return [Math.ceil(count / 2), Math.floor(count / 2)].filter((half) => half > 0);
+}
+
+export function ordinary(lab: Lab): Request {
+  return { prompt: lab.prompt(lab.options.promptTokens), outputTokens: lab.options.outputTokens };
+}
+
+/** Each target by itself, which also shows the engines that work for it. */
+export async function warmUp(lab: Lab): Promise<void> {
+  for (const target of lab.options.warmup > 0 ? lab.targets : []) {
+    await oneAtATime(lab, { name: "warm-up" }, [target], lab.options.warmup, () => ({
+      ...ordinary(lab),
+      phase: "warmup",
+    }));
+  }
+}
+
+/** One request at a time, to each target in turn. */
+export async function oneAtATime(
+  lab: Lab,
+  step: Step,
+  targets: readonly Target[],
+  count: number,
+  request: (index: number) => Request,
+): Promise<void> {
+  const needed = Math.max(GIVE_UP.timeouts, GIVE_UP.afterMs / lab.options.timeoutMs);
+  const timeouts = new Map<Target, number>();
+  await lab.turn(step, targets, async (send) => {
+    for (let index = 0; index < count; index++) {
+      for (const target of inTurn(targets, index)) {
+        const before = timeouts.get(target) ?? 0;
+        if (before >= needed) continue;
+        const { outcome } = await send(target, request(index));
+        timeouts.set(target, outcome === "timeout" ? before + 1 : 0);
+        if (outcome === "timeout" && before + 1 >= needed && index + 1 < count) {
+          lab.note(
+            `${target.name} timed out ${before + 1} times in a row, so the rest of its step "${step.name}" was left out.`,
+          );
+        }
+        if (outcome !== "ok") await sleep(lab.timeline, PAUSE_AFTER_FAILURE_MS);
+      }
+    }
+  });
+}
+
+/** Keeps `streams` requests open for as long as `next` gives one. `sent` counts that stream's earlier requests. */
+export function closedLoop(
+  lab: Lab,
+  send: Send,
+  target: Target,
+  streams: number,
+  next: (sent: number) => Request | undefined,
+): Promise<unknown> {
+  const stream = async (): Promise<void> => {
+    for (let sent = 0, request = next(0); request; request = next(++sent)) {
+      const { outcome } = await send(target, request);
+      if (outcome !== "ok") await sleep(lab.timeline, PAUSE_AFTER_FAILURE_MS);
+    }
+  };
+  return Promise.all(Array.from({ length: streams }, stream));
+}
+
+/** Sends at the given offsets whatever has become of earlier requests, as independent users would. */
+export async function openLoop(
+  lab: Lab,
+  send: Send,
+  target: Target,
+  offsetsMs: readonly number[],
+  next: () => Request,
+): Promise<void> {
+  const startMs = lab.timeline.now();
+  const replies: Promise<unknown>[] = [];
+  for (const offset of offsetsMs) {
+    const request = { ...next(), scheduledMs: startMs + offset };
+    const wait = request.scheduledMs - lab.timeline.now();
+    // A probe that is behind still has to read its replies.
+    if (wait > 0 || replies.length % 16 === 15) await sleep(lab.timeline, wait);
+    replies.push(send(target, request));
+  }
+  await Promise.all(replies);
+}
+
+/** The requests of a timed step at `rate` a second. */
+export function timedCount({ requests = MAX_TIMED_REQUESTS }: Lab["options"], rate: number, spanMs: number): number {
+  return Math.min(requests, Math.max(1, Math.round((rate * spanMs) / 1000)));
+}

@@ -1,0 +1,108 @@
+import { max, mean, sum } from "simple-statistics";
+import { type Device, LANES, THROTTLE_REASONS } from "../../../agent/model/device.ts";
+import type { EngineCounters } from "../../../agent/model/engine.ts";
+import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import type { Engine } from "../../../agent/model/workload.ts";
+import type { DeviceReadings, EngineReadings } from "../results/manifest.ts";
+import { present } from "../results/rows.ts";
+
+export interface Window {
+  startMs: number;
+  endMs: number;
+}
+
+type Values = readonly (number | undefined)[];
+
+function over(values: Values, reduce: (known: number[]) => number): number | undefined {
+  const known = present(values);
+  return known.length > 0 ? reduce(known) : undefined;
+}
+
+export const average = (values: Values): number | undefined => over(values, mean);
+export const total = (values: Values): number | undefined => over(values, sum);
+export const peak = (values: Values): number | undefined => over(values, max);
+
+function figuresBy<K extends string>(
+  keys: readonly K[],
+  figure: (key: K) => number | undefined,
+): Record<string, number> {
+  return Object.fromEntries(keys.flatMap((key) => present([figure(key)]).map((value) => [key, value])));
+}
+
+/** The rise of the energy counter misses no burst between samples, so it is preferred once it spans a few. */
+function powerOf(samples: readonly { at: number; device: Device }[]): number | undefined {
+  const [first, last] = [samples[0], samples.at(-1)];
+  const sampled = average(samples.map(({ device }) => device.powerWatts));
+  const gapless = samples.every(({ device }) => device.counters.energyJoules !== undefined);
+  if (!first || !last || !gapless || samples.length < 10) return sampled;
+  const joules = (last.device.counters.energyJoules ?? 0) - (first.device.counters.energyJoules ?? 0);
+  return joules > 0 ? (1000 * joules) / (last.at - first.at) : sampled;
+}
+
+export function deviceReadings(id: string, uuid: string, snapshots: readonly Snapshot[]): DeviceReadings {
+  const samples = snapshots.flatMap(({ at, devices }) =>
+    devices.filter((device) => device.uuid === uuid && device.up).map((device) => ({ at, device })),
+  );
+  const each = (read: (device: Device) => number | undefined): number | undefined =>
+    average(samples.map(({ device }) => read(device)));
+  return {
+    id,
+    lanes: figuresBy(LANES, (lane) => each((device) => device.lanes?.[lane])),
+    utilization: each((device) => device.utilization),
+    powerWatts: powerOf(samples),
+    powerLimitWatts: each((device) => device.powerLimitWatts),
+    throttled: figuresBy(
+      THROTTLE_REASONS,
+      (reason) => each((device) => Number(device.throttled?.[reason] === true)) || undefined,
+    ),
+  };
+}
+
+function blocksMoved(engine: Engine, side: "from" | "to"): number | undefined {
+  return engine.kvTransfers && sum(engine.kvTransfers.filter((one) => one[side] === "device").map((one) => one.blocks));
+}
+
+export function capacityOf({ kvCapacityTokens, kvCapacityBlocks, kvBlockSizeTokens }: Engine): number | undefined {
+  return kvCapacityTokens ?? (kvCapacityBlocks && kvBlockSizeTokens ? kvCapacityBlocks * kvBlockSizeTokens : undefined);
+}
+
+/** One engine around a turn. `before` and `after` are missing where they would mix in another turn's requests. */
+export interface EngineTrace {
+  engine: Engine;
+  before?: Engine;
+  during: readonly Engine[];
+  after?: Engine;
+}
+
+export function engineReadings(
+  id: string,
+  devices: string[],
+  { engine, before, during, after }: EngineTrace,
+): EngineReadings {
+  const restarted = (after?.counters.promptTokens ?? 0) < (before?.counters.promptTokens ?? 0);
+  const rise = (read: (engine: Engine) => number | undefined): number | undefined => {
+    const [from, to] = [before && read(before), after && read(after)];
+    return restarted || from === undefined || to === undefined || to < from ? undefined : to - from;
+  };
+  const counter = (name: keyof EngineCounters): number | undefined => rise(({ counters }) => counters[name]);
+  const [kvUsage, running] = [during.map((one) => one.kvUsage), during.map((one) => one.requestsRunning)];
+  return {
+    id,
+    engine: engine.engine,
+    role: engine.role,
+    devices,
+    kvUsage: average(kvUsage),
+    kvUsagePeak: peak(kvUsage),
+    kvCapacityTokens: capacityOf(engine),
+    running: average(running),
+    runningPeak: peak(running),
+    waiting: average(during.map((one) => one.requestsWaiting)),
+    promptTokens: counter("promptTokens"),
+    generatedTokens: counter("generatedTokens"),
+    preemptions: counter("preemptions"),
+    prefixQueryTokens: counter("prefixQueryTokens"),
+    prefixHitTokens: counter("prefixHitTokens"),
+    offloadedBlocks: rise((one) => blocksMoved(one, "from")),
+    onboardedBlocks: rise((one) => blocksMoved(one, "to")),
+  };
+}
