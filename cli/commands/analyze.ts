@@ -13,5 +13,5 @@ export const analyze: Command = {
     ["analyze results/monday", "the tables, and then the answers"],
     ["analyze results/monday results/tuesday --html changes.html", "what changed, also as a page"],
   ],
-  run: async (setting, operands) => (await import("../../apps/lab/analyze/command.ts")).analyzeCommand(setting, operands),
+  run: async (setting, operands) => (await import("../../apps/lab/index.ts")).analyzeCommand(setting, operands),
 };

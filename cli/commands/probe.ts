@@ -1,10 +1,10 @@
 import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
-import { EXPERIMENT_NAMES } from "../../apps/lab/results/rows.ts";
+import { CHARACTERIZE, experimentNames } from "../../apps/lab/experiments/catalog.ts";
 import { PROBE_SETTINGS } from "../../apps/lab/settings/probe.ts";
 import { remoteSettings } from "../../toolkit/clients/agent/index.ts";
 import type { Command } from "./command.ts";
 
-const choices = [...EXPERIMENT_NAMES, "characterize"];
+const choices = [...experimentNames(), CHARACTERIZE];
 
 export const probe: Command = {
   name: "probe",
@@ -20,5 +20,5 @@ export const probe: Command = {
       "what splitting prefill from decode costs",
     ],
   ],
-  run: async (setting, [experiment]) => (await import("../../apps/lab/probe/command.ts")).probe(setting, experiment),
+  run: async (setting, [experiment]) => (await import("../../apps/lab/index.ts")).probeCommand(setting, experiment),
 };

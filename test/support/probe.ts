@@ -3,10 +3,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { analyze } from "../../apps/lab/analyze/analysis.ts";
-import { readRun } from "../../apps/lab/read/run.ts";
 import { readOptions } from "../../apps/lab/load/options.ts";
-import type { Row } from "../../apps/lab/results/rows.ts";
-import { type Run, runProbe, type World } from "../../apps/lab/probe/run.ts";
+import { runProbe } from "../../apps/lab/probe/run.ts";
+import { readRun } from "../../apps/lab/read/run.ts";
+import type { RequestRow } from "../../apps/lab/results/rows.ts";
 import type { EngineSpec } from "../../apps/lab/simulator/engine.ts";
 import { settingsFrom } from "../../common/settings/setting.ts";
 import { scratch } from "./processes.ts";
@@ -18,12 +18,19 @@ export function aSimulatedEngine(changes: Partial<EngineSpec> = {}): EngineSpec 
 }
 
 /** Runs experiments in a simulated world, and analyzes the files that they leave. */
-export async function probeIn(world: World, experiments: Run["experiments"], flags: Record<string, string> = {}) {
+export async function probeIn(world: World, names: string[], flags: Record<string, string> = {}) {
   const folder = join(scratch(), "run");
   let said = "";
   const options = readOptions(settingsFrom({ seed: "1", "output-tokens": "8", ...flags }));
   const screen = { write: (text: string) => (said += text) };
-  await runProbe(world, { experiments, options, folder: () => folder, screen, stop: new Promise(() => {}) });
+  const [head, ...rest] = names.map(experimentNamed);
+  await runProbe(world, {
+    experiments: [head, ...rest],
+    options,
+    folder: () => folder,
+    screen,
+    signal: new AbortController().signal,
+  });
   const data = readRun(folder);
   const [run] = analyze(data).runs;
   const [first] = run.experiments;
@@ -38,7 +45,7 @@ export async function probeIn(world: World, experiments: Run["experiments"], fla
   };
 }
 
-export function aRow(fields: Partial<Row> = {}): Row {
+export function aRow(fields: Partial<RequestRow> = {}): RequestRow {
   const id = fields.id ?? 1;
   const times = { scheduledMs: id * 1000.25, sentMs: id * 1000.25, endedMs: id * 1000.25 + 500 };
   const latencies = (fields.outcome ?? "ok") === "ok" ? { ttftMs: 50.5, tpotMs: 1.234, e2eMs: 500 } : {};

@@ -74,7 +74,10 @@ export function changeSentences(changes: readonly Change[]): string[] {
   const [main] = ranked;
   if (!main) return ["None of the figures that were compared got better or worse."];
   const others = ranked.slice(1);
-  const worse = sentencesOf("Worse", others.filter((change) => !isImprovement(change)));
+  const worse = sentencesOf(
+    "Worse",
+    others.filter((change) => !isImprovement(change)),
+  );
   const better = sentencesOf("Better", others.filter(isImprovement));
   const lead = `The main change is for the ${isImprovement(main) ? "better" : "worse"}: ${inWords(main)}.`;
   if (worse.length === 0 && isImprovement(main)) worse.push("None of the figures that were compared got worse.");

@@ -1,17 +1,20 @@
 import { formatPercent } from "../../../common/text/format.ts";
-import { type ExperimentName, present } from "../results/rows.ts";
-import { average, peak, total } from "../telemetry/readings.ts";
+import type { Traits } from "../experiments/experiment.ts";
+import { slowdownName } from "../experiments/isolation.ts";
+import { LONE_STEP } from "../experiments/latency.ts";
+import { experimentNamed } from "../experiments/registry.ts";
+import { SATURATION_RATE } from "../experiments/saturation.ts";
 import { devicesOf, QUEUEING } from "../measures/bottleneck.ts";
 import { type Comparison, inWords } from "../measures/compare.ts";
-import { byTarget, type Result } from "./experiments/analyzer.ts";
-import { topologiesOf } from "./experiments/decompose.ts";
-import { slowdownName } from "./experiments/isolation.ts";
-import { SATURATION_RATE } from "./experiments/saturation.ts";
-import { combine, difference, excludesZero } from "../stats/estimate.ts";
+import { byTarget, type Result } from "../measures/interpretation.ts";
 import type { Step } from "../measures/steps.ts";
+import { topologiesOf } from "../measures/topologies.ts";
 import { amount, figure } from "../measures/words.ts";
+import { combine, difference, excludesZero } from "../stats/estimate.ts";
+import { average, peak, present, total } from "../stats/lists.ts";
 
-const UNDER_LOAD: readonly ExperimentName[] = ["saturation", "mixed", "throughput"];
+/** The patterns that load both roles, with the one that says most about their ratio first. */
+const UNDER_LOAD: readonly Traits["pattern"][] = ["rising arrivals", "arrivals", "streams"];
 /** Below this use of both roles, their ratio says nothing about their limits. */
 const LIGHT = 0.25;
 const BALANCED = 1.25;
@@ -23,6 +26,10 @@ interface RoleLoad {
   waiting: number;
   /** Prefill is used up when it is always busy. Decode is busy from the first request on, and used up when its cache is. */
   use?: number;
+}
+
+function patternOf({ experiment }: Step): Traits["pattern"] {
+  return experimentNamed(experiment).traits.pattern;
 }
 
 function loadOf({ readings }: Step, role: "prefill" | "decode"): RoleLoad | undefined {
@@ -37,10 +44,10 @@ function loadOf({ readings }: Step, role: "prefill" | "decode"): RoleLoad | unde
 }
 
 function ratioAdvice(own: readonly Step[]): string | undefined {
-  const loaded = UNDER_LOAD.map((experiment) =>
+  const loaded = UNDER_LOAD.map((pattern) =>
     own.flatMap((step) => {
       const [prefill, decode] = [loadOf(step, "prefill"), loadOf(step, "decode")];
-      return step.experiment === experiment && prefill && decode ? [{ step, prefill, decode }] : [];
+      return patternOf(step) === pattern && prefill && decode ? [{ step, prefill, decode }] : [];
     }),
   ).find((steps) => steps.length > 0);
   const queues = ({ prefill, decode }: { prefill: RoleLoad; decode: RoleLoad }): boolean =>
@@ -110,8 +117,8 @@ function splitAdvice(
     : "makes no significant difference to the rate served";
   const rates = `${amount(split.value, "/s")}${on(ours)} against ${amount(whole.value, "/s")}${on(theirs)}`;
   const alone = comparisons.find(
-    ({ experiment, metric, subject, reference }) =>
-      experiment === "latency" &&
+    ({ metric, subject, reference }) =>
+      subject.step === LONE_STEP &&
       metric === "ttftMs" &&
       subject.target === disaggregated &&
       reference.target === baseline,
@@ -134,7 +141,7 @@ export function adviceFor(
 ): string[] {
   const { disaggregated } = topologiesOf([...new Set(steps.map(({ target }) => target))]);
   const ratios = byTarget(steps).map((own) => {
-    const expected = own[0].target === disaggregated && own.some(({ experiment }) => UNDER_LOAD.includes(experiment));
+    const expected = own[0].target === disaggregated && own.some((step) => UNDER_LOAD.includes(patternOf(step)));
     const lack = `${own[0].target}: advice on the prefill-to-decode ratio needs the queues of both roles; name the agents beside its engines with --from.`;
     return ratioAdvice(own) ?? (expected ? lack : undefined);
   });

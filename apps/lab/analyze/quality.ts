@@ -1,16 +1,17 @@
 import { median } from "simple-statistics";
 import { counted, formatPercent } from "../../../common/text/format.ts";
-import { type ExperimentName, groupBy, present } from "../results/rows.ts";
+import type { Traits } from "../experiments/experiment.ts";
+import { experimentNamed } from "../experiments/registry.ts";
 import { SLOWDOWNS, throttledShare } from "../measures/bottleneck.ts";
-import { ANALYZERS } from "./experiments/index.ts";
 import { causesOf, SLO_METRICS } from "../measures/overload.ts";
-import type { RunData } from "../read/run.ts";
+import { type Step, valuesOf } from "../measures/steps.ts";
+import { ALL_METRICS, amount, listed, METRICS, type Metric } from "../measures/words.ts";
+import type { RunData } from "../results/run-data.ts";
+import { groupBy, present } from "../stats/lists.ts";
 import { mannWhitney } from "../stats/mann-whitney.ts";
 import { ends } from "../stats/samples.ts";
-import { type Step, valuesOf } from "../measures/steps.ts";
-import { ALL_METRICS, amount, listed, METRICS } from "../measures/words.ts";
 
-export interface Flag {
+export interface QualityFlag {
   kind:
     | "errors"
     | "few_samples"
@@ -30,13 +31,20 @@ export interface Flag {
 
 const DRIFT = { p: 0.005, change: 0.1, ms: 1 };
 const THROTTLED = 0.05;
-/** Arrivals at random make latency wander, and a growing backlog is the subject of these. */
-const OPEN_LOOP: readonly ExperimentName[] = ["saturation", "mixed"];
+const ENOUGH_REQUESTS = 10;
+
+/** The figures that should hold still during a step. */
+const STEADY_METRICS: Record<Traits["pattern"], readonly Metric[]> = {
+  "one at a time": ALL_METRICS,
+  // As open streams fall out of step, time moves between the first token and the rest.
+  streams: ["e2eMs"],
+  // Random arrivals make latency wander, and a growing backlog is what they are sent to find.
+  arrivals: [],
+  "rising arrivals": [],
+};
 
 function drift({ rows, experiment }: Step): string | undefined {
-  // As open streams fall out of step, time moves between the first token and the rest.
-  const metrics = experiment === "throughput" ? (["e2eMs"] as const) : ALL_METRICS;
-  for (const metric of OPEN_LOOP.includes(experiment) ? [] : metrics) {
+  for (const metric of STEADY_METRICS[experimentNamed(experiment).traits.pattern]) {
     const [early, late] = ends(valuesOf(rows, metric));
     if (early.length < 3) continue;
     const [before, after] = [median(early), median(late)];
@@ -54,7 +62,7 @@ function throttling({ readings }: Step): string | undefined {
 }
 
 function cachedPrompts({ rows, experiment, step }: Step): string | undefined {
-  if ((experiment === "prefix-cache" || experiment === "kv-eviction") && step !== "cold") return undefined;
+  if (experimentNamed(experiment).traits.repeatsPrompts?.(step)) return undefined;
   // A chat template's own start is cached in every request.
   const hits = rows.filter(
     ({ cachedTokens = 0, promptTokens = 0 }) => cachedTokens >= Math.max(128, 0.8 * promptTokens),
@@ -65,13 +73,15 @@ function cachedPrompts({ rows, experiment, step }: Step): string | undefined {
 function shortStep({ rows, experiment, level }: Step): string | undefined {
   const quickest = valuesOf(rows, "e2eMs").reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
   const spanMs = (1000 * rows.length) / (level || 1);
-  return experiment === "saturation" && Number.isFinite(quickest) && spanMs < 5 * quickest
+  return experimentNamed(experiment).traits.pattern === "rising arrivals" &&
+    Number.isFinite(quickest) &&
+    spanMs < 5 * quickest
     ? amount(spanMs, "ms")
     : undefined;
 }
 
 /** What to look for in each step, and the sentence around the steps in which it is found. */
-const CHECKS: readonly [Flag["kind"], (step: Step) => string | undefined, (where: string) => string][] = [
+const CHECKS: readonly [QualityFlag["kind"], (step: Step) => string | undefined, (where: string) => string][] = [
   [
     "probe_bottleneck",
     ({ limit }) => (limit?.resource === "probe" ? limit.evidence.replace(/^.*?: /, "") : undefined),
@@ -80,7 +90,9 @@ const CHECKS: readonly [Flag["kind"], (step: Step) => string | undefined, (where
   [
     "few_samples",
     ({ requests, failed, experiment }) =>
-      requests > 0 && requests - failed < (ANALYZERS[experiment].enough ?? 10) ? String(requests - failed) : undefined,
+      requests > 0 && requests - failed < (experimentNamed(experiment).traits.enoughRequests ?? ENOUGH_REQUESTS)
+        ? String(requests - failed)
+        : undefined,
     (where) => `Too few successful requests in ${where}; raise --requests or --duration.`,
   ],
   [
@@ -102,7 +114,7 @@ const CHECKS: readonly [Flag["kind"], (step: Step) => string | undefined, (where
   ],
 ];
 
-function stepFlags(steps: readonly Step[]): Flag[] {
+function stepFlags(steps: readonly Step[]): QualityFlag[] {
   return CHECKS.flatMap(([kind, check, sentence]) => {
     const found = steps.flatMap((step) =>
       present([check(step)]).map(
@@ -120,7 +132,7 @@ function stepFlags(steps: readonly Step[]): Flag[] {
   });
 }
 
-function errorFlags({ rows }: RunData): Flag[] {
+function errorFlags({ rows }: RunData): QualityFlag[] {
   return groupBy(
     rows.filter(({ phase }) => phase !== "warmup"),
     (row) => `${row.experiment} ${row.target}`,
@@ -158,9 +170,9 @@ function lacksOf(own: readonly Step[]): string[] {
   ]);
 }
 
-function targetFlags(run: RunData, steps: readonly Step[]): Flag[] {
+function targetFlags(run: RunData, steps: readonly Step[]): QualityFlag[] {
   const each = groupBy(steps, ({ target }) => target).flatMap((own) => {
-    const flags: Flag[] = run.manifest ? lacksOf(own).map((text) => ({ kind: "telemetry", text })) : [];
+    const flags: QualityFlag[] = run.manifest ? lacksOf(own).map((text) => ({ kind: "telemetry", text })) : [];
     if (!run.manifest?.simulated && own.some(({ readings }) => readings?.synthetic))
       flags.push({ kind: "telemetry", text: "the telemetry is a demo agent's synthetic data" });
     if (own.some(({ rows }) => rows.some((row) => row.outcome === "ok" && row.outputTokens === undefined))) {
@@ -177,7 +189,7 @@ function targetFlags(run: RunData, steps: readonly Step[]): Flag[] {
   }));
 }
 
-function runFlags({ manifest, rows }: RunData): Flag[] {
+function runFlags({ manifest, rows }: RunData): QualityFlag[] {
   if (!manifest)
     return [{ kind: "incomplete", text: "There is no manifest.json, so there is no telemetry and no --slo." }];
   const ending = {
@@ -194,7 +206,8 @@ function runFlags({ manifest, rows }: RunData): Flag[] {
   const differ = (["model", "api"] as const).filter(
     (field) => new Set(manifest.targets.map((target) => target[field])).size > 1,
   );
-  const flag = (kind: Flag["kind"], when: unknown, text: string): Flag[] => (when ? [{ kind, text }] : []);
+  const flag = (kind: QualityFlag["kind"], when: unknown, text: string): QualityFlag[] =>
+    when ? [{ kind, text }] : [];
   return [
     ...flag(
       "incomplete",
@@ -213,6 +226,6 @@ function runFlags({ manifest, rows }: RunData): Flag[] {
 }
 
 /** What a reader should know before trusting the figures. */
-export function qualityFlags(run: RunData, steps: readonly Step[]): Flag[] {
+export function qualityFlags(run: RunData, steps: readonly Step[]): QualityFlag[] {
   return [...runFlags(run), ...errorFlags(run), ...stepFlags(steps), ...targetFlags(run, steps)];
 }

@@ -1,34 +1,19 @@
 import { counted, formatSeconds } from "../../../common/text/format.ts";
-import { groupBy, present } from "../results/rows.ts";
-import type { Analysis, RunAnalysis } from "./analysis.ts";
-import type { Plot } from "./experiments/analyzer.ts";
-import { ANALYZERS } from "./experiments/index.ts";
-import { comparisonTable, type Table, tablesOf } from "./tables.ts";
+import { changesCallout } from "../../../toolkit/report/changes.ts";
+import type { Callout, Fact, Part, Report } from "../../../toolkit/report/model.ts";
+import { experimentNamed } from "../experiments/registry.ts";
+import { groupBy, present } from "../stats/lists.ts";
+import type { Analysis } from "./analysis.ts";
+import type { RunChanges } from "./changes.ts";
+import type { QualityFlag } from "./quality.ts";
+import type { RunAnalysis } from "./run-analysis.ts";
+import { comparisonTable, tablesOf } from "./tables.ts";
 
-export interface Section {
-  name: string;
-  question: string;
-  answers: string[];
-  plots: Plot[];
-  tables: Table[];
-}
-
-/** One run, or the changes between two: what the terminal, Markdown and HTML all show. */
-export interface Part {
-  title: string;
-  simulated: boolean;
-  targets: string[];
-  facts: [name: string, value: string][];
-  advice: string[];
-  cautions: string[];
-  sections: Section[];
-}
-
-export const SIMULATED = "Simulated: these figures come from the built-in simulator and describe no real hardware.";
-export const READING_GUIDE =
+const SIMULATED = "Simulated: these figures come from the built-in simulator and describe no real hardware.";
+const READING_GUIDE =
   "Times are medians unless named otherwise. Brackets hold 95% intervals; for a saturation rate, the range that the search left.";
 
-function factsOf({ manifest }: RunAnalysis): Part["facts"] {
+function factsOf({ manifest }: RunAnalysis): Fact[] {
   if (!manifest) return [];
   const { startedAt, durationSeconds, rows, seed, versions, targets, hardware, settings } = manifest;
   const requests = Object.values(rows).reduce((total, count) => total + count, 0);
@@ -46,46 +31,49 @@ function factsOf({ manifest }: RunAnalysis): Part["facts"] {
       "Request",
       `${settings.promptTokens} prompt and ${settings.outputTokens} output tokens, unless a step says otherwise`,
     ],
-    ...targets.map(({ name, url, model, server }): [string, string] => [
-      name,
-      present([url, model, server]).join(", "),
-    ]),
-    ...(devices.length > 0 ? [["Devices", devices.join(", ")] as [string, string]] : []),
+    ...targets.map(({ name, url, model, server }): Fact => [name, present([url, model, server]).join(", ")]),
+    ...(devices.length > 0 ? [["Devices", devices.join(", ")] as const] : []),
   ];
 }
 
-export function partsOf({ runs, changes }: Analysis): Part[] {
-  const parts = runs.map((run, at) => ({
-    title: changes ? `${at === 0 ? "First" : "Second"} run: ${run.path}` : `Probe results: ${run.path}`,
-    simulated: run.manifest?.simulated ?? false,
-    targets: run.targets,
+function cautionsOf(flags: readonly QualityFlag[]): Callout {
+  return { title: "Read with care", tone: "caution", sentences: flags.map(({ text }) => text) };
+}
+
+function runPart(title: string, run: RunAnalysis): Part {
+  return {
+    title: `${title}: ${run.path}`,
+    banner: run.manifest?.simulated ? SIMULATED : undefined,
+    subjects: run.targets,
     facts: factsOf(run),
-    advice: run.advice,
-    cautions: run.flags.map(({ text }) => text),
+    callouts: [{ title: "Advice", tone: "conclusion", sentences: run.advice }, cautionsOf(run.flags)],
     sections: run.experiments.map((one) => ({
       name: one.experiment,
-      question: ANALYZERS[one.experiment].question,
-      answers: one.answers,
-      plots: one.plots.filter(({ series }) => series.some(({ points }) => points.length > 0)),
+      title: experimentNamed(one.experiment).question,
+      sentences: one.answers,
+      plots: one.plots,
       tables: tablesOf(one),
     })),
-  }));
-  if (!changes) return parts;
-  const sections = changes.experiments.map(({ experiment, answers, comparisons }) => ({
-    name: experiment,
-    question: "What changed in the second run?",
-    answers,
-    plots: [],
-    tables: comparisonTable(comparisons, true),
-  }));
-  const comparison = {
-    title: `Changes from ${runs[0]?.path} to ${runs[1]?.path}`,
-    simulated: parts.some(({ simulated }) => simulated),
-    targets: runs[1]?.targets ?? [],
-    facts: [],
-    advice: [],
-    cautions: changes.flags.map(({ text }) => text),
-    sections,
   };
-  return [comparison, ...parts];
+}
+
+function changesPart(runs: readonly RunAnalysis[], changes: RunChanges): Part {
+  return {
+    title: `Changes from ${runs[0]?.path} to ${runs[1]?.path}`,
+    banner: runs.some(({ manifest }) => manifest?.simulated) ? SIMULATED : undefined,
+    subjects: runs[1]?.targets,
+    callouts: [changesCallout(changes.summary), cautionsOf(changes.flags)],
+    sections: changes.experiments.map(({ experiment, answers, comparisons }) => ({
+      name: experiment,
+      title: "What changed in the second run?",
+      sentences: answers,
+      tables: [comparisonTable(comparisons, true)],
+    })),
+  };
+}
+
+export function reportOf({ runs, changes }: Analysis): Report {
+  if (!changes) return { parts: runs.map((run) => runPart("Probe results", run)), footer: READING_GUIDE };
+  const parts = runs.map((run, index) => runPart(index === 0 ? "First run" : "Second run", run));
+  return { parts: [changesPart(runs, changes), ...parts], footer: READING_GUIDE };
 }

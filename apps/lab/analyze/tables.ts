@@ -1,51 +1,36 @@
-import { ABSENT, formatPercent, formatWatts } from "../../../common/text/format.ts";
-import { groupBy } from "../results/rows.ts";
-import { average, peak, total } from "../telemetry/readings.ts";
-import type { ExperimentAnalysis } from "./analysis.ts";
+import { type Table, type TableColumn, tableOf } from "../../../common/table.ts";
+import { formatPercent, formatWatts } from "../../../common/text/format.ts";
 import { laneOf, RESOURCES } from "../measures/bottleneck.ts";
 import { type Comparison, inBrief } from "../measures/compare.ts";
-import type { Readings } from "../measures/readings.ts";
+import type { StepReadings } from "../measures/readings.ts";
 import type { Step } from "../measures/steps.ts";
 import { ALL_METRICS, amount, estimated, figure, METRICS } from "../measures/words.ts";
+import { average, groupBy, peak, total } from "../stats/lists.ts";
+import type { ExperimentAnalysis } from "./run-analysis.ts";
 
-export interface Table {
-  title: string;
-  header: string[];
-  rows: string[][];
-}
-
-type Column<T> = readonly [title: string, cell: (item: T) => string | undefined];
-
-/** A column with nothing in it is left out, and so is a table without rows. */
-function tableOf<T>(title: string, items: readonly T[], columns: readonly Column<T>[]): Table[] {
-  const filled = columns
-    .map(([name, cell]) => ({ name, cells: items.map((item) => cell(item) ?? ABSENT) }))
-    .filter(({ cells }) => cells.some((cell) => cell !== ABSENT));
-  const rows = items.map((_, at) => filled.map(({ cells }) => cells[at] ?? ABSENT));
-  return items.length > 0 ? [{ title, header: filled.map(({ name }) => name), rows }] : [];
-}
-
-const WHICH: readonly Column<Step>[] = [
+const WHICH: readonly TableColumn<Step>[] = [
   ["step", ({ step }) => step],
   ["target", ({ target }) => target],
 ];
 
 function latencyTables(steps: readonly Step[]): Table[] {
   const measured = steps.filter(({ requests }) => requests > 0);
-  const tail = (percentile: "p95" | "p99"): Column<Step>[] =>
+  const tail = (percentile: "p95" | "p99"): TableColumn<Step>[] =>
     ALL_METRICS.map((metric) => [
       `${percentile} ${METRICS[metric]}`,
       (step) => estimated(step[metric]?.[percentile], "ms"),
     ]);
   return [
-    ...tableOf("Medians, with 95% intervals", measured, [
+    tableOf("Medians, with 95% intervals", measured, [
       ...WHICH,
       ["requests", ({ requests }) => String(requests)],
       ["failed", ({ failed, errorRate }) => (failed > 0 ? `${failed} (${amount(errorRate?.value, "share")})` : "0")],
-      ...ALL_METRICS.map((metric): Column<Step> => [METRICS[metric], (step) => estimated(step[metric]?.median, "ms")]),
+      ...ALL_METRICS.map(
+        (metric): TableColumn<Step> => [METRICS[metric], (step) => estimated(step[metric]?.median, "ms")],
+      ),
       ["outliers", ({ outliers }) => String(outliers.length)],
     ]),
-    ...(["p95", "p99"] as const).flatMap((percentile) =>
+    ...(["p95", "p99"] as const).map((percentile) =>
       tableOf(
         `${percentile}, with 95% intervals`,
         measured.filter(({ ttftMs }) => ttftMs?.[percentile]),
@@ -55,12 +40,12 @@ function latencyTables(steps: readonly Step[]): Table[] {
   ];
 }
 
-function readingsTable(steps: readonly Step[]): Table[] {
-  const reading = (title: string, cell: (readings: Readings) => string | undefined): Column<Step> => [
+function readingsTable(steps: readonly Step[]): Table {
+  const reading = (title: string, cell: (readings: StepReadings) => string | undefined): TableColumn<Step> => [
     title,
     ({ readings }) => readings && cell(readings),
   ];
-  const ofEngines = (title: string, field: "waiting" | "preemptions"): Column<Step> =>
+  const ofEngines = (title: string, field: "waiting" | "preemptions"): TableColumn<Step> =>
     reading(title, ({ engines }) => {
       const value = total(engines.map((engine) => engine[field]));
       return value === undefined ? undefined : figure(Math.round(value * 10) / 10);
@@ -91,10 +76,10 @@ function resultTables({ results, steps }: ExperimentAnalysis): Table[] {
   const find = ({ step, target }: Step, name?: string) =>
     perStep.find((one) => one.step === step && one.target === target && (name ?? one.name) === one.name);
   const columns = groupBy(perStep, ({ name }) => name).map(
-    ([{ name, unit }]): Column<Step> => [name, (step) => estimated(find(step, name)?.estimate, unit)],
+    ([{ name, unit }]): TableColumn<Step> => [name, (step) => estimated(find(step, name)?.estimate, unit)],
   );
   return [
-    ...tableOf(
+    tableOf(
       "Results",
       results.filter(({ step }) => step === undefined),
       [
@@ -103,7 +88,7 @@ function resultTables({ results, steps }: ExperimentAnalysis): Table[] {
         ["value (interval)", ({ estimate, unit }) => estimated(estimate, unit)],
       ],
     ),
-    ...tableOf(
+    tableOf(
       "Results of each step",
       steps.filter((step) => find(step)),
       [...WHICH, ...columns],
@@ -111,7 +96,7 @@ function resultTables({ results, steps }: ExperimentAnalysis): Table[] {
   ];
 }
 
-export function comparisonTable(comparisons: readonly Comparison[], betweenRuns = false): Table[] {
+export function comparisonTable(comparisons: readonly Comparison[], betweenRuns = false): Table {
   const pairs = groupBy(comparisons, ({ subject, reference }) =>
     JSON.stringify([subject.target, subject.step, reference.target, reference.step]),
   );
@@ -124,7 +109,7 @@ export function comparisonTable(comparisons: readonly Comparison[], betweenRuns 
     ["target", ([{ subject }]) => subject.target],
     ["against", against],
     ...ALL_METRICS.map(
-      (metric): Column<Comparison[]> => [
+      (metric): TableColumn<Comparison[]> => [
         METRICS[metric],
         (pair) => pair.filter((one) => one.metric === metric).map(inBrief)[0],
       ],
@@ -134,5 +119,5 @@ export function comparisonTable(comparisons: readonly Comparison[], betweenRuns 
 
 export function tablesOf(analysis: ExperimentAnalysis): Table[] {
   const { steps, comparisons } = analysis;
-  return [...resultTables(analysis), ...latencyTables(steps), ...readingsTable(steps), ...comparisonTable(comparisons)];
+  return [...resultTables(analysis), ...latencyTables(steps), readingsTable(steps), comparisonTable(comparisons)];
 }

@@ -1,7 +1,8 @@
 import { codeOf } from "../../../common/errors.ts";
-import type { Timeline } from "./timeline.ts";
+import { HttpFailure } from "../../../common/http/failure.ts";
 import { errorMessageOf, failureOf } from "./messages.ts";
 import { type Completion, type Fault, readCompletion } from "./stream.ts";
+import type { Timeline } from "./timeline.ts";
 import type { Call, Transport } from "./transport.ts";
 
 const MAX_BODY_CHARACTERS = 4 << 20;
@@ -13,6 +14,7 @@ export interface Link {
   transport: Transport;
   timeline: Timeline;
   timeoutMs: number;
+  signal: AbortSignal;
 }
 
 export interface Reply extends Omit<Completion, "done"> {
@@ -27,14 +29,16 @@ function faultOf(error: Error, answered: boolean): Fault {
   const detail = error.message.includes(code) ? error.message : `${error.message} (${code})`.trim();
   if (OWN_LIMITS.has(code)) return { outcome: "probe_limit", detail };
   if (code.startsWith("HPE_")) return { outcome: "bad_reply", detail: `the reply is not HTTP: ${detail}` };
+  if (error instanceof HttpFailure && error.kind === "upgrade") return { outcome: "bad_reply", detail };
   if (answered) return { outcome: "cut_short", detail: `the connection broke during the reply: ${detail}` };
   if (code !== "ECONNRESET" && code !== "EPIPE") return { outcome: "unreachable", detail };
   return { outcome: "cut_short", detail: `the connection closed before any reply: ${detail}` };
 }
 
-/** One request. It never rejects: whatever goes wrong is the reply's `fault`. */
-export function exchange({ transport, timeline, timeoutMs }: Link, call: Call): Promise<Reply> {
-  return new Promise((resolve) => {
+/** One request. Whatever goes wrong with it is the reply's `fault`; it rejects only when the link's signal aborts. */
+export function exchange({ transport, timeline, timeoutMs, signal }: Link, call: Call): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
     const reader = readCompletion();
     let status: number | undefined;
     let doneAt: number | undefined;
@@ -44,6 +48,7 @@ export function exchange({ transport, timeline, timeoutMs }: Link, call: Call): 
       if (settled) return;
       settled = true;
       cancelTimer();
+      signal.removeEventListener("abort", onAbort);
       resolve({
         ...reader.completion,
         fault: doneAt === undefined ? fault : undefined,
@@ -55,6 +60,11 @@ export function exchange({ transport, timeline, timeoutMs }: Link, call: Call): 
     const giveUp = (fault?: Fault): void => {
       settle(fault);
       abandon();
+    };
+    const onAbort = (): void => {
+      // A reply that is complete, and only waits for its connection, is kept.
+      if (doneAt === undefined) reject(signal.reason);
+      giveUp();
     };
     const refusal = (): Fault | undefined =>
       status === undefined || status === 200
@@ -88,5 +98,6 @@ export function exchange({ transport, timeline, timeoutMs }: Link, call: Call): 
       },
       fail: (error) => settle(refusal() ?? faultOf(error, status !== undefined)),
     });
+    signal.addEventListener("abort", onAbort);
   });
 }

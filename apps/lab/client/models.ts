@@ -1,6 +1,6 @@
 import { exchange, type Link } from "./exchange.ts";
 import { countOf, fieldOf, parseJson } from "./messages.ts";
-import { type Address, apiOf, type Dialect, modelsCall, shownUrl, type Target } from "./target.ts";
+import { type Address, apiOf, type Dialect, modelsCall, type ProbeTarget, shownUrl } from "./target.ts";
 
 const LIST_TIMEOUT_MS = 10_000;
 const MAX_NAMED_MODELS = 8;
@@ -50,7 +50,7 @@ export async function findTargets(
   addresses: readonly Address[],
   wanted: { model?: string; api?: Dialect["api"] },
   clean: (text: string) => string,
-): Promise<Target[]> {
+): Promise<ProbeTarget[]> {
   const listings = await Promise.all(addresses.map((address) => list(link, address, clean)));
   const listing = listings.filter(({ models }) => models.length > 0);
   const common = listing[0]?.models.find(({ model }) =>

@@ -1,10 +1,11 @@
-import { type Phase, type Row, rounded } from "../results/rows.ts";
+import { type Phase, type RequestRow, rounded } from "../results/rows.ts";
 import { exchange, type Link, type Reply } from "./exchange.ts";
-import { completionCall, type Question, type Target } from "./target.ts";
+import { completionCall, type ProbeTarget, type Question } from "./target.ts";
+import type { Call } from "./transport.ts";
 
 export const MAX_OPEN_REQUESTS = 4096;
 
-export interface Request extends Question {
+export interface ProbeRequest extends Question {
   /** `measure` when left out. */
   phase?: Phase;
   kind?: string;
@@ -13,11 +14,11 @@ export interface Request extends Question {
 }
 
 /** A row before it has its place in an experiment. */
-export type Measured = Omit<Row, "id" | "experiment" | "step" | "level" | "round">;
+export type MeasuredRequest = Omit<RequestRow, "id" | "experiment" | "step" | "level" | "round">;
 
-export type Sender = (target: Target, request: Request) => Promise<Measured>;
+export type Sender = (target: ProbeTarget, request: ProbeRequest) => Promise<MeasuredRequest>;
 
-function latencies({ firstAt, lastAt, endedAt, outputTokens, fault }: Reply, from: number): Partial<Measured> {
+function latencies({ firstAt, lastAt, endedAt, outputTokens, fault }: Reply, from: number): Partial<MeasuredRequest> {
   if (fault || firstAt === undefined || lastAt === undefined) return {};
   const gaps = (outputTokens ?? 0) - 1;
   return {
@@ -29,17 +30,26 @@ function latencies({ firstAt, lastAt, endedAt, outputTokens, fault }: Reply, fro
 
 export function createSender(link: Link, clean: (text: string) => string): Sender {
   let open = 0;
+
+  async function withinLimit(call: Call): Promise<Reply> {
+    if (open >= MAX_OPEN_REQUESTS) {
+      const detail = `${MAX_OPEN_REQUESTS} requests were open already`;
+      return { endedAt: link.timeline.now(), body: "", fault: { outcome: "probe_limit", detail } };
+    }
+    open++;
+    try {
+      return await exchange(link, call);
+    } finally {
+      open--;
+    }
+  }
+
   return async (target, request) => {
     const call = completionCall(target, request);
     const sentMs = link.timeline.now();
     // A timer may fire a fraction of a millisecond early.
     const scheduledMs = Math.min(sentMs, request.scheduledMs ?? sentMs);
-    const detail = `${MAX_OPEN_REQUESTS} requests were open already`;
-    const reply: Reply =
-      open++ < MAX_OPEN_REQUESTS
-        ? await exchange(link, call)
-        : { endedAt: sentMs, body: "", fault: { outcome: "probe_limit", detail } };
-    open--;
+    const reply = await withinLimit(call);
     return {
       target: target.name,
       phase: request.phase ?? "measure",

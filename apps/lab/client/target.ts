@@ -19,7 +19,7 @@ export interface Dialect {
   lengthField: "max_tokens" | "max_completion_tokens";
 }
 
-export interface Target extends Address {
+export interface ProbeTarget extends Address {
   model: string;
   dialect: Dialect;
   /** The model's `owned_by`, which engines set to their own name. */
@@ -58,7 +58,7 @@ export function modelsCall(address: Address): Call {
   return { url: routeOf(address, "models"), headers: address.headers };
 }
 
-export function completionCall(target: Target, { prompt, outputTokens }: Question): Call {
+export function completionCall(target: ProbeTarget, { prompt, outputTokens }: Question): Call {
   const { api, exactLength, asksUsage, lengthField } = target.dialect;
   const body = {
     model: target.model,

@@ -3,39 +3,34 @@ export interface Timeline {
   now(): number;
   /** Returns the function that cancels it. */
   after(milliseconds: number, action: () => void): () => void;
-  /** Cancels all that is pending, and all that is asked for later. */
+  /** Ends what would otherwise go on for ever, which is the simulator's sampling. */
   close(): void;
 }
 
-export function sleep(timeline: Timeline, milliseconds: number): Promise<void> {
-  return new Promise((resolve) => timeline.after(milliseconds, resolve));
+/** Rejects with the signal's reason as soon as that aborts. */
+export function sleep(timeline: Timeline, milliseconds: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const cancel = timeline.after(milliseconds, () => {
+      signal.removeEventListener("abort", onAbort);
+      resolve();
+    });
+    function onAbort(): void {
+      cancel();
+      reject(signal.reason);
+    }
+    signal.addEventListener("abort", onAbort, { once: true });
+  });
 }
 
 export function realTimeline(): Timeline {
   const origin = performance.now();
-  const pending = new Set<NodeJS.Timeout>();
-  let closed = false;
   return {
     now: () => performance.now() - origin,
     after(milliseconds, action) {
-      if (closed) return () => {};
-      const cancel = (): void => {
-        clearTimeout(timer);
-        pending.delete(timer);
-      };
-      const timer = setTimeout(
-        () => {
-          cancel();
-          action();
-        },
-        Math.max(0, milliseconds),
-      );
-      pending.add(timer);
-      return cancel;
+      const timer = setTimeout(action, Math.max(0, milliseconds));
+      return () => clearTimeout(timer);
     },
-    close() {
-      closed = true;
-      for (const timer of pending) clearTimeout(timer);
-    },
+    close() {},
   };
 }

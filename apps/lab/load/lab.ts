@@ -1,61 +1,65 @@
+import type { ProbeRequest, Sender } from "../client/sender.ts";
+import type { ProbeTarget } from "../client/target.ts";
+import type { Timeline } from "../client/timeline.ts";
+import { sleep } from "../client/timeline.ts";
 import { probeTrouble } from "../measures/bottleneck.ts";
-import type { Request, Sender } from "../client/sender.ts";
-import type { Target } from "../client/target.ts";
+import type { Turn } from "../results/manifest.ts";
+import { FAILURES, type RequestRow, rounded } from "../results/rows.ts";
+import type { ResultsWriter } from "../results/writer.ts";
+import { type Random, randomFor } from "../stats/random.ts";
+import type { Observer } from "../telemetry/observer.ts";
 import type { Options } from "./options.ts";
 import type { Progress } from "./progress.ts";
 import { promptOf } from "./prompts.ts";
-import { type Random, randomFor } from "../stats/random.ts";
-import type { Turn } from "../results/manifest.ts";
-import { type ExperimentName, FAILURES, type Row, rounded } from "../results/rows.ts";
-import type { Results } from "../results/writer.ts";
 import type { Setup } from "./setup.ts";
-import type { Observer } from "../telemetry/observer.ts";
-import type { Timeline } from "../client/timeline.ts";
 
-export interface Step {
+/** The step that a turn belongs to. A step that is split into several turns numbers them as rounds, from 1. */
+export interface StepLabel {
   name: string;
   level?: number;
   round?: number;
 }
 
-export type Send = (target: Target, request: Request) => Promise<Row>;
+export type Send = (target: ProbeTarget, request: ProbeRequest) => Promise<RequestRow>;
 
 /** All that an experiment works with. */
 export interface Lab {
-  targets: readonly Target[];
+  targets: readonly ProbeTarget[];
   options: Options;
   timeline: Timeline;
+  /** Aborts on Ctrl-C, or when the run fails. `sleep`, `turn` and `send` then reject with its reason. */
+  signal: AbortSignal;
+  sleep(milliseconds: number): Promise<void>;
   /** The same stream for the same seed, experiment and key. */
   random(...key: (string | number)[]): Random;
   /** A prompt that no other request of the run has. */
   prompt(tokens: number): string;
   /** Runs `work` as a stretch of `step`, and records its requests and the telemetry of `targets` meanwhile. */
-  turn(step: Step, targets: readonly Target[], work: (send: Send) => Promise<unknown>): Promise<Row[]>;
+  turn(step: StepLabel, targets: readonly ProbeTarget[], work: (send: Send) => Promise<unknown>): Promise<RequestRow[]>;
   /** The largest KV cache among the target's engines, where one is known. */
-  kvCapacityTokens(target: Target): number | undefined;
+  kvCapacityTokens(target: ProbeTarget): number | undefined;
   /** Tells the user now, and the reader of the results later. */
   note(text: string): void;
 }
 
+/** What all the experiments of a run share. */
 export interface Bench {
   setup: Setup;
   timeline: Timeline;
   sender: Sender;
   observer: Observer;
-  results: Results;
+  results: ResultsWriter;
   progress: Progress;
   watchStrain?(): () => Turn["probe"];
-  /** Called with what a request that nobody awaits yet could not record. */
-  halt(error: unknown): void;
+  /** Aborting it with an error ends the whole run, even from a request that nobody awaits yet. */
+  cancellation: AbortController;
 }
 
-/** A lab whose run can be broken off: `interrupt` records the turn under way. */
-export function openLab(bench: Bench, experiment: ExperimentName): Lab & { interrupt(): void } {
+export function openLab(bench: Bench, experiment: string): Lab {
   const { setup, timeline, observer, results, progress } = bench;
   const words = randomFor(setup.options.seed, experiment, "prompts");
   const told = new Set<string>();
-  let recordInterrupted: (() => void) | undefined;
-  let interrupted = false;
+  const { signal } = bench.cancellation;
 
   function tellOnce(subject: string, text: string): void {
     if (!told.has(subject)) progress.say(text);
@@ -63,13 +67,14 @@ export function openLab(bench: Bench, experiment: ExperimentName): Lab & { inter
   }
 
   const turn: Lab["turn"] = async ({ name: step, level, round = 1 }, targets, work) => {
-    const rows: Row[] = [];
+    signal.throwIfAborted();
+    const rows: RequestRow[] = [];
     const startMs = timeline.now();
     const watch = observer.watch();
     const strain = bench.watchStrain?.();
     progress.step(`${step}, ${targets.map(({ name }) => name).join(" + ")}`);
 
-    const record = (endMs: number, probe: Turn["probe"]): void => {
+    const record = (endMs: number, probe: Turn["probe"], interrupted: boolean): void => {
       const times = { startMs: rounded(startMs, 2), endMs: rounded(endMs, 2) };
       const shared = targets.length > 1;
       const turns = targets.map((target) => {
@@ -83,9 +88,8 @@ export function openLab(bench: Bench, experiment: ExperimentName): Lab & { inter
       );
       if (trouble) tellOnce("probe", `The probe itself is the bottleneck in ${experiment}, ${step}: ${trouble}.`);
     };
-    recordInterrupted = () => record(timeline.now(), strain?.());
 
-    await work(async (target, request) => {
+    const send: Send = async (target, request) => {
       const measured = await bench.sender(target, request);
       try {
         const row = results.addRow({ experiment, step, level, round, ...measured });
@@ -96,17 +100,23 @@ export function openLab(bench: Bench, experiment: ExperimentName): Lab & { inter
         }
         return row;
       } catch (error) {
-        bench.halt(error);
-        return new Promise(() => {});
+        bench.cancellation.abort(error);
+        throw error;
       }
-    });
+    };
 
-    const [endMs, probe] = [timeline.now(), strain?.()];
-    recordInterrupted = () => record(endMs, probe);
-    await watch.settle(endMs);
-    recordInterrupted = undefined;
-    progress.waited(timeline.now() - endMs);
-    record(endMs, probe);
+    let ending: { endMs: number; probe: Turn["probe"] } | undefined;
+    let interrupted = true;
+    try {
+      await work(send);
+      ending = { endMs: timeline.now(), probe: strain?.() };
+      await watch.settle(ending.endMs);
+      progress.waited(timeline.now() - ending.endMs);
+      interrupted = false;
+    } finally {
+      const { endMs, probe } = ending ?? { endMs: timeline.now(), probe: strain?.() };
+      record(endMs, probe, interrupted);
+    }
     return rows;
   };
 
@@ -114,6 +124,8 @@ export function openLab(bench: Bench, experiment: ExperimentName): Lab & { inter
     targets: setup.targets,
     options: setup.options,
     timeline,
+    signal,
+    sleep: (milliseconds) => sleep(timeline, milliseconds, signal),
     turn,
     random: (...key) => randomFor(setup.options.seed, experiment, ...key),
     prompt: (tokens) => promptOf(words, tokens, setup.tokenization),
@@ -121,10 +133,6 @@ export function openLab(bench: Bench, experiment: ExperimentName): Lab & { inter
     note(text) {
       progress.say(text);
       results.addNote(text);
-    },
-    interrupt() {
-      interrupted = true;
-      recordInterrupted?.();
     },
   };
 }

@@ -3,9 +3,9 @@ import { type Slo, slo } from "../../../agent/model/slo.ts";
 import { messageOf } from "../../../common/errors.ts";
 import { type Setting, type Settings, UsageError } from "../../../common/settings/setting.ts";
 import { readTextFile } from "../../../common/text-file.ts";
-import { ascending } from "../stats/samples.ts";
 import type { Address, Dialect } from "../client/target.ts";
 import * as flags from "../settings/probe.ts";
+import { ascending } from "../stats/samples.ts";
 
 const MAX_TARGETS = 8;
 

@@ -1,10 +1,11 @@
-import type { Request } from "../client/sender.ts";
-import type { Target } from "../client/target.ts";
-import type { Lab, Send, Step } from "./lab.ts";
-import { sleep } from "../client/timeline.ts";
+import type { ProbeRequest } from "../client/sender.ts";
+import type { ProbeTarget } from "../client/target.ts";
+import type { Lab, Send, StepLabel } from "./lab.ts";
 
 /** A server that refuses at once must not be asked again at once. */
 const PAUSE_AFTER_FAILURE_MS = 100;
+const SENDS_BETWEEN_YIELDS = 16;
+/** A target is left for the rest of a step once its time-outs in a row reach both of these. */
 const GIVE_UP = { timeouts: 3, afterMs: 60_000 };
 /** Keeps a timed step against a very fast server to a size that can be analyzed. */
 export const MAX_TIMED_REQUESTS = 20_000;
@@ -21,11 +22,11 @@ export function halves(count: number): number[] {
   return [Math.ceil(count / 2), Math.floor(count / 2)].filter((half) => half > 0);
 }
 
-export function ordinary(lab: Lab): Request {
+export function ordinary(lab: Lab): ProbeRequest {
   return { prompt: lab.prompt(lab.options.promptTokens), outputTokens: lab.options.outputTokens };
 }
 
-/** Each target by itself, which also shows the engines that work for it. */
+/** Warms up one target at a time, which also shows which engines work for each. */
 export async function warmUp(lab: Lab): Promise<void> {
   for (const target of lab.options.warmup > 0 ? lab.targets : []) {
     await oneAtATime(lab, { name: "warm-up" }, [target], lab.options.warmup, () => ({
@@ -38,13 +39,13 @@ export async function warmUp(lab: Lab): Promise<void> {
 /** One request at a time, to each target in turn. */
 export async function oneAtATime(
   lab: Lab,
-  step: Step,
-  targets: readonly Target[],
+  step: StepLabel,
+  targets: readonly ProbeTarget[],
   count: number,
-  request: (index: number) => Request,
+  request: (index: number) => ProbeRequest,
 ): Promise<void> {
   const needed = Math.max(GIVE_UP.timeouts, GIVE_UP.afterMs / lab.options.timeoutMs);
-  const timeouts = new Map<Target, number>();
+  const timeouts = new Map<ProbeTarget, number>();
   await lab.turn(step, targets, async (send) => {
     for (let index = 0; index < count; index++) {
       for (const target of inTurn(targets, index)) {
@@ -57,7 +58,7 @@ export async function oneAtATime(
             `${target.name} timed out ${before + 1} times in a row, so the rest of its step "${step.name}" was left out.`,
           );
         }
-        if (outcome !== "ok") await sleep(lab.timeline, PAUSE_AFTER_FAILURE_MS);
+        if (outcome !== "ok") await lab.sleep(PAUSE_AFTER_FAILURE_MS);
       }
     }
   });
@@ -67,14 +68,16 @@ export async function oneAtATime(
 export function closedLoop(
   lab: Lab,
   send: Send,
-  target: Target,
+  target: ProbeTarget,
   streams: number,
-  next: (sent: number) => Request | undefined,
+  next: (sent: number) => ProbeRequest | undefined,
 ): Promise<unknown> {
   const stream = async (): Promise<void> => {
-    for (let sent = 0, request = next(0); request; request = next(++sent)) {
+    for (let sent = 0; ; sent++) {
+      const request = next(sent);
+      if (!request) return;
       const { outcome } = await send(target, request);
-      if (outcome !== "ok") await sleep(lab.timeline, PAUSE_AFTER_FAILURE_MS);
+      if (outcome !== "ok") await lab.sleep(PAUSE_AFTER_FAILURE_MS);
     }
   };
   return Promise.all(Array.from({ length: streams }, stream));
@@ -84,18 +87,21 @@ export function closedLoop(
 export async function openLoop(
   lab: Lab,
   send: Send,
-  target: Target,
+  target: ProbeTarget,
   offsetsMs: readonly number[],
-  next: () => Request,
+  next: () => ProbeRequest,
 ): Promise<void> {
   const startMs = lab.timeline.now();
   const replies: Promise<unknown>[] = [];
   for (const offset of offsetsMs) {
     const request = { ...next(), scheduledMs: startMs + offset };
     const wait = request.scheduledMs - lab.timeline.now();
-    // A probe that is behind still has to read its replies.
-    if (wait > 0 || replies.length % 16 === 15) await sleep(lab.timeline, wait);
-    replies.push(send(target, request));
+    // A probe that is behind its schedule still yields now and then, or it would read no reply until it had caught up.
+    if (wait > 0 || (replies.length + 1) % SENDS_BETWEEN_YIELDS === 0) await lab.sleep(wait);
+    const reply = send(target, request);
+    // Whatever makes a reply reject also ends the next sleep, and then nobody comes to await the replies.
+    reply.catch(() => {});
+    replies.push(reply);
   }
   await Promise.all(replies);
 }

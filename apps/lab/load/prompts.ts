@@ -11,7 +11,7 @@ const WORDS = `
   pair park part pass past path pick plan play pool port post pull push race rain rate read real rest rich ride ring
   rise risk road rock role roof room rule safe salt sand save seat send ship shop show side sign site size skin slow
   snow soft soil song sort star stay step stop talk tall task team tell term test text time tool tour town tree trip
-  true turn type unit view vote wait walk wall warm wave wear week west wide wild wind wine wing wood word work year`
+  true turn type unit evidence vote wait walk wall warm wave wear week west wide wild wind wine wing wood word work year`
   .trim()
   .split(/\s+/);
 

@@ -1,10 +1,10 @@
 import { describeTarget, KEY_ADVICE } from "../client/models.ts";
-import type { Measured, Sender } from "../client/sender.ts";
-import { apiOf, type Dialect, type Target } from "../client/target.ts";
+import type { MeasuredRequest, Sender } from "../client/sender.ts";
+import { apiOf, type Dialect, type ProbeTarget } from "../client/target.ts";
+import { present } from "../stats/lists.ts";
+import { randomFor } from "../stats/random.ts";
 import type { Options } from "./options.ts";
 import { ONE_TOKEN_A_WORD, promptOf, randomWords, type Tokenization } from "./prompts.ts";
-import { randomFor } from "../stats/random.ts";
-import { present } from "../results/rows.ts";
 
 const [FEW_WORDS, MORE_WORDS] = [4, 36];
 const CHECK_OUTPUT_TOKENS = 8;
@@ -15,21 +15,25 @@ const SHRINK = 0.8;
 const WRONG_MODEL = /model.*(not exist|not found|unknown|invalid)|(unknown|invalid|no such) model/i;
 
 /** The seconds that one request takes on an idle target. */
-export type Pace = (promptTokens: number, outputTokens: number) => number;
+export type IdleSeconds = (promptTokens: number, outputTokens: number) => number;
 
 /** What a few requests to each target have shown. */
 export interface Setup {
-  targets: Target[];
+  targets: ProbeTarget[];
   tokenization: Tokenization;
   /** The options, with prompt lengths that every target accepts. */
   options: Options;
-  pace: Pace;
-  rows: Measured[];
+  idleSeconds: IdleSeconds;
+  rows: MeasuredRequest[];
   notes: string[];
 }
 
 /** A plainer request to try after a refusal. */
-function relaxed(target: Target, { httpStatus, detail = "" }: Measured, apiIsFixed: boolean): Dialect | undefined {
+function relaxed(
+  target: ProbeTarget,
+  { httpStatus, detail = "" }: MeasuredRequest,
+  apiIsFixed: boolean,
+): Dialect | undefined {
   const { dialect } = target;
   if (dialect.exactLength && detail.includes("ignore_eos")) return { ...dialect, exactLength: false };
   if (dialect.asksUsage && detail.includes("stream_options")) return { ...dialect, asksUsage: false };
@@ -43,14 +47,14 @@ function relaxed(target: Target, { httpStatus, detail = "" }: Measured, apiIsFix
   return dialect.asksUsage ? { ...dialect, asksUsage: false } : undefined;
 }
 
-function tokenizationOf(few: Measured, more: Measured): Tokenization | undefined {
+function tokenizationOf(few: MeasuredRequest, more: MeasuredRequest): Tokenization | undefined {
   if (few.promptTokens === undefined || more.promptTokens === undefined) return undefined;
   const tokensPerWord = (more.promptTokens - few.promptTokens) / (MORE_WORDS - FEW_WORDS);
   if (tokensPerWord < 0.5 || tokensPerWord > 10) return undefined;
   return { tokensPerWord, overheadTokens: Math.max(0, few.promptTokens - FEW_WORDS * tokensPerWord) };
 }
 
-function paceOf(rows: readonly Measured[]): Pace {
+function idleSecondsOf(rows: readonly MeasuredRequest[]): IdleSeconds {
   const least = (values: (number | undefined)[]): number => (present(values).length ? Math.min(...present(values)) : 0);
   const firstMs = least(rows.map((row) => row.ttftMs));
   const longest = rows.findLast((row) => row.outcome === "ok");
@@ -68,15 +72,15 @@ function fitted(options: Options, room: number): Options {
 /** Finds each server's form of request, its tokens for a word, and whether `longestPrompt` fits its context. */
 export async function setUp(
   send: Sender,
-  found: readonly Target[],
+  found: readonly ProbeTarget[],
   options: Options,
   longestPrompt: number,
 ): Promise<Setup> {
   const random = randomFor(options.seed, "setup");
-  const rows: Measured[] = [];
+  const rows: MeasuredRequest[] = [];
   const notes: string[] = [];
 
-  async function check(target: Target, prompt: () => string, outputTokens: number): Promise<Measured> {
+  async function check(target: ProbeTarget, prompt: () => string, outputTokens: number): Promise<MeasuredRequest> {
     for (let tries = 1; ; tries++) {
       const row = await send(target, { prompt: prompt(), outputTokens, phase: "warmup" });
       rows.push(row);
@@ -84,13 +88,13 @@ export async function setUp(
       if (tries === TRIES || !["rate_limited", "server_error", "cut_short"].includes(row.outcome)) return row;
     }
   }
-  const ask = (target: Target, words: number): Promise<Measured> =>
+  const ask = (target: ProbeTarget, words: number): Promise<MeasuredRequest> =>
     check(target, () => randomWords(random, words), Math.min(CHECK_OUTPUT_TOKENS, options.outputTokens));
 
-  async function negotiate(target: Target, refusal?: Measured): Promise<[Target, Measured]> {
+  async function negotiate(target: ProbeTarget, refusal?: MeasuredRequest): Promise<[ProbeTarget, MeasuredRequest]> {
     const row = await ask(target, FEW_WORDS);
     if (row.outcome !== "refused" && row.httpStatus !== 501) return [target, row];
-    const said = ({ httpStatus, detail }: Measured): string => `HTTP ${httpStatus}: ${detail}`;
+    const said = ({ httpStatus, detail }: MeasuredRequest): string => `HTTP ${httpStatus}: ${detail}`;
     const refuses = `${describeTarget(target)} refuses`;
     if (row.httpStatus === 401 || row.httpStatus === 403)
       throw new Error(`${refuses} access (${said(row)}); ${KEY_ADVICE}`);
@@ -100,8 +104,8 @@ export async function setUp(
     return negotiate({ ...target, dialect }, refusal?.httpStatus === 404 ? row : (refusal ?? row));
   }
 
-  const targets: Target[] = [];
-  const answering: Target[] = [];
+  const targets: ProbeTarget[] = [];
+  const answering: ProbeTarget[] = [];
   let measured: Tokenization | undefined;
   for (const one of found) {
     const [target, few] = await negotiate(one);
@@ -135,5 +139,5 @@ export async function setUp(
     );
   }
   const sized = room < longestPrompt ? fitted(options, room) : options;
-  return { targets, tokenization, options: sized, pace: paceOf(rows), rows, notes };
+  return { targets, tokenization, options: sized, idleSeconds: idleSecondsOf(rows), rows, notes };
 }

@@ -1,9 +1,9 @@
 import { quantile } from "simple-statistics";
 import { formatPercent } from "../../../common/text/format.ts";
 import type { DeviceReadings, EngineReadings, Turn } from "../results/manifest.ts";
-import { present, type Row } from "../results/rows.ts";
-import { average, peak, total } from "../telemetry/readings.ts";
-import type { Readings } from "./readings.ts";
+import type { RequestRow } from "../results/rows.ts";
+import { average, peak, present, total } from "../stats/lists.ts";
+import type { StepReadings } from "./readings.ts";
 import { amount, figure } from "./words.ts";
 
 export const RESOURCES = {
@@ -38,7 +38,7 @@ const PROBE_DELAY = { ms: 5, ofFirstToken: 0.1 };
 export const SLOWDOWNS = ["hw_slowdown", "sw_thermal", "hw_thermal", "power_brake"];
 
 /** Why the probe's figures are its own rather than the server's, if they are. */
-export function probeTrouble(rows: readonly Row[], turns: readonly Pick<Turn, "probe">[]): string | undefined {
+export function probeTrouble(rows: readonly RequestRow[], turns: readonly Pick<Turn, "probe">[]): string | undefined {
   const unsent = rows.filter(({ outcome }) => outcome === "probe_limit");
   if (unsent.length > 0) return `it could not send ${unsent.length} of ${rows.length} requests (${unsent[0]?.detail})`;
   const waits = present(
@@ -66,7 +66,7 @@ export function throttledShare(devices: readonly DeviceReadings[], reasons: read
   return peak(devices.flatMap(({ throttled }) => reasons.map((reason) => throttled[reason]))) ?? 0;
 }
 
-export function devicesOf(engines: readonly EngineReadings[], { devices }: Readings): DeviceReadings[] {
+export function devicesOf(engines: readonly EngineReadings[], { devices }: StepReadings): DeviceReadings[] {
   return devices.filter(({ id }) => engines.some((engine) => engine.devices.includes(id)));
 }
 
@@ -134,7 +134,11 @@ function limitOfPart(
 }
 
 /** What holds a step back. Where prefill and decode are split, each is judged by its own devices. */
-export function limitOf(rows: readonly Row[], turns: readonly Turn[], readings: Readings | undefined): Limit {
+export function limitOf(
+  rows: readonly RequestRow[],
+  turns: readonly Turn[],
+  readings: StepReadings | undefined,
+): Limit {
   const trouble = probeTrouble(rows, turns);
   if (trouble) return { resource: "probe", evidence: `the probe itself was the bottleneck: ${trouble}` };
   if (!readings) return { resource: "unknown", evidence: "no telemetry says why" };

@@ -1,12 +1,12 @@
 import { formatPercent } from "../../../common/text/format.ts";
-import type { ExperimentName } from "../results/rows.ts";
 import { difference, type Estimate, ratio } from "../stats/estimate.ts";
 import { holm, mannWhitney, type RankTest } from "../stats/mann-whitney.ts";
 import { type Step, valuesOf } from "./steps.ts";
 import { amount, estimated, figure, type Metric, pValue } from "./words.ts";
 
 const SIGNIFICANCE = 0.05;
-const NEGLIGIBLE = 0.02;
+/** A difference of less than this share matters to nobody, however certain it is. */
+export const NEGLIGIBLE = 0.02;
 
 export interface Side {
   target: string;
@@ -17,7 +17,7 @@ export interface Side {
 
 /** How `subject` differs from `reference`. `u` and `effectSize` count the pairs in which the subject is slower. */
 export interface Comparison extends RankTest {
-  experiment: ExperimentName;
+  experiment: string;
   metric: Metric;
   reference: Side;
   subject: Side;

@@ -1,9 +1,10 @@
 import { max, median, quantile } from "simple-statistics";
 import type { Turn } from "../results/manifest.ts";
-import { FAILURES, groupBy, present, type Row } from "../results/rows.ts";
-import { PROBE_BUSY } from "./bottleneck.ts";
+import { FAILURES, type RequestRow } from "../results/rows.ts";
+import { groupBy, present } from "../stats/lists.ts";
 import { mannWhitney } from "../stats/mann-whitney.ts";
 import { ends } from "../stats/samples.ts";
+import { PROBE_BUSY } from "./bottleneck.ts";
 import { amount, listed, METRICS, type Metric } from "./words.ts";
 
 const TOLERATED_ERRORS = 0.05;
@@ -21,7 +22,7 @@ export interface RateJudgement {
 }
 
 /** `3 rate limited and 1 timed out` */
-export function causesOf(rows: readonly Row[]): string {
+export function causesOf(rows: readonly RequestRow[]): string {
   return listed(
     groupBy(rows, ({ outcome }) => outcome).flatMap(([{ outcome }, ...more]) =>
       outcome === "ok" ? [] : [`${more.length + 1} ${FAILURES[outcome]}`],
@@ -29,11 +30,11 @@ export function causesOf(rows: readonly Row[]): string {
   );
 }
 
-function backlog(served: readonly Row[]): string | undefined {
+function backlog(served: readonly RequestRow[]): string | undefined {
   const [early, late] = ends(served);
   if (early.length < 5) return undefined;
-  const times = (rows: readonly Row[]): number[] => present(rows.map(({ e2eMs }) => e2eMs));
-  const due = (rows: readonly Row[]): number => median(rows.map(({ scheduledMs }) => scheduledMs));
+  const times = (rows: readonly RequestRow[]): number[] => present(rows.map(({ e2eMs }) => e2eMs));
+  const due = (rows: readonly RequestRow[]): number => median(rows.map(({ scheduledMs }) => scheduledMs));
   const [before, after] = [median(times(early)), median(times(late))];
   const grows = after - before > BACKLOG_SLOPE * (due(late) - due(early)) && after > BACKLOG_GROWTH * before;
   if (!grows || mannWhitney(times(late), times(early)).p > 0.01) return undefined;
@@ -41,7 +42,7 @@ function backlog(served: readonly Row[]): string | undefined {
 }
 
 /** The first objective that the 95th percentile misses. A failed request is slower than any objective. */
-export function missedObjective(rows: readonly Row[], slo: Objectives | undefined): string | undefined {
+export function missedObjective(rows: readonly RequestRow[], slo: Objectives | undefined): string | undefined {
   for (const [stage, seconds] of Object.entries(slo ?? {})) {
     const metric = SLO_METRICS[stage];
     if (!metric || seconds === undefined) continue;
@@ -56,7 +57,7 @@ export function missedObjective(rows: readonly Row[], slo: Objectives | undefine
 
 /** Whether a target keeps up with one step of arrivals. The probe's search and the analysis both go by this. */
 export function judgeRate(
-  all: readonly Row[],
+  all: readonly RequestRow[],
   slo: Objectives | undefined,
   turns: readonly Turn[] = [],
 ): RateJudgement {
@@ -81,7 +82,7 @@ export function judgeRate(
 }
 
 /** Replies a second while an overloaded server had a backlog: after the first third, until its queue emptied. */
-export function servedRate(rows: readonly Row[]): number | undefined {
+export function servedRate(rows: readonly RequestRow[]): number | undefined {
   const served = rows.filter(({ outcome }) => outcome === "ok");
   const from = ends(served)[0].at(-1)?.scheduledMs;
   if (from === undefined) return undefined;

@@ -1,13 +1,13 @@
 import { sum, weightedMean } from "simple-statistics";
 import type { DeviceReadings, EngineReadings, Telemetry, Turn } from "../results/manifest.ts";
-import { groupBy, type Row } from "../results/rows.ts";
-import { peak, total } from "../telemetry/readings.ts";
+import type { RequestRow } from "../results/rows.ts";
+import { groupBy, peak, total } from "../stats/lists.ts";
 
 /** An engine that made this many more tokens than the probe received was serving someone else too. */
 const OTHER_TRAFFIC = 1.25;
 
 /** A step's telemetry, over all of its turns. */
-export interface Readings extends Telemetry {
+export interface StepReadings extends Telemetry {
   /** For each generated token; missing unless the devices worked for this step's requests alone. */
   joulesPerToken?: number;
   /** Other targets' requests alternated with this one's. */
@@ -68,12 +68,12 @@ function mergeEngine(parts: [Timed<EngineReadings>, ...Timed<EngineReadings>[]])
   return merged;
 }
 
-function generated(rows: readonly Row[]): number | undefined {
+function generated(rows: readonly RequestRow[]): number | undefined {
   const counts = rows.filter(({ outcome }) => outcome === "ok").map(({ outputTokens }) => outputTokens);
   return counts.includes(undefined) ? undefined : total(counts);
 }
 
-function servedOthers(engines: readonly EngineReadings[], rows: readonly Row[]): boolean {
+function servedOthers(engines: readonly EngineReadings[], rows: readonly RequestRow[]): boolean {
   // A wrapper may repeat its engine's counts, so kinds of engine are not added up.
   const byKind = groupBy(
     engines.filter(({ role }) => role !== "prefill"),
@@ -85,7 +85,7 @@ function servedOthers(engines: readonly EngineReadings[], rows: readonly Row[]):
 }
 
 /** `rows` are all of the step's requests to one target, measured or not: the devices worked for all of them. */
-export function readingsOf(turns: readonly Turn[], rows: readonly Row[]): Readings | undefined {
+export function readingsOf(turns: readonly Turn[], rows: readonly RequestRow[]): StepReadings | undefined {
   const parts = turns.flatMap(({ telemetry, startMs, endMs, round, interrupted }) =>
     telemetry ? [{ ...telemetry, round, interrupted, seconds: (endMs - startMs) / 1000 }] : [],
   );

@@ -1,11 +1,12 @@
 import { median } from "simple-statistics";
 import type { Turn } from "../results/manifest.ts";
-import { type ExperimentName, type Failure, groupBy, present, type Row } from "../results/rows.ts";
-import { type Limit, limitOf } from "./bottleneck.ts";
-import type { RunData } from "../read/run.ts";
-import { type Readings, readingsOf } from "./readings.ts";
+import type { Failure, RequestRow } from "../results/rows.ts";
+import type { RunData } from "../results/run-data.ts";
 import { type Estimate, shareOf } from "../stats/estimate.ts";
+import { groupBy, present } from "../stats/lists.ts";
 import { outliersOf, quantileOf } from "../stats/samples.ts";
+import { type Limit, limitOf } from "./bottleneck.ts";
+import { readingsOf, type StepReadings } from "./readings.ts";
 import { ALL_METRICS, type Metric } from "./words.ts";
 
 /** A percentile is given only when at least one sample can lie above it. */
@@ -18,7 +19,7 @@ export interface Distribution {
 
 /** One step against one target, or one class of its requests. */
 export interface StepSummary extends Partial<Record<Metric, Distribution>> {
-  experiment: ExperimentName;
+  experiment: string;
   target: string;
   step: string;
   level?: number;
@@ -31,18 +32,18 @@ export interface StepSummary extends Partial<Record<Metric, Distribution>> {
   /** They stay in the statistics, which go by rank. */
   outliers: { id: number; metric: Metric; ms: number }[];
   interrupted: boolean;
-  readings?: Readings;
+  readings?: StepReadings;
   limit?: Limit;
 }
 
 export interface Step extends StepSummary {
   /** The measured requests, and those with the warm-up and background ones. */
-  rows: Row[];
-  allRows: Row[];
+  rows: RequestRow[];
+  allRows: RequestRow[];
   turns: Turn[];
 }
 
-export function valuesOf(rows: readonly Row[], metric: Metric): number[] {
+export function valuesOf(rows: readonly RequestRow[], metric: Metric): number[] {
   return present(rows.map((row) => row[metric]));
 }
 
@@ -53,7 +54,7 @@ function distributionOf(values: readonly number[]): Distribution | undefined {
   return middle && { samples: values.length, median: middle, p95: tail(0.95, 20), p99: tail(0.99, 100) };
 }
 
-function outliersIn(rows: readonly Row[]): StepSummary["outliers"] {
+function outliersIn(rows: readonly RequestRow[]): StepSummary["outliers"] {
   const found = ALL_METRICS.flatMap((metric) => {
     const timed = rows.filter((row) => row[metric] !== undefined);
     return present(outliersOf(valuesOf(timed, metric)).map((at) => timed[at])).map((row) => ({
@@ -65,7 +66,7 @@ function outliersIn(rows: readonly Row[]): StepSummary["outliers"] {
   return groupBy(found, ({ id }) => String(id)).map(([first]) => first);
 }
 
-function summarize(allRows: [Row, ...Row[]], turns: Turn[], kind?: string): Step {
+function stepOf(allRows: [RequestRow, ...RequestRow[]], turns: Turn[], kind?: string): Step {
   const [{ experiment, target, step, level }] = allRows;
   const rows = allRows.filter(({ phase }) => phase === "measure");
   const failed = rows.filter(({ outcome }) => outcome !== "ok");
@@ -104,10 +105,10 @@ export function targetsOf({ manifest, rows }: RunData): string[] {
 }
 
 /** By step, and within a step by target. Warm-up is left out. */
-export function stepsOf(run: RunData, experiment: ExperimentName): Step[] {
+export function stepsOf(run: RunData, experiment: string): Step[] {
   const targets = targetsOf(run);
   const byTarget = (a: Step, b: Step): number => targets.indexOf(a.target) - targets.indexOf(b.target);
-  const steps = groupBy(
+  return groupBy(
     run.rows.filter((row) => row.experiment === experiment),
     ({ step }) => step,
   )
@@ -123,7 +124,7 @@ export function stepsOf(run: RunData, experiment: ExperimentName): Step[] {
       return [rows, ...kinds].flatMap((part) =>
         groupBy(part, ({ target }) => target)
           .map((own) =>
-            summarize(
+            stepOf(
               own,
               turns.filter(({ target }) => target === own[0].target),
               part === rows ? undefined : part[0].kind,
@@ -132,6 +133,4 @@ export function stepsOf(run: RunData, experiment: ExperimentName): Step[] {
           .sort(byTarget),
       );
     });
-  // The search for the saturation rate goes back and forth.
-  return experiment === "saturation" ? steps.sort((a, b) => (a.level ?? 0) - (b.level ?? 0)) : steps;
 }

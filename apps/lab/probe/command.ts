@@ -4,43 +4,48 @@ import { oneOf } from "../../../common/settings/values.ts";
 import { stopRequested } from "../../../common/signals.ts";
 import { printable } from "../../../common/text/printable.ts";
 import { concludeRun } from "../analyze/command.ts";
+import { realTimeline } from "../client/timeline.ts";
 import { httpTransport } from "../client/transport.ts";
+import { CHARACTERIZE, experimentNames } from "../experiments/catalog.ts";
+import type { NamedExperiment } from "../experiments/experiment.ts";
+import { EXPERIMENTS, experimentNamed } from "../experiments/registry.ts";
 import { readAddresses, readApiKey, readOptions } from "../load/options.ts";
-import { EXPERIMENT_NAMES, REPORT_FILE } from "../results/rows.ts";
+import type { World } from "../load/world.ts";
+import { REPORT_FILE } from "../results/rows.ts";
 import { checkFolder, newFolder } from "../results/writer.ts";
-import { type Run, runProbe, type World } from "./run.ts";
 import * as flags from "../settings/probe.ts";
 import { DEMO } from "../simulator/demo.ts";
 import { simulate } from "../simulator/world.ts";
+import type { TelemetrySources } from "../telemetry/sources.ts";
+import { type RunPlan, runProbe } from "./run.ts";
 import { watchStrain } from "./strain.ts";
-import { openSources, type Sources } from "../telemetry/sources.ts";
-import { realTimeline } from "../client/timeline.ts";
 
 const INTERRUPTED = 130;
-const experimentName = oneOf([...EXPERIMENT_NAMES, "characterize"]);
 
 function say(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-function experimentsOf(
-  name: NonNullable<ReturnType<typeof experimentName.parse>>,
-  targets: number,
-): Run["experiments"] {
-  if (name === "decompose" && targets < 2) {
-    throw new UsageError(
-      "decompose needs at least two --target: baseline, disaggregated, and if possible decode-direct",
-    );
+function experimentsOf(name: string, targetCount: number): RunPlan["experiments"] {
+  const lacksTargets = ({ traits }: NamedExperiment): boolean =>
+    traits.comparesTargets !== undefined && targetCount < 2;
+  if (name !== CHARACTERIZE) {
+    const named = experimentNamed(name);
+    if (lacksTargets(named))
+      throw new UsageError(`${name} needs at least two --target: ${named.traits.comparesTargets}`);
+    return [named];
   }
-  if (name !== "characterize") return [name];
-  const [first, ...others] = EXPERIMENT_NAMES;
-  if (targets < 2) say("decompose is left out: it needs at least two targets.");
-  return [first, ...others.filter((one) => one !== "decompose" || targets > 1)];
+  const harmless = EXPERIMENTS.filter(({ effect }) => !effect.destructive);
+  for (const one of harmless.filter(lacksTargets)) say(`${one.name} is left out: it needs at least two targets.`);
+  const [first, ...others] = harmless.filter((one) => !lacksTargets(one));
+  if (!first) throw new UsageError(`${CHARACTERIZE} has no experiment for these targets`);
+  return [first, ...others];
 }
 
-export async function probe(setting: Settings, operand: string | undefined): Promise<number> {
+export async function probeCommand(setting: Settings, operand: string | undefined): Promise<number> {
   const isDemo = setting(flags.demo);
-  const name = experimentName.parse(operand ?? (isDemo ? "characterize" : ""));
+  const experimentName = oneOf([...experimentNames(), CHARACTERIZE]);
+  const name = experimentName.parse(operand ?? (isDemo ? CHARACTERIZE : ""));
   if (!name)
     throw new UsageError(
       `name an experiment${operand ? `, not "${operand.slice(0, 20)}"` : ""}: ${experimentName.accepts}`,
@@ -50,7 +55,7 @@ export async function probe(setting: Settings, operand: string | undefined): Pro
   const out = setting(flags.out);
   const options = readOptions(setting);
   const apiKey = isDemo ? undefined : readApiKey(setting, process.env);
-  let sources: Promise<Sources> | undefined;
+  let sources: Promise<TelemetrySources> | undefined;
   const world: World = isDemo
     ? simulate(DEMO, options.slo)
     : {
@@ -60,11 +65,12 @@ export async function probe(setting: Settings, operand: string | undefined): Pro
         transport: httpTransport(),
         watchStrain,
         telemetry() {
-          sources = openSources(setting, world.addresses);
+          // The agent is loaded only here, so that reading results does not pay for it.
+          sources = import("../telemetry/sources.ts").then(({ openSources }) => openSources(setting, world.addresses));
           return sources;
         },
       };
-  checkFolder(out);
+  checkFolder(out, experimentNames());
   const experiments = experimentsOf(name, world.addresses.length);
   if (isDemo)
     say(
@@ -72,12 +78,14 @@ export async function probe(setting: Settings, operand: string | undefined): Pro
     );
   if (apiKey) say(`Every target is sent the API key from ${apiKey.origin}.`);
 
+  const interruption = new AbortController();
+  stopRequested().then(() => interruption.abort());
   const { folder, interrupted } = await runProbe(world, {
     experiments,
     options,
     folder: (startedAt) => out ?? newFolder(startedAt, isDemo ? `simulated-${name}` : name),
     screen: process.stderr,
-    stop: stopRequested(),
+    signal: interruption.signal,
   }).finally(() =>
     sources?.then(
       ({ stop }) => stop(),

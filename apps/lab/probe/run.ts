@@ -1,41 +1,32 @@
+import { setMaxListeners } from "node:events";
 import { VERSION } from "../../../common/version.ts";
-import { announcement } from "./announce.ts";
 import { findTargets } from "../client/models.ts";
 import { serverTextCleaner } from "../client/secrets.ts";
 import { createSender } from "../client/sender.ts";
-import { type Address, shownUrl } from "../client/target.ts";
-import type { Transport } from "../client/transport.ts";
-import { EXPERIMENTS } from "./experiments/index.ts";
-import { warmUp } from "../load/patterns.ts";
+import { shownUrl } from "../client/target.ts";
+import type { NamedExperiment } from "../experiments/experiment.ts";
 import { type Bench, openLab } from "../load/lab.ts";
 import type { Options } from "../load/options.ts";
-import { type Screen, showProgress } from "../load/progress.ts";
-import type { Manifest } from "../results/manifest.ts";
-import { type ExperimentName, RESULTS_VERSION } from "../results/rows.ts";
-import { openResults, type Results } from "../results/writer.ts";
+import { warmUp } from "../load/patterns.ts";
+import type { Screen } from "../load/progress.ts";
+import { showProgress } from "../load/progress.ts";
 import { type Setup, setUp } from "../load/setup.ts";
+import type { World } from "../load/world.ts";
+import type { Manifest } from "../results/manifest.ts";
+import { RESULTS_VERSION } from "../results/rows.ts";
+import { openResults, type ResultsWriter } from "../results/writer.ts";
 import { observe } from "../telemetry/observer.ts";
-import type { Sources } from "../telemetry/sources.ts";
-import type { Timeline } from "../client/timeline.ts";
+import { announcement } from "./announce.ts";
+import { undo } from "./undo.ts";
 
-/** What is probed: real servers, or the simulator. */
-export interface World extends Pick<Bench, "watchStrain"> {
-  simulated: boolean;
-  addresses: readonly Address[];
-  timeline: Timeline;
-  transport: Transport;
-  /** The caller stops what this starts. */
-  telemetry(): Promise<Pick<Sources, "feeds" | "notes">>;
-}
-
-export interface Run {
-  experiments: readonly [ExperimentName, ...ExperimentName[]];
+export interface RunPlan {
+  experiments: readonly [NamedExperiment, ...NamedExperiment[]];
   options: Options;
   /** Called once the targets have proved usable, so that a failed start leaves nothing behind. */
   folder(startedAt: string): string;
   screen: Screen;
-  /** Resolves when the user wants to stop. */
-  stop: Promise<unknown>;
+  /** Aborts when the user wants to stop. */
+  signal: AbortSignal;
 }
 
 export interface Ending {
@@ -76,66 +67,80 @@ function manifestOf(
   };
 }
 
-/** Runs the experiments and writes their results. However it ends, all that finished is on disk. */
-export async function runProbe(world: World, run: Run): Promise<Ending> {
-  const { timeline, transport, addresses, watchStrain } = world;
-  const startedAt = new Date().toISOString();
-  const progress = showProgress(run.screen, timeline.now);
-  const clean = serverTextCleaner(addresses);
-  const link = { transport, timeline, timeoutMs: run.options.timeoutMs };
-  const exchange = createSender(link, clean);
-  let ended = false;
-  // Once the run has ended nothing more is sent, and whatever waits for a request waits for ever.
-  const sender: Bench["sender"] = async (target, request) => {
-    const row = ended ? undefined : await exchange(target, request);
-    return row && !ended ? row : new Promise(() => {});
-  };
-  let halt: Bench["halt"] = () => {};
-  const halted = new Promise<never>((_, reject) => {
-    halt = reject;
-  });
-  let results: Results | undefined;
-  let lab: ReturnType<typeof openLab> | undefined;
-  let agentNotes: readonly string[] = [];
+async function runExperiment(bench: Bench, { name, load, effect }: NamedExperiment): Promise<void> {
+  const lab = openLab(bench, name);
+  bench.progress.begin(name);
+  await warmUp(lab);
+  lab.signal.throwIfAborted();
+  try {
+    await load.run(lab);
+  } catch (error) {
+    // The experiment's other streams and timers must have stopped before its undo begins.
+    bench.cancellation.abort(error);
+    throw error;
+  } finally {
+    if (effect.destructive) await undo(name, effect, lab);
+  }
+}
 
-  async function experiment(): Promise<"complete"> {
-    const found = await findTargets(link, addresses, run.options, clean);
-    for (const line of announcement(run.experiments, found, run.options)) progress.say(line);
+/** Runs the experiments and writes their results. However it ends, all that finished is on disk. */
+export async function runProbe(world: World, plan: RunPlan): Promise<Ending> {
+  const { timeline, transport, addresses, watchStrain } = world;
+  const { experiments } = plan;
+  const startedAt = new Date().toISOString();
+  const cancellation = new AbortController();
+  const { signal } = cancellation;
+  // Every open request listens to the signal, and Node would take more than ten listeners for a leak.
+  setMaxListeners(0, signal);
+  const interrupt = (): void => cancellation.abort(plan.signal.reason);
+  plan.signal.addEventListener("abort", interrupt);
+  const progress = showProgress(plan.screen, timeline.now);
+  const clean = serverTextCleaner(addresses);
+  const link = { transport, timeline, timeoutMs: plan.options.timeoutMs, signal };
+  const sender = createSender(link, clean);
+  let results: ResultsWriter | undefined;
+  let agentNotes: readonly string[] = [];
+  let state: Manifest["state"] = "failed";
+
+  try {
+    plan.signal.throwIfAborted();
+    const found = await findTargets(link, addresses, plan.options, clean);
+    for (const line of announcement(experiments, found, plan.options)) progress.say(line);
     const { feeds, notes } = await world.telemetry();
     agentNotes = notes;
-    const longest = Math.max(...run.experiments.map((name) => EXPERIMENTS[name].longestPrompt(run.options)));
-    const setup = await setUp(sender, found, run.options, Math.max(longest, run.options.promptTokens));
+    const longest = Math.max(
+      plan.options.promptTokens,
+      ...experiments.map(({ load }) => load.longestPrompt(plan.options)),
+    );
+    const setup = await setUp(sender, found, plan.options, longest);
     for (const note of [...notes, ...setup.notes]) progress.say(note);
 
-    const observer = observe(feeds, setup.targets, timeline);
+    const observer = observe(feeds, setup.targets, timeline, signal);
     const current = () => ({ hardware: observer.hardware(), durationSeconds: timeline.now() / 1000 });
-    results = openResults(run.folder(startedAt), manifestOf(world, setup, startedAt, clean), current);
-    for (const row of setup.rows) results.addRow({ experiment: run.experiments[0], step: "set-up", round: 1, ...row });
+    results = openResults(plan.folder(startedAt), manifestOf(world, setup, startedAt, clean), current);
+    for (const row of setup.rows) results.addRow({ experiment: experiments[0].name, step: "set-up", round: 1, ...row });
     progress.say(`Results go to ${results.folder} as they come; Ctrl-C keeps them.`);
-    const { options, pace, targets } = setup;
-    const warming = options.warmup * pace(options.promptTokens, options.outputTokens);
-    progress.plan(run.experiments.map((name) => targets.length * (warming + EXPERIMENTS[name].seconds(options, pace))));
+    const { options, idleSeconds, targets } = setup;
+    const warming = options.warmup * idleSeconds(options.promptTokens, options.outputTokens);
+    progress.plan(experiments.map(({ load }) => targets.length * (warming + load.seconds(options, idleSeconds))));
     await observer.watch().settle(timeline.now());
-    for (const name of run.experiments) {
-      progress.begin(name);
-      lab = openLab({ setup, timeline, sender, observer, results, progress, watchStrain, halt }, name);
-      await warmUp(lab);
-      await EXPERIMENTS[name].run(lab);
-    }
-    return "complete";
-  }
 
-  let state: Manifest["state"] = "failed";
-  try {
-    state = await Promise.race([experiment(), run.stop.then(() => "interrupted" as const), halted]);
-    return { folder: results?.folder, interrupted: state === "interrupted" };
+    const bench = { setup, timeline, sender, observer, results, progress, watchStrain, cancellation };
+    for (const experiment of experiments) await runExperiment(bench, experiment);
+    state = "complete";
+  } catch (error) {
+    // Node's own functions reject with an AbortError that has the signal's reason as its cause.
+    const isReason = error === plan.signal.reason || (error instanceof Error && error.cause === plan.signal.reason);
+    if (!plan.signal.aborted || !isReason) throw error;
+    state = "interrupted";
   } finally {
-    ended = true;
+    plan.signal.removeEventListener("abort", interrupt);
+    cancellation.abort();
     timeline.close();
     transport.close();
     progress.close();
-    lab?.interrupt();
     for (const note of agentNotes) results?.addNote(note);
     results?.finish(state);
   }
+  return { folder: results?.folder, interrupted: state === "interrupted" };
 }

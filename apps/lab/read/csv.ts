@@ -1,12 +1,13 @@
-import { COLUMNS, EXPERIMENT_NAMES, FAILURES, type Outcome, PHASES, type Row } from "../results/rows.ts";
+import { experimentNames } from "../experiments/catalog.ts";
+import { COLUMNS, FAILURES, type Outcome, PHASES, type RequestRow } from "../results/rows.ts";
 import { type DecimalMark, isAmbiguous, markShownBy, parseNumber } from "./numbers.ts";
-import { type Field, type Line, LineError, plain, readTable } from "./table.ts";
+import { type CsvLine, type Field, LineError, plain, readTable } from "./table.ts";
 
 const FRACTIONAL: readonly Field[] = ["scheduledMs", "sentMs", "endedMs", "ttftMs", "tpotMs", "e2eMs", "level"];
 const OUTCOMES = ["ok", ...Object.keys(FAILURES)] as Outcome[];
 
 /** One file has one decimal mark, and nearly every line shows which. */
-function decimalMarkOf(lines: readonly Line[]): DecimalMark | undefined {
+function decimalMarkOf(lines: readonly CsvLine[]): DecimalMark | undefined {
   const votes = { ".": 0, ",": 0 };
   for (const line of lines) {
     for (const field of FRACTIONAL) {
@@ -18,7 +19,7 @@ function decimalMarkOf(lines: readonly Line[]): DecimalMark | undefined {
   return votes[","] > votes["."] ? "," : ".";
 }
 
-function rowOf(line: Line, mark: DecimalMark | undefined): Row {
+function rowOf(line: CsvLine, mark: DecimalMark | undefined): RequestRow {
   const refuse = (field: Field, problem: string): never => {
     const cell = line.cell(field);
     throw new LineError(
@@ -49,7 +50,7 @@ function rowOf(line: Line, mark: DecimalMark | undefined): Row {
   const timed = (field: Field): number => number(field) ?? refuse(field, "though the outcome is ok");
   return {
     id: needed("id", count),
-    experiment: choice("experiment", EXPERIMENT_NAMES),
+    experiment: choice("experiment", experimentNames()),
     target: needed("target", text),
     step: needed("step", text),
     level: number("level"),
@@ -70,7 +71,7 @@ function rowOf(line: Line, mark: DecimalMark | undefined): Row {
 }
 
 /** Reads an experiment's CSV, also after a spreadsheet has saved it. Throws a `LineError` for what it cannot read. */
-export function parseRows(text: string): Row[] {
+export function parseRows(text: string): RequestRow[] {
   const lines = readTable(text);
   const mark = decimalMarkOf(lines);
   const seen = new Map<number, number>();

@@ -3,20 +3,14 @@ import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../../common/errors.ts";
 import { readTextFile } from "../../../common/text-file.ts";
 import { fieldOf } from "../client/messages.ts";
+import { experimentNames } from "../experiments/catalog.ts";
 import { type Manifest, manifestSchema } from "../results/manifest.ts";
-import { EXPERIMENT_NAMES, MANIFEST_FILE, RESULTS_VERSION, type Row } from "../results/rows.ts";
+import { MANIFEST_FILE, RESULTS_VERSION } from "../results/rows.ts";
+import type { RunData } from "../results/run-data.ts";
 import { parseRows } from "./csv.ts";
 import { LineError } from "./table.ts";
 
 const MAX_FILE_BYTES = 128 * 1024 * 1024;
-
-export interface RunData {
-  /** As the user gave it. */
-  path: string;
-  manifest?: Manifest;
-  /** In the order in which they were due. */
-  rows: Row[];
-}
 
 export function parseManifest(text: string): Manifest {
   const json: unknown = JSON.parse(text);
@@ -44,7 +38,7 @@ function read<T>(file: string, parse: (text: string) => T): T {
 function tablesIn(folder: string): string[] {
   const names = readdirSync(folder).sort();
   const tables = names.filter((name) =>
-    EXPERIMENT_NAMES.some((experiment) => name.toLowerCase() === `${experiment}.csv`),
+    experimentNames().some((experiment) => name.toLowerCase() === `${experiment}.csv`),
   );
   if (tables.length > 0) return tables.map((name) => join(folder, name));
   const runs = names.filter((name) => existsSync(join(folder, name, MANIFEST_FILE)));

@@ -1,14 +1,14 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { COLUMNS, type Row } from "../results/rows.ts";
+import { COLUMNS, type RequestRow } from "../results/rows.ts";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 /** A title, or Excel's `sep=` line, may stand above the header. */
 const HEADER_WITHIN_LINES = 20;
 const OPTIONAL: readonly Field[] = ["kind", "cachedTokens", "httpStatus", "detail"];
 
-export type Field = keyof Row;
+export type Field = keyof RequestRow;
 
-export interface Line {
+export interface CsvLine {
   number: number;
   cell(field: Field): string;
 }
@@ -37,10 +37,10 @@ function findHeader(lines: readonly string[]): { at: number; separator: string }
 }
 
 /** The lines below the header, however the columns are ordered and separated. Lines end in `\n`. */
-export function readTable(text: string): Line[] {
+export function readTable(text: string): CsvLine[] {
   const top = text.split("\n", HEADER_WITHIN_LINES);
   const { at, separator } = findHeader(top);
-  const lines: Line[] = [];
+  const lines: CsvLine[] = [];
   let header: string[] | undefined;
   let columns = new Map<Field, number>();
   let previous = at;

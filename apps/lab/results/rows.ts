@@ -1,16 +1,3 @@
-export const EXPERIMENT_NAMES = [
-  "latency",
-  "decompose",
-  "throughput",
-  "isolation",
-  "seqlen",
-  "saturation",
-  "mixed",
-  "prefix-cache",
-  "kv-eviction",
-] as const;
-export type ExperimentName = (typeof EXPERIMENT_NAMES)[number];
-
 /** Each way in which a request can fail, in words. */
 export const FAILURES = {
   rate_limited: "rate limited",
@@ -31,9 +18,9 @@ export const PHASES = ["warmup", "measure", "background"] as const;
 export type Phase = (typeof PHASES)[number];
 
 /** One request. Times are milliseconds; the first three count from the start of the run. */
-export interface Row {
+export interface RequestRow {
   id: number;
-  experiment: ExperimentName;
+  experiment: string;
   target: string;
   step: string;
   /** The figure that the step varies: concurrency, rate, length or delay. */
@@ -79,7 +66,7 @@ export const COLUMNS = {
   outcome: "outcome",
   httpStatus: "http_status",
   detail: "detail",
-} as const satisfies Record<keyof Row, string>;
+} as const satisfies Record<keyof RequestRow, string>;
 
 export const MANIFEST_FILE = "manifest.json";
 export const REPORT_FILE = "report.html";
@@ -89,21 +76,4 @@ export const RESULTS_VERSION = 1;
 
 export function rounded(value: number, decimals: number): number {
   return Number(value.toFixed(decimals));
-}
-
-/** Leaves out what is missing. */
-export function present<T>(values: readonly (T | undefined)[]): T[] {
-  return values.filter((value) => value !== undefined);
-}
-
-/** In order of first appearance. */
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }

@@ -16,25 +16,25 @@ import { codeOf, messageOf } from "../../../common/errors.ts";
 import { UsageError } from "../../../common/settings/setting.ts";
 import { spreadsheetText } from "../../../common/text/escape.ts";
 import type { Manifest, Turn } from "./manifest.ts";
-import { COLUMNS, EXPERIMENT_NAMES, MANIFEST_FILE, REPORT_FILE, type Row, rounded } from "./rows.ts";
+import { COLUMNS, MANIFEST_FILE, REPORT_FILE, type RequestRow, rounded } from "./rows.ts";
 
 const DEFAULT_PARENT = "probe-results";
-const OWN_FILES = [MANIFEST_FILE, REPORT_FILE, ...EXPERIMENT_NAMES.map((name) => `${name}.csv`)];
-const FIELDS = Object.keys(COLUMNS) as (keyof Row)[];
+const FIELDS = Object.keys(COLUMNS) as (keyof RequestRow)[];
 
-export interface Results {
+export interface ResultsWriter {
   folder: string;
   /** On disk when this returns. */
-  addRow(row: Omit<Row, "id">): Row;
+  addRow(row: Omit<RequestRow, "id">): RequestRow;
   addTurns(turns: readonly Turn[]): void;
   addNote(text: string): void;
   finish(state: Manifest["state"]): void;
 }
 
 /** Refuses, before any load is sent, a folder that cannot take the results. */
-export function checkFolder(out: string | undefined): void {
+export function checkFolder(out: string | undefined, experiments: readonly string[]): void {
+  const ownFiles = [MANIFEST_FILE, REPORT_FILE, ...experiments.map((name) => `${name}.csv`)];
   const folder = out ?? DEFAULT_PARENT;
-  const taken = out === undefined ? undefined : OWN_FILES.find((file) => existsSync(join(out, file)));
+  const taken = out === undefined ? undefined : ownFiles.find((file) => existsSync(join(out, file)));
   if (taken)
     throw new UsageError(`--out ${out} holds an earlier run (${taken}), which is never overwritten; name a new folder`);
   let nearest = resolve(folder);
@@ -62,7 +62,7 @@ export function newFolder(startedAt: string, label: string): string {
   }
 }
 
-export function csvLine(row: Row): string {
+export function csvLine(row: RequestRow): string {
   const cells = FIELDS.map((field) => row[field]).map((cell) =>
     typeof cell === "string" ? spreadsheetText(cell) : cell,
   );
@@ -75,7 +75,7 @@ export function openResults(
   folder: string,
   manifest: Manifest,
   current: () => Pick<Manifest, "hardware" | "durationSeconds">,
-): Results {
+): ResultsWriter {
   const files = new Map<string, number>();
   const path = join(folder, MANIFEST_FILE);
   let count = 0;
@@ -114,7 +114,8 @@ export function openResults(
   return {
     folder,
     addRow(fields) {
-      const row = { id: ++count, ...fields };
+      count++;
+      const row = { id: count, ...fields };
       writing(() => appendFileSync(fileOf(row.experiment), csvLine(row)));
       manifest.rows[row.experiment] = (manifest.rows[row.experiment] ?? 0) + 1;
       return row;
@@ -123,7 +124,9 @@ export function openResults(
       manifest.turns.push(...turns);
       save();
     },
-    addNote: (note) => void manifest.notes.push(note),
+    addNote(note) {
+      manifest.notes.push(note);
+    },
     finish(state) {
       for (const file of files.values()) closeSync(file);
       manifest.state = state;

@@ -1,6 +1,6 @@
 import type { Role } from "../../../agent/model/engine.ts";
-import type { Random } from "../stats/random.ts";
 import type { Timeline } from "../client/timeline.ts";
+import type { Random } from "../stats/random.ts";
 import { blocksOf, PrefixCache } from "./cache.ts";
 
 /** The prompt tokens that one pass computes at most. */

@@ -1,6 +1,6 @@
 import { countOf, fieldOf, parseJson } from "../client/messages.ts";
-import type { Call, Receiver } from "../client/transport.ts";
 import type { Timeline } from "../client/timeline.ts";
+import type { Call, Receiver } from "../client/transport.ts";
 import type { SimulatedEngine } from "./engine.ts";
 
 export const SIMULATED_MODEL = "simulated-8b";

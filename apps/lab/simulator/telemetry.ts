@@ -4,8 +4,8 @@ import { SNAPSHOT_VERSION } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
 import { createJudge } from "../../../agent/pipeline/findings/index.ts";
 import { VERSION } from "../../../common/version.ts";
-import type { Feed } from "../telemetry/feed.ts";
 import type { Timeline } from "../client/timeline.ts";
+import type { Feed } from "../telemetry/feed.ts";
 import type { SimulatedEngine } from "./engine.ts";
 import { SIMULATED_MODEL } from "./server.ts";
 

@@ -1,6 +1,6 @@
 import type { Slo } from "../../../agent/model/slo.ts";
+import type { World } from "../load/world.ts";
 import { randomFor } from "../stats/random.ts";
-import type { World } from "../probe/run.ts";
 import { type EngineSpec, SimulatedEngine } from "./engine.ts";
 import { type Route, serve } from "./server.ts";
 import { simulatedFeed } from "./telemetry.ts";

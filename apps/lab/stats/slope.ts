@@ -3,9 +3,9 @@ import { Z_95 } from "./distributions.ts";
 import type { Estimate } from "./estimate.ts";
 import { ascending } from "./samples.ts";
 
-export type Point = readonly [x: number, y: number];
+export type Sample = readonly [x: number, y: number];
 
-export interface Line {
+export interface FittedLine {
   slope: Estimate;
   intercept: number;
 }
@@ -24,7 +24,7 @@ function kendallVariance(count: number): number {
 }
 
 /** The Theil-Sen line, which a few slow requests cannot tilt, with Sen's interval. */
-export function fitLine(all: readonly Point[]): Line | undefined {
+export function fitLine(all: readonly Sample[]): FittedLine | undefined {
   const stride = Math.ceil(all.length / MAX_POINTS);
   const points = all.filter((_, at) => at % stride === 0);
   const slopes = ascending(

@@ -1,5 +1,5 @@
 import type { Engine } from "../../../agent/model/workload.ts";
-import type { Target } from "../client/target.ts";
+import type { ProbeTarget } from "../client/target.ts";
 import type { WatchedNode } from "./node.ts";
 
 const THIS_MACHINE = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/i;
@@ -17,12 +17,12 @@ export function enginesOn(nodes: readonly WatchedNode[]): PlacedEngine[] {
   );
 }
 
-export function isOnThisMachine({ url }: Target): boolean {
+export function isOnThisMachine({ url }: ProbeTarget): boolean {
   return THIS_MACHINE.test(url.hostname);
 }
 
 /** Whether the engine's metrics come from the target's own address. */
-function isAt({ node, engine }: PlacedEngine, target: Target): boolean {
+function isAt({ node, engine }: PlacedEngine, target: ProbeTarget): boolean {
   const [, host = "", port] = /^(.*):(\d+)$/.exec(engine.endpoint.toLowerCase()) ?? [];
   if (port !== (target.url.port || (target.url.protocol === "https:" ? "443" : "80"))) return false;
   const reached = THIS_MACHINE.test(host) ? (node.feed.host ?? "localhost") : host;
@@ -30,7 +30,7 @@ function isAt({ node, engine }: PlacedEngine, target: Target): boolean {
 }
 
 /** What was only discovered on this machine has nothing to do with a target elsewhere, unless it is at its address. */
-export function couldServe(placed: PlacedEngine, target: Target): boolean {
+export function couldServe(placed: PlacedEngine, target: ProbeTarget): boolean {
   const { node, engine } = placed;
   if (isAt(placed, target)) return true;
   const endpoint = node.latest?.endpoints.find((one) => one.endpoint === engine.endpoint);
@@ -39,7 +39,7 @@ export function couldServe(placed: PlacedEngine, target: Target): boolean {
 }
 
 /** The target's `/metrics` and an agent beside it show one engine twice. The view without devices gives way. */
-function isSecondView(placed: PlacedEngine, all: readonly PlacedEngine[], target: Target): boolean {
+function isSecondView(placed: PlacedEngine, all: readonly PlacedEngine[], target: ProbeTarget): boolean {
   const { node, engine } = placed;
   const sameCounts = ({ counters }: Engine): boolean =>
     Boolean(counters.promptTokens) &&
@@ -61,7 +61,11 @@ function isSecondView(placed: PlacedEngine, all: readonly PlacedEngine[], target
  * The engines behind a target. `active` holds the keys of those that worked while only this target had load. A router
  * is served by all of them. An engine at the target's own address is joined only by the other half of a split.
  */
-export function enginesOf(target: Target, all: readonly PlacedEngine[], active: ReadonlySet<string>): PlacedEngine[] {
+export function enginesOf(
+  target: ProbeTarget,
+  all: readonly PlacedEngine[],
+  active: ReadonlySet<string>,
+): PlacedEngine[] {
   const candidates = all.filter((placed) => couldServe(placed, target));
   const own = candidates.filter((placed) => isAt(placed, target));
   const helps = ({ engine }: PlacedEngine): boolean =>

@@ -1,15 +1,16 @@
-import type { Target } from "../client/target.ts";
-import type { NodeHardware, Telemetry } from "../results/manifest.ts";
+import type { ProbeTarget } from "../client/target.ts";
 import { sleep, type Timeline } from "../client/timeline.ts";
+import type { NodeHardware, Telemetry } from "../results/manifest.ts";
+import { peak } from "../stats/lists.ts";
 import { couldServe, enginesOf, enginesOn, type PlacedEngine } from "./attribution.ts";
 import type { Feed } from "./feed.ts";
 import { WatchedNode } from "./node.ts";
-import { capacityOf, type EngineTrace, engineReadings, peak } from "./readings.ts";
+import { capacityOf, type EngineTrace, engineReadings } from "./readings.ts";
 import { summarize } from "./summary.ts";
 
 /** An engine may count a request just after its last byte has left. */
 const COUNTING_MS = 50;
-/** Over two readings of an agent with default settings. */
+/** In this time, an agent with default settings reads each engine more than twice. */
 const SETTLE_LIMIT_MS = 12_000;
 const SETTLE_POLL_MS = 25;
 
@@ -17,20 +18,25 @@ const SETTLE_POLL_MS = 25;
 export interface Watch {
   /** Waits until each engine has been read after the turn, so that its counters hold all of the turn's requests. */
   settle(endMs: number): Promise<void>;
-  summarize(target: Target, endMs: number, shared: boolean): Telemetry | undefined;
+  summarize(target: ProbeTarget, endMs: number, shared: boolean): Telemetry | undefined;
 }
 
 export interface Observer {
   watch(): Watch;
-  kvCapacityTokens(target: Target): number | undefined;
+  kvCapacityTokens(target: ProbeTarget): number | undefined;
   hardware(): NodeHardware[];
 }
 
-export function observe(feeds: readonly Feed[], targets: readonly Target[], timeline: Timeline): Observer {
+export function observe(
+  feeds: readonly Feed[],
+  targets: readonly ProbeTarget[],
+  timeline: Timeline,
+  signal: AbortSignal,
+): Observer {
   const nodes = feeds.map((feed) => new WatchedNode(feed, timeline.now));
   const active = new Map(targets.map(({ name }) => [name, new Set<string>()]));
   const tooSlow = new Set<string>();
-  const serving = (target: Target): PlacedEngine[] =>
+  const serving = (target: ProbeTarget): PlacedEngine[] =>
     enginesOf(target, enginesOn(nodes), active.get(target.name) ?? new Set());
   const readAfter = ({ node, engine }: PlacedEngine, moment: number): boolean =>
     node.latest !== undefined && node.readAt(node.latest, engine) >= moment + COUNTING_MS;
@@ -42,9 +48,12 @@ export function observe(feeds: readonly Feed[], targets: readonly Target[], time
         (placed) =>
           !tooSlow.has(placed.key) && !readAfter(placed, endMs) && targets.some((target) => couldServe(placed, target)),
       );
-      if (timeline.now() > endMs + SETTLE_LIMIT_MS) for (const { key } of awaited.splice(0)) tooSlow.add(key);
       if (awaited.length === 0) break;
-      await sleep(timeline, SETTLE_POLL_MS);
+      if (timeline.now() > endMs + SETTLE_LIMIT_MS) {
+        for (const { key } of awaited) tooSlow.add(key);
+        break;
+      }
+      await sleep(timeline, SETTLE_POLL_MS, signal);
     }
     lastEndMs = endMs;
   }

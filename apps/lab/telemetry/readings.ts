@@ -1,26 +1,15 @@
-import { max, mean, sum } from "simple-statistics";
+import { sum } from "simple-statistics";
 import { type Device, LANES, THROTTLE_REASONS } from "../../../agent/model/device.ts";
 import type { EngineCounters } from "../../../agent/model/engine.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
 import type { DeviceReadings, EngineReadings } from "../results/manifest.ts";
-import { present } from "../results/rows.ts";
+import { average, peak, present } from "../stats/lists.ts";
 
-export interface Window {
+export interface TimeSpan {
   startMs: number;
   endMs: number;
 }
-
-type Values = readonly (number | undefined)[];
-
-function over(values: Values, reduce: (known: number[]) => number): number | undefined {
-  const known = present(values);
-  return known.length > 0 ? reduce(known) : undefined;
-}
-
-export const average = (values: Values): number | undefined => over(values, mean);
-export const total = (values: Values): number | undefined => over(values, sum);
-export const peak = (values: Values): number | undefined => over(values, max);
 
 function figuresBy<K extends string>(
   keys: readonly K[],

@@ -14,7 +14,7 @@ import type { Feed } from "./feed.ts";
 const POLL_MS = 370;
 const FIRST_SAMPLE_MS = 5000;
 
-export interface Sources {
+export interface TelemetrySources {
   feeds: Feed[];
   /** Agents that could not be read, now or later. */
   notes: string[];
@@ -22,7 +22,10 @@ export interface Sources {
 }
 
 /** This machine, with the targets' own `/metrics` among its endpoints. */
-async function localFeed(setting: Settings, addresses: readonly Address[]): Promise<Feed & Pick<Sources, "stop">> {
+async function localFeed(
+  setting: Settings,
+  addresses: readonly Address[],
+): Promise<Feed & Pick<TelemetrySources, "stop">> {
   const named = setting(endpoint);
   const hosts = new Set(named.map((url) => url.host));
   const own = addresses.flatMap(({ url }) =>
@@ -45,7 +48,7 @@ async function localFeed(setting: Settings, addresses: readonly Address[]): Prom
   };
 }
 
-async function remoteFeed(remote: Remote, notes: string[]): Promise<Feed & Pick<Sources, "stop">> {
+async function remoteFeed(remote: Remote, notes: string[]): Promise<Feed & Pick<TelemetrySources, "stop">> {
   let timer: NodeJS.Timeout | undefined;
   let [stopped, failed] = [false, false];
   const read = (): Promise<Snapshot | undefined> =>
@@ -75,7 +78,7 @@ async function remoteFeed(remote: Remote, notes: string[]): Promise<Feed & Pick<
   };
 }
 
-export async function openSources(setting: Settings, addresses: readonly Address[]): Promise<Sources> {
+export async function openSources(setting: Settings, addresses: readonly Address[]): Promise<TelemetrySources> {
   const notes: string[] = [];
   const remotes = setting(noTelemetry) ? undefined : await openRemotes(setting);
   const feeds = remotes

@@ -1,11 +1,11 @@
 import type { Device } from "../../../agent/model/device.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
-import type { Target } from "../client/target.ts";
+import type { ProbeTarget } from "../client/target.ts";
 import type { Telemetry } from "../results/manifest.ts";
-import { groupBy } from "../results/rows.ts";
+import { groupBy, total } from "../stats/lists.ts";
 import { isOnThisMachine, type PlacedEngine } from "./attribution.ts";
 import type { WatchedNode } from "./node.ts";
-import { deviceReadings, type EngineTrace, engineReadings, total, type Window } from "./readings.ts";
+import { deviceReadings, type EngineTrace, engineReadings, type TimeSpan } from "./readings.ts";
 
 const BUSY = 0.05;
 
@@ -15,7 +15,7 @@ interface PlacedDevice {
 }
 
 /** A sample describes the interval before it, so the first of a turn is left out when there are others. */
-function snapshotsIn(node: WatchedNode, { startMs, endMs }: Window): Snapshot[] {
+function snapshotsIn(node: WatchedNode, { startMs, endMs }: TimeSpan): Snapshot[] {
   const inside = node.kept.filter((snapshot) => node.timeOf(snapshot) > startMs && node.timeOf(snapshot) <= endMs);
   return inside.length > 1 ? inside.slice(1) : inside;
 }
@@ -33,10 +33,10 @@ function devicesOn(node: WatchedNode, wanted: (device: Device) => boolean): Plac
  * this machine, if the target is on it and is not known to be a process that holds none.
  */
 function untiedDevices(
-  target: Target,
+  target: ProbeTarget,
   nodes: readonly WatchedNode[],
   engines: readonly PlacedEngine[],
-  window: Window,
+  window: TimeSpan,
 ): PlacedDevice[] {
   const named = nodes.filter(({ feed }) => feed.host !== undefined);
   if (named.length > 0) return named.flatMap((node) => devicesOn(node, () => true));
@@ -50,10 +50,10 @@ function untiedDevices(
 }
 
 export function summarize(
-  target: Target,
+  target: ProbeTarget,
   nodes: readonly WatchedNode[],
   engines: readonly (PlacedEngine & { trace: EngineTrace })[],
-  window: Window,
+  window: TimeSpan,
 ): Telemetry | undefined {
   const heldBy = ({ node, engine }: PlacedEngine): PlacedDevice[] =>
     devicesOn(node, ({ uuid }) => engine.devices.includes(uuid));

@@ -53,7 +53,10 @@ function smallDots(points: readonly Point<number>[], x: Scale, y: Scale): string
   for (const point of points.filter(isKnown)) {
     const left = x.at(point.x);
     const top = y.at(point.y);
-    cells.set(`${Math.round(left / DOT_CELL)} ${Math.round(top / DOT_CELL)}`, `<circle cx="${left}" cy="${top}" r="1.8"/>`);
+    cells.set(
+      `${Math.round(left / DOT_CELL)} ${Math.round(top / DOT_CELL)}`,
+      `<circle cx="${left}" cy="${top}" r="1.8"/>`,
+    );
   }
   return [...cells.values()].join("");
 }

@@ -36,7 +36,10 @@ function frameOf({ threshold }: Plot, y: Scale): string {
     `<path class="${style}" d="M${LEFT} ${y.at(value)}H${RIGHT}"/>`;
   const grid = y.ticks.map((tick) => across("grid", tick) + label(LEFT - 6, y.at(tick) + 4, "end", y.format(tick)));
   if (threshold && Number.isFinite(threshold.value)) {
-    grid.push(across("threshold", threshold.value), label(LEFT + 4, y.at(threshold.value) - 4, "start", threshold.label));
+    grid.push(
+      across("threshold", threshold.value),
+      label(LEFT + 4, y.at(threshold.value) - 4, "start", threshold.label),
+    );
   }
   return grid.join("");
 }
@@ -47,7 +50,9 @@ export function plotAsHtml(plot: Plot, subjects: readonly string[]): string {
   const { xAxis, marks } = isBarPlot(plot) ? drawBars(plot, y) : drawCurves(plot, y);
   const colours = plot.series.map(({ name }, index) => seriesColour(name, index, subjects));
   const drawn = marks.map((mark, index) => `<g class="${colours[index]}">${mark}</g>`);
-  const legend = plot.series.map(({ name }, index) => `<span><i class="${colours[index]}"></i>${escapeHtml(name)}</span>`);
+  const legend = plot.series.map(
+    ({ name }, index) => `<span><i class="${colours[index]}"></i>${escapeHtml(name)}</span>`,
+  );
   const caption = escapeHtml(plot.y.label ? `${plot.title} (${plot.y.label})` : plot.title);
   return `<figure class="${plot.kind}"><figcaption>${caption}</figcaption>
 <svg viewBox="0 0 ${WIDTH} ${HEIGHT}" role="img" aria-label="${caption}">${frameOf(plot, y)}${xAxis}${drawn.join("")}</svg>

@@ -1,20 +1,16 @@
 import { describe, expect, it } from "vitest";
 import { analyze } from "../../../../apps/lab/analyze/analysis.ts";
 import { limitOf } from "../../../../apps/lab/measures/bottleneck.ts";
-import { renderHtml } from "../../../../apps/lab/analyze/render/html.ts";
-import { renderMarkdown } from "../../../../apps/lab/analyze/render/markdown.ts";
-import { partsOf } from "../../../../apps/lab/analyze/report.ts";
-import { renderTerminal } from "../../../../apps/lab/analyze/render/terminal.ts";
-import { holm, mannWhitney } from "../../../../apps/lab/stats/mann-whitney.ts";
-import { quantileOf } from "../../../../apps/lab/stats/samples.ts";
-import { randomFor } from "../../../../apps/lab/stats/random.ts";
-import type { Row } from "../../../../apps/lab/results/rows.ts";
+import type { RequestRow } from "../../../../apps/lab/results/rows.ts";
 import { simulate } from "../../../../apps/lab/simulator/world.ts";
+import { holm, mannWhitney } from "../../../../apps/lab/stats/mann-whitney.ts";
+import { randomFor } from "../../../../apps/lab/stats/random.ts";
+import { quantileOf } from "../../../../apps/lab/stats/samples.ts";
 import { aRow, aSimulatedEngine, probeIn } from "../../../support/probe.ts";
 
-const rowsOf = (count: number, fields: (id: number) => Partial<Row>) =>
+const rowsOf = (count: number, fields: (id: number) => Partial<RequestRow>) =>
   Array.from({ length: count }, (_, at) => aRow({ id: at + 1, ...fields(at + 1) }));
-const runOf = (rows: Row[]) => analyze({ path: "run", rows }).runs[0];
+const runOf = (rows: RequestRow[]) => analyze({ path: "run", rows }).runs[0];
 
 describe("statistics", () => {
   it("gives the exact p of two samples that do not overlap: 2 of the 20 orders", () => {
@@ -88,14 +84,14 @@ describe("the analysis", () => {
 
   it("keeps outside text as text in every report", () => {
     const text = "<img src=x>|[a](b)\u001b[2J";
-    const parts = partsOf(
+    const report = reportOf(
       analyze({
         path: text,
         rows: rowsOf(9, (id) => ({ target: text, step: text, ...(id === 1 && { outcome: "refused", detail: text }) })),
       }),
     );
-    expect(renderHtml(parts)).not.toContain("<img");
-    expect(renderMarkdown(parts)).not.toMatch(/[^\\]<img|[^\\]\[a\]/);
-    expect(renderTerminal(parts, { colour: false, tables: true })).not.toContain("\u001b");
+    expect(reportAsHtml(report)).not.toContain("<img");
+    expect(reportAsMarkdown(report)).not.toMatch(/[^\\]<img|[^\\]\[a\]/);
+    expect(reportAsText(report)).not.toContain("\u001b");
   });
 });

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { analyze } from "../../../../apps/lab/analyze/analysis.ts";
-import type { Estimate } from "../../../../apps/lab/stats/estimate.ts";
 import { WATTS } from "../../../../apps/lab/simulator/telemetry.ts";
 import { simulate } from "../../../../apps/lab/simulator/world.ts";
+import type { Estimate } from "../../../../apps/lab/stats/estimate.ts";
 import { aSimulatedEngine, probeIn } from "../../../support/probe.ts";
 
 const single = (changes = {}, route = {}) =>

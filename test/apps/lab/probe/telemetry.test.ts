@@ -1,15 +1,15 @@
 import { expect, it } from "vitest";
 import type { Snapshot } from "../../../../agent/model/snapshot.ts";
-import type { Target } from "../../../../apps/lab/client/target.ts";
+import type { ProbeTarget } from "../../../../apps/lab/client/target.ts";
+import { sleep } from "../../../../apps/lab/client/timeline.ts";
 import { simulatedTimeline } from "../../../../apps/lab/simulator/timeline.ts";
 import { observe } from "../../../../apps/lab/telemetry/observer.ts";
-import { sleep } from "../../../../apps/lab/client/timeline.ts";
 import { aDevice, anEngine, aSnapshot } from "../../../support/builders.ts";
 
 /** The telemetry of a 3 s turn. Each node is a host name, or "" for this machine, with its state at a time. */
 async function telemetryOf(url: string, nodes: Record<string, (at: number) => Partial<Snapshot>>) {
   const timeline = simulatedTimeline();
-  const target = { name: "a", url: new URL(url), model: "m" } as Target;
+  const target = { name: "a", url: new URL(url), model: "m" } as ProbeTarget;
   const feeds = Object.entries(nodes).map(([host, state]) => ({
     name: host || "local",
     host: host || undefined,

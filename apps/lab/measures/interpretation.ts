@@ -1,9 +1,12 @@
-import { groupBy, present } from "../../results/rows.ts";
-import { type Comparison, inWords, isDifferent, sizeOf } from "../../measures/compare.ts";
-import type { Objectives } from "../../measures/overload.ts";
-import type { Estimate } from "../../stats/estimate.ts";
-import type { Step } from "../../measures/steps.ts";
-import { amount, listed, METRICS, type Metric, type Unit } from "../../measures/words.ts";
+// What an experiment's analysis takes and gives, and the sentences that several experiments share.
+
+import type { Plot } from "../../../toolkit/report/plot/model.ts";
+import type { Estimate } from "../stats/estimate.ts";
+import { groupBy, present } from "../stats/lists.ts";
+import { type Comparison, inWords, isDifferent, sizeOf } from "./compare.ts";
+import { missedObjective, type Objectives } from "./overload.ts";
+import type { Step } from "./steps.ts";
+import { amount, listed, METRICS, type Metric, type Unit } from "./words.ts";
 
 /** A figure that an experiment was run to find. */
 export interface Result {
@@ -13,29 +16,13 @@ export interface Result {
   name: string;
   unit: Unit;
   estimate: Estimate;
+  /** Present for a figure whose change between two runs is plainly good or bad. */
+  better?: "higher" | "lower";
 }
 
-export interface Series {
-  name: string;
-  points: { x: number | string; estimate: Estimate }[];
-}
-
-export interface Plot {
-  title: string;
-  unit: Unit;
-  /** Bars have a name for each x, and the others a number. */
-  style: "bars" | "lines" | "dots";
-  xLabel?: string;
-  logX?: boolean;
-  logY?: boolean;
-  /** An objective, drawn as a line. */
-  objective?: number;
-  series: Series[];
-}
-
-export interface View {
+export interface Evidence {
   steps: readonly Step[];
-  /** Between targets, and between the steps of `Analyzer.contrast`. */
+  /** Between targets, and between the steps of `Traits.contrast`. */
   comparisons: readonly Comparison[];
   slo?: Objectives;
 }
@@ -45,17 +32,6 @@ export interface Interpretation {
   answers: string[];
   results: Result[];
   plots: Plot[];
-}
-
-export interface Analyzer {
-  question: string;
-  /** What is compared between targets and between runs. */
-  metrics: readonly Metric[];
-  /** Two steps that are compared within each target. */
-  contrast?: readonly [reference: string, subject: string];
-  /** Fewer successful requests in a step are flagged; 10 when left out. */
-  enough?: number;
-  interpret(view: View): Interpretation;
 }
 
 export function byTarget(steps: readonly Step[]): [Step, ...Step[]][] {
@@ -72,22 +48,12 @@ export function resultOf(
   return estimate ? [{ target, step, name, unit, estimate }] : [];
 }
 
-export function exactly(value: number | undefined): Estimate | undefined {
-  return value === undefined ? undefined : { value };
+export function betterWhen(better: Result["better"], results: readonly Result[]): Result[] {
+  return results.map((result) => ({ ...result, better }));
 }
 
-/** One series for each target, with a point for each step that has the figure. */
-export function seriesOf(
-  steps: readonly Step[],
-  x: (step: Step) => number | string | undefined,
-  y: (step: Step) => Estimate | undefined,
-): Series[] {
-  return byTarget(steps).map((own) => ({
-    name: own[0].target,
-    points: own.flatMap((step) =>
-      present([y(step)]).flatMap((estimate) => present([x(step)]).map((at) => ({ x: at, estimate }))),
-    ),
-  }));
+export function exactly(value: number | undefined): Estimate | undefined {
+  return value === undefined ? undefined : { value };
 }
 
 /** Why a step is as it is, and what a token costs in it. */
@@ -97,7 +63,7 @@ export function cause({ limit, readings }: Step): string {
 }
 
 /** The comparison between a target's own two steps. */
-export function contrastOf({ comparisons }: View, target: string, metric: Metric): Comparison | undefined {
+export function contrastOf({ comparisons }: Evidence, target: string, metric: Metric): Comparison | undefined {
   return comparisons.find(
     (one) => one.metric === metric && one.subject.target === target && one.reference.target === target,
   );
@@ -123,6 +89,13 @@ export function differences(
   });
 }
 
-export function betweenTargets({ comparisons }: View): string[] {
+export function betweenTargets({ comparisons }: Evidence): string[] {
   return differences(comparisons.filter(({ subject, reference }) => subject.target !== reference.target));
+}
+
+/** A sentence to append about `--slo`, or nothing when none was given. */
+export function objectiveVerdict({ rows }: Step, { slo }: Evidence): string {
+  if (!slo) return "";
+  const missed = missedObjective(rows, slo);
+  return missed ? ` It misses --slo: ${missed}.` : " It meets --slo.";
 }

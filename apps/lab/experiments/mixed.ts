@@ -1,10 +1,14 @@
-import { formatSeconds } from "../../../../common/text/format.ts";
-import type { Request } from "../../client/sender.ts";
-import type { Lab } from "../../load/lab.ts";
-import type { Options } from "../../load/options.ts";
-import { arrivals, type Random } from "../../stats/random.ts";
+import { formatSeconds } from "../../../common/text/format.ts";
+import type { ProbeRequest } from "../client/sender.ts";
+import type { Lab } from "../load/lab.ts";
+import type { Load } from "../load/load.ts";
+import type { Options } from "../load/options.ts";
+import { halves, inTurn, openLoop, timedCount } from "../load/patterns.ts";
+import { betweenTargets, byTarget, cause, objectiveVerdict } from "../measures/interpretation.ts";
+import { barsByStep, medianFigure } from "../measures/plots.ts";
+import { amount, capitalized } from "../measures/words.ts";
+import { arrivals, type Random } from "../stats/random.ts";
 import type { Experiment } from "./experiment.ts";
-import { halves, inTurn, openLoop, timedCount } from "../../load/patterns.ts";
 
 /** Lengths are multiples of the ordinary ones. */
 const CHAT = { kind: "chat", prompt: 0.5, output: 1 };
@@ -19,7 +23,7 @@ const SPREAD = 0.5;
 /** The mix needs more requests than one level of load does. */
 const spanMs = ({ durationMs }: Options): number => 3 * durationMs;
 
-function draw(lab: Lab, random: Random, index: number): Request {
+function draw(lab: Lab, random: Random, index: number): ProbeRequest {
   const { kind, prompt, output } = DECK[index % DECK.length] ?? CHAT;
   const { promptTokens, outputTokens, longTokens } = lab.options;
   const varied = (tokens: number): number => Math.max(1, Math.round(tokens * (1 + SPREAD * (2 * random() - 1))));
@@ -29,13 +33,13 @@ function draw(lab: Lab, random: Random, index: number): Request {
   return { kind, prompt: lab.prompt(asked), outputTokens: reply };
 }
 
-export const mixed: Experiment = {
-  load: (options) =>
+const load: Load = {
+  describe: (options) =>
     `${timedCount(options, options.rate, spanMs(options))} requests of up to ${options.longTokens} prompt tokens, ${options.rate} a second, for ${formatSeconds(timedCount(options, options.rate, spanMs(options)) / options.rate)}`,
   longestPrompt: (options) => options.longTokens,
-  seconds: (options, pace) =>
+  seconds: (options, idleSeconds) =>
     timedCount(options, options.rate, spanMs(options)) / options.rate +
-    2 * pace(options.promptTokens, 2 * options.outputTokens),
+    2 * idleSeconds(options.promptTokens, 2 * options.outputTokens),
   async run(lab) {
     const { rate } = lab.options;
     let dealt = 0;
@@ -51,5 +55,29 @@ export const mixed: Experiment = {
       }
       dealt += count;
     }
+  },
+};
+
+export const experiment: Experiment = {
+  question: "How does it serve a realistic mix of lengths?",
+  load,
+  effect: { destructive: false },
+  traits: { pattern: "arrivals", metrics: ["ttftMs", "tpotMs"] },
+  interpret(evidence) {
+    const answers = byTarget(evidence.steps).flatMap(([whole, ...kinds]) => {
+      if (!whole.ttftMs) return [];
+      const [slowest] = kinds.toSorted((a, b) => (b.ttftMs?.median.value ?? 0) - (a.ttftMs?.median.value ?? 0));
+      const tail = whole.ttftMs.p95 ? `, p95 ${amount(whole.ttftMs.p95.value, "ms")}` : "";
+      const worst = slowest?.ttftMs
+        ? `; ${slowest.kind} requests wait longest, ${amount(slowest.ttftMs.median.value, "ms")}`
+        : "";
+      const why = whole.readings ? ` ${capitalized(cause(whole))}.` : "";
+      return `${whole.target} at ${amount(whole.level, "/s")}: first token in ${amount(whole.ttftMs.median.value, "ms")}${tail}${worst}.${why}${objectiveVerdict(whole, evidence)}`;
+    });
+    const kinds = evidence.steps.filter(({ kind }) => kind !== undefined);
+    const plots = (["ttftMs", "tpotMs"] as const).map((metric) =>
+      barsByStep(kinds, medianFigure(metric), ({ kind }) => kind),
+    );
+    return { answers: [...answers, ...betweenTargets(evidence)], results: [], plots };
   },
 };

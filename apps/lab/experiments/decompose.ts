@@ -1,36 +1,23 @@
-import { groupBy, present } from "../../results/rows.ts";
-import { inWords, isDifferent } from "../../measures/compare.ts";
-import { combine, type Estimate, excludesZero, type Term } from "../../stats/estimate.ts";
-import type { Step } from "../../measures/steps.ts";
-import { ALL_METRICS, amount, estimated, figure, listed } from "../../measures/words.ts";
-import {
-  type Analyzer,
-  betweenTargets,
-  type Interpretation,
-  type Plot,
-  resultOf,
-  seriesOf,
-  type View,
-} from "./analyzer.ts";
+import type { Plot } from "../../../toolkit/report/plot/model.ts";
+import { byLength } from "../load/by-length.ts";
+import { inWords, isDifferent } from "../measures/compare.ts";
+import { betweenTargets, type Evidence, type Interpretation, resultOf } from "../measures/interpretation.ts";
+import { axisOf, barsByStep, medianFigure, pointOf } from "../measures/plots.ts";
+import type { Step } from "../measures/steps.ts";
+import { type Topologies, topologiesOf } from "../measures/topologies.ts";
+import { ALL_METRICS, amount, estimated, figure, listed } from "../measures/words.ts";
+import { combine, type Estimate, excludesZero, type Term } from "../stats/estimate.ts";
+import { groupBy, present } from "../stats/lists.ts";
+import type { Experiment } from "./experiment.ts";
 
-export interface Topologies {
-  baseline?: string;
-  disaggregated?: string;
-  /** The decode engine without its sidecar: it computes the prompt itself. */
-  direct?: string;
-  /** Through the sidecar, but without remote prefill. */
-  sidecar?: string;
-}
+/** This prompt is so short that there is next to no KV cache to transfer. */
+const SHORT_TOKENS = 32;
 
-/** What a target is, is known only from its name. */
-export function topologiesOf(targets: readonly string[]): Topologies {
-  const disaggregated = targets.find((name) => /^(disagg|pd$|p-d$|split)/i.test(name));
-  const others = targets.filter((name) => name !== disaggregated);
-  const direct = others.find((name) => /^(decode|direct)/i.test(name));
-  const sidecar = others.find((name) => /^sidecar/i.test(name));
-  const rest = others.filter((name) => name !== direct && name !== sidecar);
-  return { baseline: rest.find((name) => /^(base|agg|mono)/i.test(name)) ?? rest[0], disaggregated, direct, sidecar };
-}
+const load = byLength(
+  ({ longTokens }) => [...new Set([Math.min(SHORT_TOKENS, longTokens), longTokens])],
+  40,
+  ({ outputTokens }) => Math.min(outputTokens, 32),
+);
 
 /** A weighted sum of median times to first token, each of one target at one length. */
 type Sum = readonly (readonly [weight: number, step: Step | undefined])[];
@@ -48,13 +35,14 @@ function evaluate(sum: Sum): Estimate | undefined {
 }
 
 function attribute(
-  view: View,
+  evidence: Evidence,
   { baseline, disaggregated = "", direct, sidecar }: Topologies,
 ): Omit<Interpretation, "plots"> & { parts: Plot } {
-  const own = view.steps.filter(({ target }) => target === disaggregated);
-  const [short, long] = [own[0], own.at(-1)];
+  const own = evidence.steps.filter(({ target }) => target === disaggregated);
+  const short = own[0];
+  const long = own.at(-1);
   const find = (target: string | undefined, like: Step | undefined): Step | undefined =>
-    view.steps.find((step) => step.target === target && step.step === like?.step);
+    evidence.steps.find((step) => step.target === target && step.step === like?.step);
   const gap = (over: string | undefined, under: string | undefined, like: Step | undefined): Sum =>
     minus([[1, find(over, like)]], [[1, find(under, like)]]);
   const tokensOf = (step: Step | undefined): number => step?.medianPromptTokens ?? step?.level ?? 0;
@@ -75,7 +63,7 @@ function attribute(
     ];
   };
 
-  const against = view.comparisons.filter(({ subject, reference }) =>
+  const against = evidence.comparisons.filter(({ subject, reference }) =>
     [subject.target, reference.target].every((name) => name === disaggregated || name === (baseline ?? direct)),
   );
   const answers = own.toReversed().flatMap((step) => {
@@ -89,7 +77,11 @@ function attribute(
     const shares = parts.flatMap(([name, part]) =>
       part ? [`${name} ${amount(part.value, "ms")}${excludesZero(part) ? "" : " (not significant)"}`] : [],
     );
-    return `${disaggregated} adds ${estimated(overhead, "ms")} to the first token ${where}${shares.length > 0 ? `: ${listed(shares)}` : ""}.`;
+    const effect =
+      overhead.value >= 0
+        ? `adds ${estimated(overhead, "ms")} to`
+        : `takes ${estimated(combine([[-1, overhead]]), "ms")} off`;
+    return `${disaggregated} ${effect} the first token ${where}${shares.length > 0 ? `: ${listed(shares)}` : ""}.`;
   });
   const perToken = against.filter(({ metric, subject }) => metric === "tpotMs" && subject.target === disaggregated);
   const worst = perToken.find(isDifferent) ?? perToken.at(-1);
@@ -108,32 +100,33 @@ function attribute(
   ];
   const series = own.map((step) => ({
     name: step.step,
-    points: partsAt(step).flatMap(([x, estimate]) => (estimate ? [{ x, estimate }] : [])),
+    points: partsAt(step).flatMap(([x, estimate]) => (estimate ? [pointOf(x, estimate, "ms")] : [])),
   }));
   return {
     answers,
     results,
-    parts: { title: "Added time to first token, and its parts", unit: "ms", style: "bars", series },
+    parts: { kind: "bars", title: "Added time to first token, and its parts", y: axisOf("ms"), series },
   };
 }
 
-export const decompose: Analyzer = {
+export const experiment: Experiment = {
   question: "What does splitting prefill from decode cost?",
-  metrics: ALL_METRICS,
-  interpret(view) {
-    const topologies = topologiesOf([...new Set(view.steps.map(({ target }) => target))]);
-    const series = seriesOf(
-      view.steps,
-      ({ step }) => step,
-      ({ ttftMs }) => ttftMs?.median,
-    );
-    const medians: Plot = { title: "Median time to first token", unit: "ms", style: "bars", series };
+  load,
+  effect: { destructive: false },
+  traits: {
+    pattern: "one at a time",
+    metrics: ALL_METRICS,
+    comparesTargets: "baseline, disaggregated, and if possible decode-direct",
+  },
+  interpret(evidence) {
+    const topologies = topologiesOf([...new Set(evidence.steps.map(({ target }) => target))]);
+    const medians = barsByStep(evidence.steps, medianFigure("ttftMs"));
     if (!topologies.disaggregated || !(topologies.baseline ?? topologies.direct)) {
       const hint =
         "To split the difference into its parts, name the targets baseline, disaggregated and decode-direct.";
-      return { answers: [...betweenTargets(view), hint], results: [], plots: [medians] };
+      return { answers: [...betweenTargets(evidence), hint], results: [], plots: [medians] };
     }
-    const { parts, ...attribution } = attribute(view, topologies);
+    const { parts, ...attribution } = attribute(evidence, topologies);
     return { ...attribution, plots: [parts, medians] };
   },
 };

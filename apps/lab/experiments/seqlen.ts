@@ -1,14 +1,20 @@
-import { combine, excludesZero } from "../../stats/estimate.ts";
-import { fitLine, type Line } from "../../stats/slope.ts";
-import type { Step } from "../../measures/steps.ts";
-import { amount, estimated, figure } from "../../measures/words.ts";
-import { type Analyzer, betweenTargets, byTarget, resultOf, seriesOf } from "./analyzer.ts";
+import { byLength } from "../load/by-length.ts";
+import { briefReply } from "../load/load.ts";
+import { betterWhen, betweenTargets, byTarget, resultOf } from "../measures/interpretation.ts";
+import { linesByLevel, medianFigure } from "../measures/plots.ts";
+import type { Step } from "../measures/steps.ts";
+import { amount, estimated, figure } from "../measures/words.ts";
+import { combine, excludesZero } from "../stats/estimate.ts";
+import { type FittedLine, fitLine } from "../stats/slope.ts";
+import type { Experiment } from "./experiment.ts";
+
+const load = byLength(({ lengths }) => lengths, 20, briefReply);
 
 const lengthOf = ({ medianPromptTokens, level }: Step): number | undefined => medianPromptTokens ?? level;
 /** Attention makes long prompts cost more for each token; past this factor one slope no longer describes them. */
 const CURVED = 1.3;
 
-function fit(steps: readonly Step[]): Line | undefined {
+function fit(steps: readonly Step[]): FittedLine | undefined {
   return fitLine(
     steps.flatMap(({ rows }) =>
       rows.flatMap(({ promptTokens, level, ttftMs }) => {
@@ -20,17 +26,21 @@ function fit(steps: readonly Step[]): Line | undefined {
 }
 
 function curvature(own: readonly Step[]): string {
-  const [shorter, longer] = own.length < 3 ? [] : [fit(own.slice(0, -1))?.slope, fit(own.slice(-2))?.slope];
+  if (own.length < 3) return "";
+  const shorter = fit(own.slice(0, -1))?.slope;
+  const longer = fit(own.slice(-2))?.slope;
   if (!shorter || !longer || (longer.low ?? 0) <= CURVED * Math.max(0, shorter.high ?? Number.POSITIVE_INFINITY))
     return "";
   return ` The cost is not linear: between the two longest prompts it is ${amount(longer.value * 1000, "ms per 1000 tokens")}.`;
 }
 
-export const seqlen: Analyzer = {
+export const experiment: Experiment = {
   question: "What does a longer prompt cost?",
-  metrics: ["ttftMs"],
-  interpret(view) {
-    const fits = byTarget(view.steps.filter(({ ttftMs }) => ttftMs)).flatMap((own) => {
+  load,
+  effect: { destructive: false },
+  traits: { pattern: "one at a time", metrics: ["ttftMs"] },
+  interpret(evidence) {
+    const fits = byTarget(evidence.steps.filter(({ ttftMs }) => ttftMs)).flatMap((own) => {
       const line = own.length > 1 ? fit(own) : undefined;
       return line
         ? [{ own, target: own[0].target, intercept: line.intercept, slope: combine([[1000, line.slope]]) }]
@@ -43,11 +53,12 @@ export const seqlen: Analyzer = {
       const base = intercept > 0 ? `${amount(intercept, "ms")} plus ` : "";
       return `${target}: the first token takes ${base}${cost}${speed}.${curvature(own)}`;
     });
-    const series = seriesOf(view.steps, lengthOf, ({ ttftMs }) => ttftMs?.median);
     return {
-      answers: [...answers, ...betweenTargets(view)],
-      results: fits.flatMap(({ target, slope }) => resultOf(target, "slope", "ms per 1000 tokens", slope)),
-      plots: [{ title: "Median time to first token", unit: "ms", style: "lines", xLabel: "prompt tokens", series }],
+      answers: [...answers, ...betweenTargets(evidence)],
+      results: fits.flatMap(({ target, slope }) =>
+        betterWhen("lower", resultOf(target, "slope", "ms per 1000 tokens", slope)),
+      ),
+      plots: [linesByLevel(evidence.steps, { label: "prompt tokens" }, medianFigure("ttftMs"), lengthOf)],
     };
   },
 };

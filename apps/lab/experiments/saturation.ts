@@ -1,0 +1,156 @@
+import { formatSeconds } from "../../../common/text/format.ts";
+import type { Plot } from "../../../toolkit/report/plot/model.ts";
+import type { ProbeTarget } from "../client/target.ts";
+import type { Lab } from "../load/lab.ts";
+import type { Load } from "../load/load.ts";
+import { inTurn, openLoop, ordinary, timedCount } from "../load/patterns.ts";
+import { betterWhen, byTarget, cause, exactly, resultOf } from "../measures/interpretation.ts";
+import { BACKLOG_SLOPE, judgeRate, type Objectives, type RateJudgement, servedRate } from "../measures/overload.ts";
+import { linesByLevel, telemetryPlots } from "../measures/plots.ts";
+import type { Step } from "../measures/steps.ts";
+import { amount, capitalized, estimated, METRICS } from "../measures/words.ts";
+import type { Estimate } from "../stats/estimate.ts";
+import { arrivals } from "../stats/random.ts";
+import type { Experiment } from "./experiment.ts";
+
+const LEAST_RATE = 0.125;
+/** The search ends when the rate that fails is within this factor of the one that holds. */
+const PRECISION = 1.13;
+const USUAL_STEPS = 9;
+
+/** Doubles until a rate fails, then narrows the gap. Each `yield` is answered with whether that rate held. */
+function* search(maxRate: number): Generator<number, void, boolean> {
+  let [holds, fails] = [0, Number.POSITIVE_INFINITY];
+  for (let rate = Math.min(1, maxRate); rate >= LEAST_RATE || rate === maxRate; ) {
+    if (yield rate) holds = rate;
+    else fails = rate;
+    if (holds >= maxRate || fails <= holds * PRECISION) return;
+    rate = Number.isFinite(fails) ? Number(((holds + fails) / 2).toPrecision(3)) : Math.min(2 * holds, maxRate);
+  }
+}
+
+function* givenRates(rates: readonly number[]): Generator<number, void, boolean> {
+  for (const rate of rates) yield rate;
+}
+
+async function holdsAt(lab: Lab, target: ProbeTarget, rate: number): Promise<boolean> {
+  const count = timedCount(lab.options, rate, lab.options.durationMs);
+  // Every target meets the same arrival times at the same rate.
+  const offsets = arrivals(lab.random("arrivals", rate), count, (1000 * count) / rate);
+  const rows = await lab.turn({ name: `rate ${rate}`, level: rate }, [target], (send) =>
+    openLoop(lab, send, target, offsets, () => ordinary(lab)),
+  );
+  return judgeRate(rows, lab.options.slo).verdict === "holds";
+}
+
+const load: Load = {
+  describe: ({ rates, maxRate, durationMs }) =>
+    `${rates ? `${rates.join(", ")} requests a second` : `rising rates until one fails, at most ${maxRate} requests a second`}, for ${formatSeconds(durationMs / 1000)} each`,
+  longestPrompt: (options) => options.promptTokens,
+  seconds({ rates, durationMs, requests = Number.POSITIVE_INFINITY, promptTokens, outputTokens }, idleSeconds) {
+    const tried = rates ?? Array.from({ length: USUAL_STEPS }, (_, step) => 2 ** step);
+    return tried.reduce(
+      (total, rate) =>
+        total + Math.min(durationMs / 1000, requests / rate) + 2 * idleSeconds(promptTokens, outputTokens),
+      0,
+    );
+  },
+  async run(lab) {
+    const { rates, maxRate } = lab.options;
+    const searches = lab.targets.map((target) => {
+      const steps = rates ? givenRates(rates) : search(maxRate);
+      return { target, steps, next: steps.next() };
+    });
+    for (let pass = 0; searches.some(({ next }) => !next.done); pass++) {
+      for (const one of inTurn(searches, pass)) {
+        if (!one.next.done) one.next = one.steps.next(await holdsAt(lab, one.target, one.next.value));
+      }
+    }
+  },
+};
+
+export const SATURATION_RATE = "saturation rate";
+/** How far the rate of replies in one overloaded step can be from the server's capacity. */
+const SERVED_ERROR = 0.05;
+
+type Judged = RateJudgement & { step: Step; rate: number };
+
+/**
+ * The limit lies between the last rate that held and the first that did not. A backlog shows only from 10% over
+ * capacity, and chance can build one just under it, so the interval also takes in what was served under overload.
+ */
+function capacity(held: number, failed: number, steps: readonly Judged[]): Estimate {
+  const overloaded = steps.findLast(({ verdict }) => verdict === "collapses");
+  const served = (overloaded && servedRate(overloaded.step.rows)) ?? held;
+  const value = Math.min(Math.max(served, held / (1 + BACKLOG_SLOPE)), failed * (1 + BACKLOG_SLOPE));
+  return {
+    value,
+    low: Math.min(held || value, value * (1 - SERVED_ERROR)),
+    high: Math.max(failed, value * (1 + SERVED_ERROR)),
+  };
+}
+
+function saturationOf(
+  own: readonly Step[],
+  slo: Objectives | undefined,
+): { answer: string; limit?: Estimate } | undefined {
+  const steps = own
+    .filter(({ interrupted }) => !interrupted)
+    .map((step) => ({ step, rate: step.level ?? 0, ...judgeRate(step.rows, slo, step.turns) }));
+  const at = steps.findIndex(({ verdict }) => verdict !== "holds");
+  const first = steps[at];
+  const held = first ? steps[at - 1] : steps.at(-1);
+  if (!first) {
+    return (
+      held && {
+        answer: `${held.step.target} does not saturate up to ${amount(held.rate, "/s")}, the highest rate tried: ${cause(held.step)}.`,
+      }
+    );
+  }
+  const { target } = first.step;
+  const [holds, fails] = [amount(held?.rate, "/s"), amount(first.rate, "/s")];
+  if (first.verdict === "probe_limited") {
+    const known = held ? `holds ${holds}, and its limit` : "has a limit that";
+    return {
+      answer: `${target} ${known} is unknown: at ${fails} the probe itself was the bottleneck. Run it on a machine with more CPU to spare.`,
+    };
+  }
+  if (first.verdict === "collapses") {
+    const limit = capacity(held?.rate ?? 0, first.rate, steps);
+    return { limit, answer: `${target} saturates at ${estimated(limit, "/s")}: ${cause(first.step)}.` };
+  }
+  const why = `${first.symptom}. ${capitalized(cause(first.step))}.`;
+  if (!held)
+    return { answer: `${target} ${first.verdict === "fails" ? "fails" : "misses --slo"} already at ${fails}: ${why}` };
+  const limit = { value: held.rate, low: held.rate, high: first.rate };
+  return {
+    limit,
+    answer: `${target} ${first.verdict === "fails" ? "serves" : "meets --slo"} up to ${holds}; at ${fails} ${why}`,
+  };
+}
+
+export const experiment: Experiment = {
+  question: "At what arrival rate does it give way, and why?",
+  load,
+  effect: { destructive: false },
+  traits: { pattern: "rising arrivals", metrics: ["ttftMs", "tpotMs"] },
+  interpret({ steps, slo }) {
+    const limits = byTarget(steps).map((own) => ({ target: own[0].target, ...saturationOf(own, slo) }));
+    const axis = { label: "requests a second" };
+    const tail = (metric: "ttftMs" | "tpotMs", seconds: number | undefined): Plot =>
+      linesByLevel(steps, axis, {
+        title: `p95 ${METRICS[metric]}`,
+        unit: "ms",
+        read: (step) => exactly(step[metric]?.p95?.value),
+        scale: metric === "ttftMs" ? "log10" : "linear",
+        objective: seconds === undefined ? undefined : seconds * 1000,
+      });
+    return {
+      answers: limits.flatMap(({ answer }) => answer ?? []),
+      results: limits.flatMap(({ target, limit }) =>
+        betterWhen("higher", resultOf(target, SATURATION_RATE, "/s", limit)),
+      ),
+      plots: [tail("ttftMs", slo?.ttft), tail("tpotMs", slo?.tpot), ...telemetryPlots(steps, axis)],
+    };
+  },
+};

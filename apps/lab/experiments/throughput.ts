@@ -1,0 +1,126 @@
+import { max, min, sum } from "simple-statistics";
+import { formatSeconds } from "../../../common/text/format.ts";
+import type { ProbeTarget } from "../client/target.ts";
+import type { Lab, Send } from "../load/lab.ts";
+import type { Load } from "../load/load.ts";
+import { closedLoop, halves, inTurn, MAX_TIMED_REQUESTS, ordinary } from "../load/patterns.ts";
+import { betterWhen, byTarget, cause, resultOf } from "../measures/interpretation.ts";
+import { linesByLevel, medianFigure, telemetryPlots } from "../measures/plots.ts";
+import type { Step } from "../measures/steps.ts";
+import { amount, estimated, figure } from "../measures/words.ts";
+import type { RequestRow } from "../results/rows.ts";
+import { type Estimate, meanOf } from "../stats/estimate.ts";
+import { groupBy } from "../stats/lists.ts";
+import type { Experiment } from "./experiment.ts";
+
+/** All streams start at once, on new connections, so the first request of each is warm-up. */
+function keepOpen(lab: Lab, send: Send, target: ProbeTarget, streams: number, most: number): Promise<unknown> {
+  const endMs = lab.timeline.now() + lab.options.durationMs / 2;
+  let measured = 0;
+  return closedLoop(lab, send, target, streams, (sent) => {
+    if (sent === 0) return { ...ordinary(lab), phase: "warmup" };
+    if (measured >= most || (sent > 1 && lab.timeline.now() >= endMs)) return undefined;
+    measured++;
+    return ordinary(lab);
+  });
+}
+
+const load: Load = {
+  describe: ({ concurrency, durationMs, promptTokens, outputTokens }) =>
+    `${concurrency.join(", ")} open streams of ${promptTokens} + ${outputTokens} tokens, for ${formatSeconds(durationMs / 1000)} each`,
+  longestPrompt: (options) => options.promptTokens,
+  seconds({ concurrency, durationMs, requests = MAX_TIMED_REQUESTS, promptTokens, outputTokens }, idleSeconds) {
+    const one = idleSeconds(promptTokens, outputTokens);
+    return concurrency.reduce(
+      (total, streams) => total + Math.min(durationMs / 1000, (requests * one) / streams) + 2 * one,
+      0,
+    );
+  },
+  async run(lab) {
+    // Targets may share devices, so they take turns: each level runs in two rounds, in opposite orders.
+    let pass = 0;
+    for (const level of lab.options.concurrency) {
+      for (const [half, most] of halves(lab.options.requests ?? MAX_TIMED_REQUESTS).entries()) {
+        for (const target of inTurn(lab.targets, pass++)) {
+          const step = { name: `concurrency ${level}`, level, round: half + 1 };
+          await lab.turn(step, [target], (send) => keepOpen(lab, send, target, level, most));
+        }
+      }
+    }
+  },
+};
+
+const SLICES = 4;
+/** The knee is the least concurrency that gets this share of the best throughput. */
+const KNEE = 0.9;
+
+/** The rates in equal slices of the time in which all streams were open. A reply counts evenly over its generation. */
+function sliceRates(rows: readonly RequestRow[], worth: (row: RequestRow) => number): number[] {
+  const sent = rows.filter(({ phase }) => phase === "measure").map(({ sentMs }) => sentMs);
+  if (sent.length === 0) return [];
+  const [from, lastSent] = [min(sent), max(sent)];
+  // After the last request has been sent, the first reply to end leaves a stream closed.
+  const to = min(rows.map(({ endedMs }) => (endedMs > lastSent ? endedMs : Number.POSITIVE_INFINITY)));
+  const width = (to - from) / SLICES;
+  const served = rows.filter(({ outcome }) => outcome === "ok");
+  return Array.from({ length: width > 0 && Number.isFinite(width) ? SLICES : 0 }, (_, slice) => {
+    const [start, end] = [from + slice * width, from + (slice + 1) * width];
+    const parts = served.map((row) => {
+      const first = Math.min(row.scheduledMs + (row.ttftMs ?? 0), row.endedMs - 0.01);
+      return (worth(row) * Math.max(0, Math.min(end, row.endedMs) - Math.max(start, first))) / (row.endedMs - first);
+    });
+    return (1000 * sum(parts)) / width;
+  });
+}
+
+function rateOf({ allRows }: Step, worth: (row: RequestRow) => number): Estimate | undefined {
+  const estimate = meanOf(groupBy(allRows, ({ round }) => String(round)).flatMap((rows) => sliceRates(rows, worth)));
+  return estimate && { ...estimate, low: estimate.low === undefined ? undefined : Math.max(0, estimate.low) };
+}
+
+export const experiment: Experiment = {
+  question: "How does it scale with concurrency?",
+  load,
+  effect: { destructive: false },
+  traits: { pattern: "streams", metrics: ["ttftMs", "tpotMs"] },
+  interpret({ steps }) {
+    const hasTokenCounts = steps.every(({ allRows }) =>
+      allRows.every((row) => row.outcome !== "ok" || row.outputTokens !== undefined),
+    );
+    const unit = hasTokenCounts ? "tokens/s" : "/s";
+    const rates = new Map(
+      steps.map((step) => [step, rateOf(step, (row) => (hasTokenCounts ? (row.outputTokens ?? 0) : 1))]),
+    );
+    const rateAt = (step: Step): number => rates.get(step)?.value ?? 0;
+    const answers = byTarget(steps).flatMap((own) => {
+      const best = own.reduce((a, b) => (rateAt(b) > rateAt(a) ? b : a));
+      const knee = own.find((step) => rateAt(step) >= KNEE * rateAt(best)) ?? best;
+      const last = own.at(-1) ?? best;
+      if (rateAt(best) === 0) return [];
+      const reached = `${estimated(rates.get(knee), unit)} at ${knee.step}`;
+      if (knee !== last)
+        return `${best.target} levels off with ${reached}; at ${last.step} it gives ${amount(rateAt(last), unit)}: ${cause(last)}.`;
+      const gain =
+        own.length > 1 && rateAt(own[0]) > 0
+          ? `, ${figure(rateAt(knee) / rateAt(own[0]))}× that of ${own[0].step}`
+          : "";
+      return `${best.target} reaches ${reached}${gain}: ${cause(knee)}.`;
+    });
+    const axis = { label: "open streams", scale: "log2" } as const;
+    return {
+      answers,
+      results: steps.flatMap((step) =>
+        betterWhen("higher", resultOf(step.target, "throughput", unit, rates.get(step), step.step)),
+      ),
+      plots: [
+        linesByLevel(steps, axis, {
+          title: hasTokenCounts ? "Generated tokens" : "Replies",
+          unit,
+          read: (step) => rates.get(step),
+        }),
+        linesByLevel(steps, axis, { ...medianFigure("ttftMs"), scale: "log10" }),
+        ...telemetryPlots(steps, axis),
+      ],
+    };
+  },
+};
