@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { analyze } from "../../apps/lab/analyze/analysis.ts";
+import { experimentNamed } from "../../apps/lab/experiments/registry.ts";
 import { readOptions } from "../../apps/lab/load/options.ts";
 import { runProbe } from "../../apps/lab/probe/run.ts";
 import { readRun } from "../../apps/lab/read/run.ts";

@@ -1,11 +1,15 @@
 import { describe, expect, it } from "vitest";
 import { analyze } from "../../../../apps/lab/analyze/analysis.ts";
+import { reportOf } from "../../../../apps/lab/analyze/report.ts";
 import { limitOf } from "../../../../apps/lab/measures/bottleneck.ts";
 import type { RequestRow } from "../../../../apps/lab/results/rows.ts";
 import { simulate } from "../../../../apps/lab/simulator/world.ts";
 import { holm, mannWhitney } from "../../../../apps/lab/stats/mann-whitney.ts";
 import { randomFor } from "../../../../apps/lab/stats/random.ts";
 import { quantileOf } from "../../../../apps/lab/stats/samples.ts";
+import { reportAsHtml } from "../../../../toolkit/report/html.ts";
+import { reportAsMarkdown } from "../../../../toolkit/report/markdown.ts";
+import { reportAsText } from "../../../../toolkit/report/text.ts";
 import { aRow, aSimulatedEngine, probeIn } from "../../../support/probe.ts";
 
 const rowsOf = (count: number, fields: (id: number) => Partial<RequestRow>) =>
