@@ -2,7 +2,21 @@ import type { Activity, Device, Throughput } from "./schemas/device.ts";
 import type { LaneSource } from "./schemas/words.ts";
 
 export type * from "./schemas/device.ts";
-export { LANES, type Lane, type LaneSource, THROTTLE_REASONS, type ThrottleReason } from "./schemas/words.ts";
+export {
+  FABRIC_HEALTHS,
+  FABRIC_STATES,
+  type FabricFault,
+  type FabricHealth,
+  type FabricState,
+  LANES,
+  type Lane,
+  type LaneSource,
+  type NvLinkErrorKind,
+  type NvLinkState,
+  type RecoveryAction,
+  THROTTLE_REASONS,
+  type ThrottleReason,
+} from "./schemas/words.ts";
 
 /** A device as its source saw it. */
 export interface DeviceSample {

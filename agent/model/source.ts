@@ -6,7 +6,7 @@ import type { EndpointSample, Listener } from "./endpoint.ts";
 import type { Host } from "./host.ts";
 import type { Allocation, Pod } from "./pod.ts";
 import type { ProcessIdentity } from "./process.ts";
-import type { Note, SourceState } from "./snapshot.ts";
+import type { DriverUse, Note, SourceState } from "./snapshot.ts";
 import type { VendorTraits } from "./vendor-traits.ts";
 
 /** What sources report. The lists of all sources are concatenated, and nothing in them is changed afterwards. */
@@ -43,6 +43,7 @@ export interface SourceResult {
   fix?: string;
   /** Each is logged once by the scheduler, so keep changing figures out of them. */
   notes?: Note[];
+  driver?: DriverUse;
   /** Replaces all that this source reported before. Only current readings belong here. */
   facts?: Partial<Facts>;
   /** More comes with the next samples, such as a rate. One-shot commands wait a little for it. */

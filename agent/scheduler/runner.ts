@@ -82,7 +82,7 @@ export class SourceRunner {
   /** Also logs what changed since the last call. */
   report(now: number): SourceStatus {
     const result = this.current(now);
-    const { state, detail, notes } = result;
+    const { state, detail, notes, driver } = result;
     const fix = fixFor(result);
     if (!result.warming) this.#journal.state(state, detail, fix);
     for (const note of notes ?? []) this.#journal.note(note);
@@ -95,6 +95,7 @@ export class SourceRunner {
       notes,
       lastSuccess: this.#lastSuccess,
       durationSeconds: this.#durationSeconds,
+      driver,
     };
   }
 

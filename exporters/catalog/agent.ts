@@ -1,6 +1,6 @@
 import type { Finding } from "../../agent/model/finding.ts";
 import { SOURCE_STATES, type SourceStatus } from "../../agent/model/snapshot.ts";
-import { gauge } from "./define.ts";
+import { counter, gauge } from "./define.ts";
 import { type Family, familiesOf, type Scope } from "./family.ts";
 import { DEVICE_LABELS, node } from "./scopes.ts";
 
@@ -37,6 +37,17 @@ export const AGENT_FAMILIES: Family[] = [
       ({ lastSuccess }) => lastSuccess && lastSuccess / 1000,
     ),
     gauge("source_duration_seconds", "How long the source's last sample took.", (source) => source.durationSeconds),
+    gauge(
+      "source_period_seconds",
+      "Time between two readings of a device. It exceeds the interval while the driver is slow.",
+      ({ driver }) => driver?.periodSeconds,
+    ),
+    counter(
+      "agent_driver_calls_total",
+      "Calls that the agent has made into the vendor's library.",
+      ({ driver }) => driver?.calls,
+    ),
+    counter("agent_driver_seconds_total", "Time that those calls have taken.", ({ driver }) => driver?.seconds),
   ]),
   ...familiesOf(node, [
     gauge("build_info", "The agent's version, and whether its data is synthetic.", {

@@ -1,4 +1,4 @@
-import type { Device, Partition } from "../../agent/model/device.ts";
+import { type Device, FABRIC_HEALTHS, FABRIC_STATES, type Partition } from "../../agent/model/device.ts";
 import { counter, gauge } from "./define.ts";
 import { type Family, familiesOf, type Scope } from "./family.ts";
 import { DEVICE_LABELS, deviceLabels } from "./scopes.ts";
@@ -107,11 +107,57 @@ export const DEVICE_FAMILIES: Family[] = familiesOf(devices, [
   counter("pcie_replays_total", "PCIe packets sent again.", (d) => d.counters.pcieReplays),
   gauge("nvlink_links", "NVLink links that the device has.", (d) => d.nvlink?.links),
   gauge("nvlink_links_up", "NVLink links that are active.", (d) => d.nvlink?.linksUp),
+  gauge(
+    "nvlink_link_lost",
+    "For each link that is down: 1 if the agent has seen it up, and 0 if it may only be unconnected.",
+    {
+      labels: ["link"],
+      read({ nvlink }, emit) {
+        nvlink?.states?.forEach((state, link) => {
+          if (state === "down") emit(nvlink.lostLinks?.includes(link) ?? false, [String(link)]);
+        });
+      },
+    },
+  ),
   gauge("nvlink_transmit_bytes_per_second", "NVLink traffic from the device.", (d) => d.nvlink?.txBytesPerSecond),
   gauge("nvlink_receive_bytes_per_second", "NVLink traffic to the device.", (d) => d.nvlink?.rxBytesPerSecond),
   counter("nvlink_transmit_bytes_total", "NVLink payload sent, over all links.", (d) => d.counters.nvlinkTxBytes),
   counter("nvlink_receive_bytes_total", "NVLink payload received, over all links.", (d) => d.counters.nvlinkRxBytes),
   counter("nvlink_errors_total", "NVLink errors, over all links.", { by: "kind", of: (d) => d.counters.nvlinkErrors }),
+  gauge(
+    "nvlink_link_errors",
+    "The driver's count of errors on one link. Links and kinds without errors have no series.",
+    {
+      labels: ["link", "kind"],
+      read({ nvlink }, emit) {
+        for (const [link, errors] of Object.entries(nvlink?.errorsByLink ?? {})) {
+          for (const [kind, count] of Object.entries(errors)) emit(count, [link, kind]);
+        }
+      },
+    },
+  ),
+  gauge("fabric_state", "1 for how far the GPU has got in joining its NVLink fabric, 0 for the other states.", {
+    labels: ["state"],
+    read({ fabric }, emit) {
+      if (fabric) for (const state of FABRIC_STATES) emit(state === fabric.state, [state]);
+    },
+  }),
+  gauge("fabric_health", "1 for the driver's summary of the GPU's fabric, 0 for the others.", {
+    labels: ["health"],
+    read({ fabric }, emit) {
+      if (fabric?.health) for (const health of FABRIC_HEALTHS) emit(health === fabric.health, [health]);
+    },
+  }),
+  gauge("fabric_fault", "1 while the driver reports this fault of the GPU's fabric.", {
+    by: "fault",
+    of: (d) => d.fabric?.faults,
+  }),
+  gauge("recovery_required", "1 while the driver asks for an action such as a reset, and 0 with the action `none`.", {
+    labels: ["action"],
+    read({ recoveryAction }, emit) {
+      if (recoveryAction) emit(recoveryAction !== "none", [recoveryAction]);
+    },
+  }),
   gauge("encoder_sessions", "Open NVENC sessions.", (d) => d.encoder?.sessions),
   gauge("encoder_frames_per_second", "Mean frame rate of the NVENC sessions.", (d) => d.encoder?.framesPerSecond),
   gauge("encoder_latency_seconds", "Mean latency of the NVENC sessions.", (d) => d.encoder?.latencySeconds),

@@ -1,8 +1,18 @@
 // Every reading is optional: `undefined` means unsupported, failed or too old, and is never shown as 0.
 // Ratios run from 0 to 1, and all other values are in base units.
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import { boolean, byName, byWord, list, number, object, optional, text, word } from "./fields.ts";
-import type { Lane, LaneSource, ThrottleReason } from "./words.ts";
+import type {
+  FabricFault,
+  FabricHealth,
+  FabricState,
+  Lane,
+  LaneSource,
+  NvLinkErrorKind,
+  NvLinkState,
+  RecoveryAction,
+  ThrottleReason,
+} from "./words.ts";
 
 const perLane = byWord(word<Lane>(), number);
 export type PerLane = z.infer<typeof perLane>;
@@ -52,6 +62,45 @@ export const throughputSchema = object({
 });
 export interface Throughput extends z.infer<typeof throughputSchema> {}
 
+const nvlinkErrors = byWord(word<NvLinkErrorKind>(), number);
+export type NvLinkErrors = z.infer<typeof nvlinkErrors>;
+
+export const nvlinkSchema = object({
+  ...throughputSchema.shape,
+  links: optional(number),
+  linksUp: optional(number),
+  /** By link number. A link that is down need not be faulty: many boards leave some or all of them unconnected. */
+  states: optional(list(word<NvLinkState>())),
+  /** The links that are down now, although this agent has seen them up. Absent when there is none. */
+  lostLinks: optional(list(number)),
+  /** The driver's own counts by link number, for only the links and kinds that have any. A reset clears them. */
+  errorsByLink: optional(byName(nvlinkErrors)),
+});
+export interface NvLink extends z.infer<typeof nvlinkSchema> {}
+
+export const fabricSchema = object({
+  state: word<FabricState>(),
+  /** The driver's error, when the state is `failed`. */
+  error: optional(text),
+  /** The driver's own summary. An H100 gives none. */
+  health: optional(word<FabricHealth>()),
+  /** Only the conditions on which the driver reports. */
+  faults: optional(byWord(word<FabricFault>(), boolean)),
+  /** GPUs of one fabric can reach each other when they have the same clique. */
+  clique: optional(number),
+});
+/** A GPU's place in an NVSwitch fabric. */
+export interface Fabric extends z.infer<typeof fabricSchema> {}
+
+export const xidEventSchema = object({
+  xid: number,
+  /** When the agent received it, in Unix milliseconds. The driver gives no time, and is asked once a round. */
+  time: number,
+  /** 1 for the device's first event since the agent started, and so on. */
+  sequence: number,
+});
+export interface XidEvent extends z.infer<typeof xidEventSchema> {}
+
 export const deviceReadingsSchema = object({
   ...activitySchema.shape,
   /** The vendor's single figure. Never a lane. */
@@ -83,7 +132,11 @@ export const deviceReadingsSchema = object({
       maxWidth: optional(number),
     }),
   ),
-  nvlink: optional(object({ ...throughputSchema.shape, links: optional(number), linksUp: optional(number) })),
+  /** Set where the device reaches its CPU through NVLink-C2C, so that its PCIe link carries no work. */
+  cpuLink: optional(word<"c2c">()),
+  nvlink: optional(nvlinkSchema),
+  /** Absent on a device that is not part of a fabric. */
+  fabric: optional(fabricSchema),
   encoder: optional(
     object({ sessions: optional(number), framesPerSecond: optional(number), latencySeconds: optional(number) }),
   ),
@@ -102,6 +155,8 @@ export const deviceReadingsSchema = object({
   retiredPages: optional(
     object({ corrected: optional(number), uncorrected: optional(number), pending: optional(boolean) }),
   ),
+  /** Readings that only another exporter's names show. They are taken only when asked for; see `ExtraReading`. */
+  extras: optional(byName(z.union([number, text]))),
 });
 export interface DeviceReadings extends z.infer<typeof deviceReadingsSchema> {}
 
@@ -120,15 +175,7 @@ export const deviceCountersSchema = object({
   pcieReplays: optional(number),
   nvlinkTxBytes: optional(number),
   nvlinkRxBytes: optional(number),
-  nvlinkErrors: optional(
-    object({
-      crc_flit: optional(number),
-      crc_data: optional(number),
-      replay: optional(number),
-      recovery: optional(number),
-      ecc: optional(number),
-    }),
-  ),
+  nvlinkErrors: optional(nvlinkErrors),
 });
 /** A source reports the driver's own totals, which may reset. In a snapshot they never go down. */
 export interface DeviceCounters extends z.infer<typeof deviceCountersSchema> {}
@@ -172,9 +219,15 @@ export const deviceSchema = object({
   /** A device that is down keeps its identity and its XIDs, and has no readings. */
   up: boolean,
   downReason: optional(text),
+  /** Set when the device cannot be read because its driver is stuck or late, and nothing speaks against the device itself. */
+  downCause: optional(word<"driver">()),
+  /** Also given for a device that is down, where the driver still tells. */
+  recoveryAction: optional(word<RecoveryAction>()),
   counters: deviceCountersSchema,
   /** When each XID was last seen, in Unix milliseconds. Kept while the device is down. */
   xidLastSeen: optional(byName(number)),
+  /** The latest XIDs that came as events of the driver, oldest first. Kept while the device is down. */
+  xidEvents: optional(list(xidEventSchema)),
   partitions: optional(list(partitionSchema)),
   /** `undefined` when the list could not be read, `[]` when nothing runs. */
   processes: optional(list(deviceProcessSchema)),

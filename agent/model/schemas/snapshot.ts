@@ -17,6 +17,17 @@ export const noteSchema = object({
 /** Something that is missing, and what would bring it. */
 export interface Note extends z.infer<typeof noteSchema> {}
 
+export const driverUseSchema = object({
+  /** Calls into the vendor's library since the agent started. */
+  calls: number,
+  /** The time that those calls took. */
+  seconds: number,
+  /** The time between two readings of a device. It is longer than the agent's interval while the driver is slow. */
+  periodSeconds: number,
+});
+/** What a source costs the driver that it shares with the user's work. */
+export interface DriverUse extends z.infer<typeof driverUseSchema> {}
+
 export const sourceStatusSchema = object({
   source: text,
   state: word<SourceState>(),
@@ -28,6 +39,7 @@ export const sourceStatusSchema = object({
   /** Unix milliseconds. */
   lastSuccess: optional(number),
   durationSeconds: optional(number),
+  driver: optional(driverUseSchema),
 });
 export interface SourceStatus extends z.infer<typeof sourceStatusSchema> {}
 

@@ -16,6 +16,38 @@ export const THROTTLE_REASONS = [
 export type ThrottleReason = (typeof THROTTLE_REASONS)[number];
 
 /** `none`, or one of the `laneSources` of the device's vendor, such as `gpm` and `dcgm`. */
+/** What the driver says has to happen before the device can be trusted again. `other` is an action newer than we are. */
+export type RecoveryAction =
+  "none" | "reset_gpu" | "reboot" | "drain_p2p" | "drain_and_reset" | "recover_imex" | "other";
+
+/** A link that is `asleep` only saves power, and counts as up. */
+export type NvLinkState = "up" | "asleep" | "down" | "unknown";
+
+/** NVLink up to version 4 counts the first five. NVLink 5 counts `recovery` and the rest. */
+export type NvLinkErrorKind =
+  | "crc_flit"
+  | "crc_data"
+  | "replay"
+  | "ecc"
+  | "recovery"
+  | "recovery_failed"
+  | "malformed"
+  | "overrun"
+  | "receive"
+  | "integrity"
+  | "discard"
+  | "symbol";
+
+/** How far a GPU has got in registering with its NVLink fabric. */
+export const FABRIC_STATES = ["not_started", "in_progress", "completed", "failed"] as const;
+export type FabricState = (typeof FABRIC_STATES)[number];
+
+export const FABRIC_HEALTHS = ["healthy", "limited", "unhealthy"] as const;
+export type FabricHealth = (typeof FABRIC_HEALTHS)[number];
+
+export type FabricFault =
+  "degraded_bandwidth" | "route_recovery" | "route_unhealthy" | "access_timeout_recovery" | "misconfigured";
+
 export type LaneSource = string;
 
 export const STAGES = ["queue", "prefill", "decode", "ttft", "tpot", "e2e"] as const;
@@ -32,6 +64,7 @@ export type SloState = "met" | "violated" | "unknown";
 
 export const FINDING_KINDS = [
   "device_down",
+  "driver_stuck",
   "xid_fatal",
   "ecc_uncorrected",
   "thermal_throttle",

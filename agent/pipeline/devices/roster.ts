@@ -9,10 +9,14 @@ import type {
 } from "../../model/device.ts";
 import type { EveryField } from "../../model/every-field.ts";
 import type { Facts } from "../../model/source.ts";
+import { withinBounds } from "./bounds.ts";
 
 const MAX_DEVICES = 1024;
 
-/** Lists every device seen so far, once and in order: with its supplements when it is up, without readings when not. */
+/**
+ * Lists every device seen so far, once and in order: with its supplements when it is up, without readings when not.
+ * Readings that cannot be true are left out.
+ */
 export type Roster = (facts: Facts) => DeviceSample[];
 
 export function createRoster(): Roster {
@@ -39,7 +43,8 @@ export function createRoster(): Roster {
       if (devices.some(({ device }) => replaces(device, sample.device))) seen.delete(uuid);
       else listed.set(uuid, down(sample, sample.device.downReason ?? whyUnlisted(sample.device, devices)));
     }
-    return [...listed.values()].sort(
+    const bounded = [...listed.values()].map(({ at, device }) => ({ at, device: withinBounds(device) }));
+    return bounded.sort(
       ({ device: a }, { device: b }) => vendors.indexOf(a.vendor) - vendors.indexOf(b.vendor) || a.index - b.index,
     );
   };
@@ -73,8 +78,11 @@ function down({ at, device }: DeviceSample, downReason: string | undefined): Dev
   const state: EveryField<DeviceState> = {
     up: false,
     downReason,
+    downCause: device.downCause,
+    recoveryAction: device.up ? undefined : device.recoveryAction,
     counters: { xidErrors: device.counters.xidErrors },
     xidLastSeen: device.xidLastSeen,
+    xidEvents: device.xidEvents,
     partitions: undefined,
     processes: undefined,
   };

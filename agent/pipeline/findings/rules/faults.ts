@@ -1,7 +1,7 @@
 import { counted } from "../../../../common/text/format.ts";
 import type { Device } from "../../../model/device.ts";
 import { FATAL_XIDS, XID_SECONDS } from "../../../model/xids.ts";
-import { DEVICES, type Rule } from "./rule.ts";
+import { DEVICES, type Rule, type Scope } from "./rule.ts";
 
 // The hardware has said so itself, so these are raised at once.
 const fault = { scope: DEVICES, severity: "critical", holdSeconds: 0, clearSeconds: 5 };
@@ -10,8 +10,8 @@ export const deviceDown: Rule<Device> = {
   ...fault,
   kind: "device_down",
   when: "The device is lost, hung or faulted, or its driver no longer lists it.",
-  check({ up, device, downReason }) {
-    if (up) return undefined;
+  check({ up, device, downReason, downCause }) {
+    if (up || downCause === "driver") return undefined;
     return {
       severity: "critical",
       summary: `${device} is down.`,
@@ -19,6 +19,40 @@ export const deviceDown: Rule<Device> = {
       advice: "Look for the driver's messages in dmesg. Drain the node, then reset the device or reboot.",
     };
   },
+};
+
+interface UnreadDevices {
+  vendor: string;
+  devices: Device[];
+}
+
+/** Each vendor's devices that cannot be read through the fault of their driver. */
+const STUCK_DRIVERS: Scope<UnreadDevices> = {
+  subjects({ snapshot }) {
+    const unread = snapshot.devices.filter(({ downCause }) => downCause === "driver");
+    const vendors = new Set(unread.map(({ vendor }) => vendor));
+    return [...vendors].map((vendor) => ({ vendor, devices: unread.filter((device) => device.vendor === vendor) }));
+  },
+  key: ({ vendor }) => vendor,
+  names: () => ({}),
+};
+
+function namesOf([first, ...others]: Device[]): string {
+  return others.length === 0 ? `${first?.device}` : `${first?.device} and ${counted(others.length, "other device")}`;
+}
+
+export const driverStuck: Rule<UnreadDevices> = {
+  ...fault,
+  scope: STUCK_DRIVERS,
+  kind: "driver_stuck",
+  when: "The driver as a whole does not answer in time, so nothing is known about its devices. They raise no `device_down`.",
+  check: ({ devices }) => ({
+    severity: "critical",
+    summary: `The driver does not answer, so ${namesOf(devices)} cannot be read.`,
+    evidence: [...new Set(devices.flatMap(({ downReason }) => downReason ?? []))],
+    advice:
+      "Run the vendor's own tool, such as nvidia-smi. If that hangs too, look in dmesg for a blocked task, and reboot if it lasts.",
+  }),
 };
 
 export const xidFatal: Rule<Device> = {

@@ -1,6 +1,6 @@
 import { decoderBound, encoderBound, hostBound, memoryBandwidthBound, tensorUnused } from "./bottlenecks.ts";
 import { kvPressure, sloViolated } from "./engines.ts";
-import { deviceDown, eccUncorrected, xidFatal } from "./faults.ts";
+import { deviceDown, driverStuck, eccUncorrected, xidFatal } from "./faults.ts";
 import { allocatedIdle } from "./idle.ts";
 import { pcieDegraded, powerCapped, thermalThrottle } from "./limits.ts";
 import type { Rule } from "./rule.ts";
@@ -9,6 +9,7 @@ import { straggler } from "./straggler.ts";
 /** A new finding is a kind in the model and one more entry. Findings of equal severity are listed in this order. */
 export const RULES: readonly Rule[] = [
   deviceDown,
+  driverStuck,
   xidFatal,
   eccUncorrected,
   thermalThrottle,

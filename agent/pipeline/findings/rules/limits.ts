@@ -81,13 +81,13 @@ export const powerCapped: Rule<Device> = {
 export const pcieDegraded: Rule<Device> = {
   kind: "pcie_degraded",
   scope: DEVICES,
-  when: `The link is narrower or of a lower generation than it can be, while the device is at least ${formatPercent(LOADED)} busy. An idle link, unified memory, and x8 on a T4, L4 or A2 do not count. A narrow link stays reported when the load ends.`,
+  when: `The link is narrower or of a lower generation than it can be, while the device is at least ${formatPercent(LOADED)} busy. An idle link, unified memory, a GPU that reaches its CPU through C2C, and x8 on a T4, L4 or A2 do not count. A narrow link stays reported when the load ends.`,
   severity: "warning",
   holdSeconds: 20,
   atAGlance: true,
   clearSeconds: 15,
   check(device, _round, margin) {
-    if (!device.pcie || device.memoryKind === "unified") return undefined;
+    if (!device.pcie || device.memoryKind === "unified" || device.cpuLink === "c2c") return undefined;
     const { width, maxWidth = 0, generation, maxGeneration = 0 } = device.pcie;
     const narrow = atMost(width, maxWidth - 1) && !(width === 8 && FITS_X8.test(device.model ?? ""));
     // The link slows down with the GPU, and light work leaves the GPU in a saving state.

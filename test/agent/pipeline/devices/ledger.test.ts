@@ -63,12 +63,49 @@ describe("the driver's totals", () => {
 
   it("are not counted again after power stood in for them", () => {
     const joules = post(energy(5000, 100), energy(undefined, 100), energy(5200, 100), energy(5300, 100));
-    expect(joules.map((one) => one.energyJoules)).toEqual([5000, 5100, 5100, 5200]);
+    expect(joules.map((one) => one.energyJoules)).toEqual([5000, 5100, 5200, 5300]);
   });
 
   it("lose no error to a reset", () => {
     const counts = post(...[4, 0, 2].map((corrected) => ({ counters: { eccErrors: { corrected } } })));
     expect(counts.map((one) => one.eccErrors?.corrected)).toEqual([4, 4, 6]);
+  });
+
+  const joulesOf = (values, watts) =>
+    post(...values.map((value) => energy(value, watts))).map((one) => one.energyJoules);
+  const ALL_ONES = (2 ** 48 - 1) / 1000;
+
+  it("take nothing from one absurd reading of energy, even the first", () => {
+    expect(joulesOf([5000, 5300, ALL_ONES, 5900, 6200], 300)).toEqual([5000, 5300, 5600, 5900, 6200]);
+    const first = { ...energy(ALL_ONES, 300), powerLimitWatts: 400 };
+    expect(post(first, energy(5300, 300), energy(5600, 300)).map((one) => one.energyJoules)).toEqual([0, 300, 600]);
+  });
+
+  it("give way to power while energy stands still, and are followed again when it moves", () => {
+    expect(joulesOf([0, 0, 0, 0, 290, 580], 300)).toEqual([0, 300, 600, 900, 1190, 1480]);
+  });
+
+  it("follow a counter that moves less often than it is read", () => {
+    const readings = [100, 100, 160, 160, 220].map((joules, step) => ({ ...energy(joules, 300), at: step * 100 }));
+    expect(post(...readings).map((one) => one.energyJoules)).toEqual([100, 100, 160, 160, 220]);
+  });
+
+  it.each([
+    ["dips to 0 and returns", [500, 0, 500, 501], [500, 500, 500, 501]],
+    ["dips part of the way and returns", [500, 200, 200, 502], [500, 500, 500, 502]],
+    ["leaps and returns", [5, 2 ** 40, 5, 6], [5, 5, 5, 6]],
+    ["starts with all ones", [2 ** 32 - 1, 3], [undefined, 3]],
+  ])("count no error twice when a count %s", (_, values, expected) => {
+    const counts = post(...values.map((corrected) => ({ counters: { eccErrors: { corrected } } })));
+    expect(counts.map((one) => one.eccErrors?.corrected)).toEqual(expected);
+  });
+
+  it("believe a fall or a leap that lasts, and a fall after the device was down", () => {
+    const replays = (pcieReplays, seconds) => ({ counters: { pcieReplays }, at: seconds * 1000 });
+    const last = (...readings) => post(...readings).at(-1)!.pcieReplays;
+    expect(last(replays(500, 0), replays(2, 1), replays(2, 40), replays(3, 41))).toBe(503);
+    expect(last(replays(5, 0), replays(9e6, 1), replays(9e6, 40))).toBe(9e6);
+    expect(last(replays(1, 0), { up: false, at: 1000 }, replays(0, 2), replays(1, 3))).toBe(2);
   });
 
   it("never go down, whatever the driver says", () => {

@@ -52,7 +52,11 @@ const slow = { clockHertz: { core: 1.2e9 } };
 const CASES: Record<FindingKind, { raises: Record<string, [Severity, Play]>; near: Record<string, Play> }> = {
   device_down: {
     raises: { "a lost GPU": ["critical", gpu({ up: false, downReason: "it fell off the bus" })] },
-    near: { "a GPU without readings": gpu({}) },
+    near: { "a GPU without readings": gpu({}), "a stuck driver": gpu({ up: false, downCause: "driver" }) },
+  },
+  driver_stuck: {
+    raises: { "a stuck driver": ["critical", gpu({ up: false, downCause: "driver", downReason: "it is stuck" })] },
+    near: { "a lost GPU": gpu({ up: false, downReason: "it fell off the bus" }) },
   },
   xid_fatal: {
     raises: { "XID 48": ["critical", gpu({ counters: { xidErrors: { 13: 4, 48: 1 } } })] },
@@ -107,6 +111,7 @@ const CASES: Record<FindingKind, { raises: Record<string, [Severity, Play]>; nea
       "light work in a saving state": link({ generation: 1 }, { utilization: 0.35, performanceState: 8 }),
       "a T4 at x8": link({ width: 8 }, { model: "Tesla T4" }),
       "unified memory": link({ generation: 1, width: 1 }, { memoryKind: "unified" }),
+      "a GPU with C2C": link({ generation: 4, width: 1 }, { cpuLink: "c2c" }),
       "unknown maxima": link({ width: 4, maxWidth: undefined, maxGeneration: undefined }),
     },
   },
