@@ -3,7 +3,8 @@
 #   docker build -f daemonset/Dockerfile -t REGISTRY/accelens:0.1.0-dcgm --target dcgm .
 # The drivers' libraries need glibc, so Alpine will not do. They come from the node, never from the image.
 ARG NODE_IMAGE=node:22-bookworm-slim
-ARG DCGM_IMAGE=nvcr.io/nvidia/cloud-native/dcgm:4.4.2-1-ubuntu22.04
+# The library must be no newer than a host engine that it talks to. For an older one, set this to that engine's image.
+ARG DCGM_IMAGE=nvcr.io/nvidia/cloud-native/dcgm:4.6.0-1-ubuntu24.04
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /src

@@ -10,10 +10,10 @@ metadata:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: accelens
+  name: "accelens"
   namespace: "accelens"
   labels:
-    app.kubernetes.io/name: accelens
+    app.kubernetes.io/name: "accelens"
     app.kubernetes.io/instance: "accelens"
     app.kubernetes.io/version: "0.1.0"
 automountServiceAccountToken: false
@@ -23,7 +23,7 @@ kind: ClusterRole
 metadata:
   name: accelens
   labels:
-    app.kubernetes.io/name: accelens
+    app.kubernetes.io/name: "accelens"
     app.kubernetes.io/instance: "accelens"
     app.kubernetes.io/version: "0.1.0"
 rules:
@@ -36,7 +36,7 @@ kind: ClusterRoleBinding
 metadata:
   name: accelens
   labels:
-    app.kubernetes.io/name: accelens
+    app.kubernetes.io/name: "accelens"
     app.kubernetes.io/instance: "accelens"
     app.kubernetes.io/version: "0.1.0"
 roleRef:
@@ -45,7 +45,7 @@ roleRef:
   name: accelens
 subjects:
   - kind: ServiceAccount
-    name: accelens
+    name: "accelens"
     namespace: "accelens"
 ---
 apiVersion: apps/v1
@@ -54,13 +54,13 @@ metadata:
   name: accelens
   namespace: "accelens"
   labels:
-    app.kubernetes.io/name: accelens
+    app.kubernetes.io/name: "accelens"
     app.kubernetes.io/instance: "accelens"
     app.kubernetes.io/version: "0.1.0"
 spec:
   selector:
     matchLabels:
-      app.kubernetes.io/name: accelens
+      app.kubernetes.io/name: "accelens"
       app.kubernetes.io/instance: "accelens"
   updateStrategy:
     rollingUpdate:
@@ -69,11 +69,11 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: accelens
+        app.kubernetes.io/name: "accelens"
         app.kubernetes.io/instance: "accelens"
         app.kubernetes.io/version: "0.1.0"
     spec:
-      serviceAccountName: accelens
+      serviceAccountName: "accelens"
       automountServiceAccountToken: true
       hostPID: true
       enableServiceLinks: false
@@ -100,6 +100,8 @@ spec:
               value: "utility"
             - name: NVIDIA_VISIBLE_DEVICES
               value: "all"
+            - name: STATE_DIRECTORY
+              value: "/var/lib/accelens"
           ports:
             - name: metrics
               containerPort: 9430
@@ -125,19 +127,22 @@ spec:
               cpu: 20m
               memory: 128Mi
           securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
             readOnlyRootFilesystem: true
+            runAsGroup: 0
             runAsNonRoot: false
             runAsUser: 0
-            runAsGroup: 0
-            allowPrivilegeEscalation: false
             seccompProfile:
               type: RuntimeDefault
-            capabilities:
-              drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - name: tmp
               mountPath: /tmp
+            - name: state
+              mountPath: /var/lib/accelens
             - name: container-log-names
               mountPath: "/var/log/containers"
               readOnly: true
@@ -148,6 +153,10 @@ spec:
         - name: tmp
           emptyDir:
             sizeLimit: 64Mi
+        - name: state
+          hostPath:
+            path: "/var/lib/accelens/accelens"
+            type: DirectoryOrCreate
         - name: container-log-names
           hostPath:
             path: "/var/log/containers"

@@ -3,8 +3,26 @@ image:
   repository: accelens
   # The chart's appVersion when empty.
   tag: ""
+  # sha256:…, to pin the image whatever its tag.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+
+# Replaces `accelens` in the objects' names and in the label app.kubernetes.io/name.
+nameOverride: ""
+# Replaces the objects' whole name.
+fullnameOverride: ""
+# Labels for every object.
+commonLabels: {}
+
+serviceAccount:
+  create: true
+  # The release's full name when empty.
+  name: ""
+  annotations: {}
+rbac:
+  # Off when the roles that privileges.podWatch and privileges.openshiftScc need are granted elsewhere.
+  create: true
 
 port: 9430
 
@@ -17,6 +35,8 @@ agent:
   # A DCGM host engine, such as nvidia-dcgm.gpu-operator.svc:5555. Needs the DCGM image. It must be the one on
   # the same node, so a Service needs `internalTrafficPolicy: Local`, as the GPU Operator's has.
   dcgmHost: ""
+  # How many devices each node should have. With 0, the PCI bus, the kubelet and the stored state decide.
+  expectDevices: 0
   # More flags for `accelens serve`.
   extraArgs: []
   # More environment variables, as NAME: value.
@@ -27,6 +47,14 @@ agent:
 
 # The kubelet's --root-dir. k0s: /var/lib/k0s/kubelet. MicroK8s: /var/snap/microk8s/common/var/lib/kubelet.
 kubeletRoot: /var/lib/kubelet
+
+# Where the agent keeps its drain verdict, so that a restart or a rollout does not clear a fault.
+state:
+  # hostPath survives a rollout, and emptyDir only a restart of the container. auto is hostPath, unless the pod
+  # mounts nothing else from the node: it then stays within its Pod Security level.
+  volume: auto
+  # /var/lib/accelens/FULLNAME when empty. For an agent that is not root, an init container opens it to its group.
+  hostPath: ""
 
 # With all of these off, the pod meets the restricted Pod Security level.
 privileges:
@@ -48,6 +76,9 @@ privileges:
   dcgmProfiling: false
   # Buys the processes and memory totals of a GPU in MIG mode: SYS_ADMIN, and the driver's MIG monitor device.
   migMonitoring: false
+  # Buys the faults that only the kernel's log has, such as most fatal XIDs: /dev/kmsg, and a privileged container,
+  # because no capability opens that device. Without it, the drain verdict lists the log as a blind spot.
+  kernelLog: false
   # Buys the devices where no runtime adds them (GKE, NPUs): a privileged container, which is root on the node.
   privileged: false
   # Buys the kubelet's socket and other pods' processes on a node that enforces SELinux: the type spc_t.
@@ -56,6 +87,25 @@ privileges:
   openshiftScc: false
   # Buys a driver or vendor tool from the node, as NAME: {hostPath, mountPath, type, writable}.
   hostMounts: {}
+
+gpuOperator:
+  # For the Operator's NRI mode: asks for the GPUs by annotation, in place of a runtime class. The toolkit must list
+  # this release's namespace in NRI_MANAGEMENT_CDI_DEVICE_NAMESPACES, unless it is the Operator's own.
+  nri: false
+  # How long the pod waits for the Operator to validate the container toolkit. It mounts /run/nvidia/validations to
+  # see that, so a pod that mounts nothing else from the node does not wait.
+  toolkitWaitSeconds: 0
+
+# The kinds of hardware in the cluster; each preset adds its own. With more than one, each mix of them gets a
+# DaemonSet, so that every node has one agent. A kind names the values that only its nodes should get:
+#   KIND:
+#     nodeSelector: []   keys of nodeSelector that mark its nodes
+#     except: {}         nodes that do not count, as NAME: [match expressions that such a node meets]
+#     hostMounts: []     names in privileges.hostMounts
+#     env: []            names in agent.env
+#     privileged: false  whether privileges.privileged is for it
+#     gpus: ""           `runtime` if the NVIDIA runtime adds its GPUs, `mounted` if the pod takes them itself
+hardware: {}
 
 # TLS and passwords. The Secret is mounted at /etc/accelens/web, so its certificates can sit beside the file.
 webConfig:
@@ -74,6 +124,12 @@ monitor:
   # kube-prometheus-stack selects only what is labelled `release: ITS_RELEASE`.
   labels: {}
   interval: 15s
+  # Prometheus's own when empty.
+  scrapeTimeout: ""
+  # A scrape with more samples than this fails whole. 0 is no limit.
+  sampleLimit: 0
+  # Off gives dcgm-exporter's exported_namespace and exported_pod, which this chart's dashboards and rules do not read.
+  honorLabels: true
   # As in the Operator's endpoints; they go with webConfig.
   tlsConfig: {}
   basicAuth: {}
@@ -84,6 +140,12 @@ monitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # The address at which you publish docs/alerts.md. Each alert's runbook_url is this and the alert's anchor.
+  runbookBase: ""
+  # Labels for every alert, for routing.
+  alertLabels: {}
+  # Names of alerts to leave out.
+  disabledAlerts: []
 
 # The Grafana dashboards, as ConfigMaps for Grafana's sidecar.
 dashboards:
@@ -119,6 +181,20 @@ tolerations:
   - operator: Exists
 podLabels: {}
 podAnnotations: {}
+# Annotations of the DaemonSet itself.
+annotations: {}
+podSecurityContext: {}
+# Each key replaces the one that `privileges` gives the agent's container.
+securityContext: {}
+# On the node's network, the agent reaches engines that listen on its loopback, and `port` must be free there.
+hostNetwork: false
+# ClusterFirstWithHostNet when empty and hostNetwork is on.
+dnsPolicy: ""
+# As in a pod's spec. extraEnv is for variables with a valueFrom.
+initContainers: []
+extraVolumes: []
+extraVolumeMounts: []
+extraEnv: []
 updateStrategy:
   type: RollingUpdate
   rollingUpdate:

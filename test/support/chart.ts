@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { parseAllDocuments } from "yaml";
@@ -11,6 +11,12 @@ export const MANIFEST = join(ROOT, "daemonset/accelens.yaml");
 export const PRESETS = readdirSync(join(CHART, "presets")).map((file) => file.replace(".yaml", ""));
 
 export const preset = (name: string) => ["-f", join(CHART, `presets/${name}.yaml`)];
+
+export function valuesFile(values: object) {
+  const file = join(scratch(), "values.json");
+  writeFileSync(file, JSON.stringify(values));
+  return ["-f", file];
+}
 
 /** Runs a program that sees nothing of the user's own cluster. It rejects with the program's stderr. */
 export async function runTool(program: string, args: string[], { input = "", env = {} } = {}) {

@@ -24,6 +24,8 @@ export async function runManifestPod(image: string, entrypoint: string[]) {
   for (const { name, mountPath, readOnly } of container.volumeMounts) {
     const { hostPath } = pod.volumes.find((volume) => volume.name === name);
     if (hostPath) mkdirSync(mountPath, { recursive: true });
+    // The kubelet makes a DirectoryOrCreate that is missing.
+    if (hostPath) mkdirSync(join(node, hostPath.path), { recursive: true });
     // The one volume that is no hostPath is /tmp, which holds this test's files.
     mount("--rbind", hostPath ? join(node, hostPath.path) : mountPath, mountPath);
     if (readOnly) mount("-o", "remount,bind,ro", mountPath);

@@ -1,9 +1,11 @@
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { serve } from "../../cli/commands/serve.ts";
-import { CHART, MANIFEST, objectsIn, PRESETS, preset, render, runTool } from "../support/chart.ts";
+import { fixtureJson } from "../released/read.ts";
+import { CHART, MANIFEST, objectsIn, PRESETS, preset, render, runTool, valuesFile } from "../support/chart.ts";
 import { ROOT, scratch } from "../support/processes.ts";
 import { lacks, tool } from "../support/tools.ts";
 
@@ -25,7 +27,7 @@ describe.skipIf(lacks("helm"))("the Helm chart", () => {
     expect(await runTool(tool("helm"), ["lint", "--strict", CHART, ...preset(name)])).toContain("0 chart(s) failed");
   });
 
-  it("takes by default no capability, no writable mount, no log, and only the right to read pods", async () => {
+  it("takes by default no capability, no writable mount but its state, no log, and only the right to read pods", async () => {
     const { pod, container, ofKind } = await render();
     expect(container.securityContext).toMatchObject({ allowPrivilegeEscalation: false, readOnlyRootFilesystem: true });
     expect([container.securityContext.capabilities, container.securityContext.privileged]).toEqual([
@@ -33,10 +35,14 @@ describe.skipIf(lacks("helm"))("the Helm chart", () => {
       undefined,
     ]);
     expect(pod.volumes.flatMap((volume) => volume.hostPath?.path ?? [])).toEqual([
+      "/var/lib/accelens/accelens",
       "/var/log/containers",
       "/var/lib/kubelet/pod-resources",
     ]);
-    expect(container.volumeMounts.filter((mount) => !mount.readOnly).map((mount) => mount.name)).toEqual(["tmp"]);
+    expect(container.volumeMounts.filter((mount) => !mount.readOnly).map((mount) => mount.name)).toEqual([
+      "tmp",
+      "state",
+    ]);
     expect(ofKind("ClusterRole")[0].rules).toEqual([
       { apiGroups: [""], resources: ["pods"], verbs: ["list", "watch"] },
     ]);
@@ -75,6 +81,8 @@ describe.skipIf(lacks("helm"))("the Helm chart", () => {
     ["agent.compat={nvidia}", /compat/],
     ["image.repository=registry.example/accelens:1", /repository/],
     ["kubeletRoot=var/lib", /kubeletRoot/],
+    ["image.digest=latest", /digest/],
+    ["serviceAccount.create=false", /set serviceAccount.name/],
   ])("refuses %s", async (value, cause) => {
     const refusal = await render(set(value)).catch((error) => error);
     expect(refusal.stderr).toMatch(cause);
@@ -110,6 +118,154 @@ describe.skipIf(lacks("helm"))("the Helm chart", () => {
     expect(service.metadata.labels).toMatchObject(monitor.spec.selector.matchLabels);
     expect(daemonSet.spec.template.metadata.labels).toMatchObject(service.spec.selector);
     expect(monitor.spec.endpoints[0].port).toBe(service.spec.ports[0].name);
+  });
+
+  it("takes the values that every chart has", async () => {
+    const digest = `sha256:${"ab".repeat(32)}`;
+    const { all, pod, container, ofKind } = await render(
+      valuesFile({
+        image: { digest },
+        nameOverride: "gpu",
+        fullnameOverride: "watcher",
+        commonLabels: { team: "platform" },
+        serviceAccount: { create: false, name: "given" },
+        podSecurityContext: { runAsUser: 1000000, fsGroup: 2000 },
+        securityContext: { readOnlyRootFilesystem: false },
+        initContainers: [{ name: "own", image: "busybox" }],
+        extraVolumes: [{ name: "more", emptyDir: {} }],
+        extraVolumeMounts: [{ name: "more", mountPath: "/more" }],
+        hostNetwork: true,
+        monitor: { kind: "PodMonitor", scrapeTimeout: "5s", sampleLimit: 1000000 },
+      }),
+    );
+    expect(all.map(({ kind }) => kind)).not.toContain("ServiceAccount");
+    for (const { metadata } of all)
+      expect(metadata).toMatchObject({
+        name: "watcher",
+        labels: { "app.kubernetes.io/name": "gpu", team: "platform" },
+      });
+    expect(ofKind("ClusterRoleBinding")[0].subjects[0].name).toBe("given");
+    expect(pod).toMatchObject({ serviceAccountName: "given", hostNetwork: true, dnsPolicy: "ClusterFirstWithHostNet" });
+    expect(pod.securityContext.fsGroup).toBe(2000);
+    expect([pod.initContainers, pod.volumes, container.volumeMounts].map((list) => list.at(-1).name)).toEqual([
+      "own",
+      "more",
+      "more",
+    ]);
+    expect(container.image).toBe(`accelens@${digest}`);
+    expect(container.securityContext).toMatchObject({ runAsUser: 1000000, readOnlyRootFilesystem: false });
+    expect(ofKind("PodMonitor")[0].spec).toMatchObject({
+      sampleLimit: 1000000,
+      podMetricsEndpoints: [{ scrapeTimeout: "5s" }],
+    });
+  });
+
+  it("keeps the target's own pod label when honorLabels is off, since only a clash makes exported_pod", async () => {
+    const { ofKind } = await render(set("monitor.kind=PodMonitor", "monitor.honorLabels=false"));
+    const [{ honorLabels, relabelings }] = ofKind("PodMonitor")[0].spec.podMetricsEndpoints;
+    expect(honorLabels).toBe(false);
+    expect(relabelings.filter(({ action }) => action === "labeldrop")).toEqual([
+      { action: "labeldrop", regex: "endpoint" },
+    ]);
+  });
+
+  it("renders with the defaults of 0.1.0 alone, which is what --reuse-values leaves it", async () => {
+    const chart = join(scratch(), "chart");
+    cpSync(CHART, chart, { recursive: true });
+    const released = new Set(fixtureJson("names.json").shipped.chartValues);
+    const values = parse(text(join(CHART, "values.yaml")));
+    for (const [key, value] of Object.entries<any>(values)) {
+      if (!released.has(key)) delete values[key];
+      else if (["image", "agent", "privileges", "monitor", "prometheusRule"].includes(key))
+        for (const inner of Object.keys(value)) if (!released.has(`${key}.${inner}`)) delete value[inner];
+    }
+    writeFileSync(join(chart, "values.yaml"), JSON.stringify(values));
+    const options = set("monitor.kind=PodMonitor", "prometheusRule.enabled=true");
+    expect((await render(options, chart)).all).toEqual((await render(options)).all);
+  });
+
+  it("gives each mix of hardware only what its nodes have, in any order of presets", async () => {
+    const names = ["gpu-operator", "furiosa"];
+    const { ofKind } = await render(names.flatMap(preset));
+    expect((await render(names.toReversed().flatMap(preset))).ofKind("DaemonSet")).toEqual(ofKind("DaemonSet"));
+    const summary = ofKind("DaemonSet").map(({ metadata, spec }) => {
+      const { runtimeClassName, initContainers, volumes, containers } = spec.template.spec;
+      return [
+        metadata.name,
+        runtimeClassName,
+        containers[0].env.find(({ name }) => name === "NVIDIA_VISIBLE_DEVICES").value,
+        initContainers?.[0].name,
+        containers[0].securityContext.privileged,
+        volumes.some(({ name }) => name === "host-furiosa-library"),
+      ];
+    });
+    expect(summary.sort()).toEqual([
+      ["accelens-furiosa", undefined, "void", undefined, true, true],
+      ["accelens-furiosa-nvidia", "nvidia", "all", "wait-for-toolkit", true, true],
+      ["accelens-nvidia", "nvidia", "all", "wait-for-toolkit", undefined, false],
+    ]);
+  });
+
+  it("has the label that the GPU Operator waits for in the nodeSelector, and asks its NRI plugin by annotation", async () => {
+    const { pod, ofKind } = await render([...preset("gpu-operator-26.7"), ...set("gpuOperator.nri=true")]);
+    expect(pod.nodeSelector["nvidia.com/gpu.deploy.client"]).toBe("true");
+    expect([pod.runtimeClassName, pod.priorityClassName]).toEqual([undefined, "system-node-critical"]);
+    expect(ofKind("DaemonSet")[0].spec.template.metadata.annotations).toEqual({
+      "nvidia.cdi.k8s.io/container.agent": "management.nvidia.com/gpu=all",
+    });
+  });
+
+  it("adds the quota that a system priority needs, on GKE only", async () => {
+    const quotasOn = async (version: string) =>
+      (await render([...preset("gpu-operator"), "--kube-version", version])).ofKind("ResourceQuota").length;
+    expect([await quotasOn("v1.34.1-gke.100"), await quotasOn("v1.34.1")]).toEqual([1, 0]);
+  });
+
+  it("waits for the toolkit, but not for ever", async () => {
+    const { pod } = await render([...preset("gpu-operator"), ...set("gpuOperator.toolkitWaitSeconds=1")]);
+    const folder = scratch();
+    const wait = () =>
+      runTool("sh", ["-c", pod.initContainers[0].command[2].replace("/run/nvidia/validations", folder)]);
+    expect(await wait()).toContain("Starting without it");
+    writeFileSync(join(folder, "toolkit-ready"), "");
+    expect(await wait()).toBe("");
+  });
+
+  it.skipIf(process.getuid!() !== 0)("opens the node's state folder to an agent that is not root", async () => {
+    const { pod, container } = await render(set("privileges.podResources=false"));
+    const folder = scratch();
+    chmodSync(folder, 0o755);
+    writeFileSync(join(folder, "of-root"), "", { mode: 0o600 });
+    // The folder is named as the working directory, since those above it may be closed to other users.
+    const runAs = ({ runAsUser, runAsGroup }, script: string) => {
+      const identity = [`--reuid=${runAsUser}`, `--regid=${runAsGroup}`, "--clear-groups", "--bounding-set=-all"];
+      execFileSync("setpriv", [...identity, "sh", "-c", script], { cwd: folder, stdio: "pipe" });
+    };
+    const useState = () => runAs(container.securityContext, "cat of-root && touch of-agent");
+    expect(useState).toThrow(/Permission denied/);
+    const [{ command, securityContext }] = pod.initContainers;
+    for (const _rollout of [1, 2]) {
+      runAs(securityContext, command[2].replace("/var/lib/accelens", "."));
+      useState();
+    }
+  });
+
+  it("gives the alerts a runbook address and labels, and leaves out those that are disabled", async () => {
+    const prometheusRule = {
+      enabled: true,
+      runbookBase: "https://wiki.example.com/alerts",
+      alertLabels: { team: "platform" },
+      disabledAlerts: ["AccelensSourceFailed"],
+    };
+    const { groups } = (await render(valuesFile({ prometheusRule }))).ofKind("PrometheusRule")[0].spec;
+    const alert = (name: string) => groups.flatMap(({ rules }) => rules).find((rule) => rule.alert === name);
+    expect(alert("AccelensSourceFailed")).toBeUndefined();
+    expect(alert("AcceleratorDown")).toMatchObject({
+      labels: { severity: "critical", team: "platform" },
+      annotations: { runbook_url: "https://wiki.example.com/alerts#acceleratordown" },
+    });
+    const misspelt = valuesFile({ prometheusRule: { enabled: true, disabledAlerts: ["Nope"] } });
+    await expect(render(misspelt)).rejects.toThrow(/no alert named Nope/);
   });
 
   it("passes rules and dashboards through unchanged", async () => {

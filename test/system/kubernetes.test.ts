@@ -4,30 +4,54 @@ import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { holder, startKubelet } from "../simulators/kubelet/index.ts";
 import { simulateNvml, uuidOf } from "../simulators/nvml/index.ts";
-import { CHART, MANIFEST, PRESETS, preset, render } from "../support/chart.ts";
+import { CHART, MANIFEST, PRESETS, preset, render, valuesFile } from "../support/chart.ts";
 import { CLUSTER_TOOLS, startCluster } from "../support/cluster.ts";
 import { serve } from "../support/command.ts";
 import { containerId, podCgroup, procTree } from "../support/proc-tree.ts";
 import { eventually, scratch } from "../support/processes.ts";
 import { lacks } from "../support/tools.ts";
 
+const GPU = { "nvidia.com/gpu.present": "true" };
+const GPU_26 = { ...GPU, "nvidia.com/gpu.deploy.client": "true" };
+const ATOM = { "rebellions.ai/npu.present": "true" };
+const RNGD = { "feature.node.kubernetes.io/pci-1200_1ed2.present": "true" };
+const PASSTHROUGH = { ...GPU, "nvidia.com/gpu.workload.config": "vm-passthrough" };
+
 const NODES = {
   cpu: {},
-  operator: { "nvidia.com/gpu.present": "true" },
-  "operator-26": { "nvidia.com/gpu.present": "true", "nvidia.com/gpu.deploy.client": "true" },
-  upgrading: { "nvidia.com/gpu.present": "true", "nvidia.com/gpu.deploy.client": "paused-for-driver-upgrade" },
+  operator: GPU,
+  "operator-26": GPU_26,
+  upgrading: { ...GPU, "nvidia.com/gpu.deploy.device-plugin": "paused-for-driver-upgrade" },
+  "upgrading-26": { ...GPU, "nvidia.com/gpu.deploy.client": "paused-for-driver-upgrade" },
+  repartitioning: { ...GPU, "nvidia.com/gpu.deploy.dcgm-exporter": "paused-for-mig-change" },
+  "operands-off": { ...GPU_26, "nvidia.com/gpu.deploy.operands": "false" },
+  passthrough: PASSTHROUGH,
+  "passthrough-by-default": { ...GPU, "nvidia.com/gpu.deploy.sandbox-validator": "true" },
+  "passthrough-unheeded": { ...PASSTHROUGH, "nvidia.com/gpu.deploy.container-toolkit": "true" },
   gke: { "cloud.google.com/gke-accelerator": "nvidia-l4" },
-  atom: { "rebellions.ai/npu.present": "true" },
-  rngd: { "feature.node.kubernetes.io/pci-1200_1ed2.present": "true" },
+  atom: ATOM,
+  rngd: RNGD,
+  "gpu-atom": { ...GPU_26, ...ATOM },
+  "gpu-atom-rngd": { ...GPU, ...ATOM, ...RNGD },
+  "passthrough-atom": { ...PASSTHROUGH, ...ATOM },
 };
 const EVERY_NODE = Object.keys(NODES).sort();
 const NODES_BY_PRESET = {
-  furiosa: ["rngd"],
+  furiosa: ["gpu-atom-rngd", "rngd"],
   gke: ["gke"],
-  "gpu-operator": ["operator", "operator-26"],
+  "gpu-operator": ["gpu-atom", "gpu-atom-rngd", "operator", "operator-26", "passthrough-unheeded"],
+  "gpu-operator-26.7": ["gpu-atom", "operator-26"],
   openshift: EVERY_NODE,
-  rebellions: ["atom"],
+  rebellions: ["atom", "gpu-atom", "gpu-atom-rngd", "passthrough-atom"],
 };
+const COMBINATIONS = [
+  ["gpu-operator", "rebellions"],
+  ["furiosa", "gpu-operator-26.7"],
+  ["rebellions", "furiosa"],
+  ["gke", "rebellions"],
+  ["openshift", "gpu-operator"],
+  ["openshift", "gke", "furiosa", "gpu-operator", "rebellions"],
+];
 
 const object = (kind: string, metadata: object, rest = {}) => ({ apiVersion: "v1", kind, metadata, ...rest });
 
@@ -83,9 +107,25 @@ describe.skipIf(lacks(...CLUSTER_TOOLS))("on a real API server", () => {
     await eventually(async () => expect(await nodesOf(name)).toEqual(NODES_BY_PRESET[name]));
   });
 
+  it.each(COMBINATIONS.map((names, index) => ({ names, release: `mixed-${index}` })))(
+    "the presets $names give each of their nodes one agent",
+    async ({ names, release }) => {
+      await install(release, ...names.flatMap(preset));
+      const nodes = names.filter((name) => name !== "openshift").flatMap((name) => NODES_BY_PRESET[name]);
+      await eventually(async () => expect(await nodesOf(release)).toEqual([...new Set(nodes)].sort()));
+    },
+  );
+
+  it("the user's own affinity narrows a preset's nodes", async () => {
+    const nodeSelectorTerms = [{ matchExpressions: [{ key: "rebellions.ai/npu.present", operator: "DoesNotExist" }] }];
+    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+    await install("narrowed", ...preset("gpu-operator-26.7"), ...preset("furiosa"), ...valuesFile({ affinity }));
+    await eventually(async () => expect(await nodesOf("narrowed")).toEqual(["operator-26", "rngd"]));
+  });
+
   it.each(["PodMonitor", "ServiceMonitor"])("every option installs, with a %s", async (kind) => {
     const on = ["prometheusRule.enabled", "dashboards.enabled", "networkPolicy.enabled", "webConfig.clientCertificates"]
-      .concat(["inspectProcesses", "dcgmProfiling", "migMonitoring"].map((name) => `privileges.${name}`))
+      .concat(["inspectProcesses", "dcgmProfiling", "migMonitoring", "kernelLog"].map((name) => `privileges.${name}`))
       .map((name) => `${name}=true`);
     const release = kind.toLowerCase();
     await install(

@@ -12,3 +12,8 @@ privileges:
 # Set by Node Feature Discovery.
 nodeSelector:
   feature.node.kubernetes.io/pci-1200_1ed2.present: "true"
+hardware:
+  furiosa:
+    nodeSelector: [feature.node.kubernetes.io/pci-1200_1ed2.present]
+    hostMounts: [dev, tools, furiosa-library]
+    privileged: true

@@ -8,9 +8,12 @@ privileges:
 agent:
   env:
     LD_LIBRARY_PATH: /usr/local/nvidia/lib64
-affinity:
-  nodeAffinity:
-    requiredDuringSchedulingIgnoredDuringExecution:
-      nodeSelectorTerms:
-        - matchExpressions:
-            - { key: cloud.google.com/gke-accelerator, operator: Exists }
+hardware:
+  gke:
+    gpus: mounted
+    hostMounts: [nvidia]
+    env: [LD_LIBRARY_PATH]
+    privileged: true
+    except:
+      noAccelerator:
+        - { key: cloud.google.com/gke-accelerator, operator: DoesNotExist }

@@ -9,3 +9,8 @@ privileges:
     rbln: { hostPath: /run/rbln, mountPath: /run/rbln, type: DirectoryOrCreate }
 nodeSelector:
   rebellions.ai/npu.present: "true"
+hardware:
+  rebellions:
+    nodeSelector: [rebellions.ai/npu.present]
+    hostMounts: [dev, tools, rbln]
+    privileged: true

@@ -1,15 +1,43 @@
+{{/*
+`helm upgrade --reuse-values` keeps the defaults of the release that it upgrades, so every template must also work
+when a value that came after 0.1.0 is absent.
+*/}}
+
+{{- define "accelens.appName" -}}
+{{- .Values.nameOverride | default "accelens" -}}
+{{- end }}
+
 {{- define "accelens.name" -}}
-{{- if contains "accelens" .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-accelens{{ end -}}
+{{- $app := include "accelens.appName" . }}
+{{- $joined := ternary .Release.Name (printf "%s-%s" .Release.Name $app) (contains $app .Release.Name) }}
+{{- .Values.fullnameOverride | default $joined | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "accelens.serviceAccount" -}}
+{{- $account := .Values.serviceAccount | default dict }}
+{{- $account.name | default (ternary (include "accelens.name" .) "default" (dig "create" true $account)) -}}
+{{- end }}
+
+{{- define "accelens.image" -}}
+{{- $image := .Values.image }}
+{{- if and $image.digest (not $image.tag) }}
+  {{- printf "%s@%s" $image.repository $image.digest | quote }}
+{{- else }}
+  {{- list (printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion)) $image.digest | compact | join "@" | quote }}
+{{- end }}
 {{- end }}
 
 {{- define "accelens.selector" -}}
-app.kubernetes.io/name: accelens
+app.kubernetes.io/name: {{ include "accelens.appName" . | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "accelens.labels" -}}
 {{ include "accelens.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- with .Values.commonLabels }}
+{{ include "accelens.texts" . }}
+{{- end }}
 {{- end }}
 
 {{/* Name, namespace and labels. Further labels can follow. */}}
@@ -52,35 +80,6 @@ httpGet:
 timeoutSeconds: 5
 {{- end }}
 
-{{/* Takes .Values.privileges. */}}
-{{- define "accelens.securityContext" -}}
-{{- $added := list }}
-{{- if .inspectProcesses }}{{ $added = concat $added (list "SYS_PTRACE" "DAC_READ_SEARCH") }}{{ end }}
-{{- if or .dcgmProfiling .migMonitoring }}{{ $added = append $added "SYS_ADMIN" }}{{ end }}
-{{- /* Kubernetes gives added capabilities only to UID 0. */}}
-{{- $user := ternary 0 65532 (or .podResources .privileged $added | empty | not) -}}
-readOnlyRootFilesystem: true
-runAsNonRoot: {{ ne $user 0 }}
-runAsUser: {{ $user }}
-runAsGroup: {{ $user }}
-{{- if .privileged }}
-privileged: true
-{{- else }}
-allowPrivilegeEscalation: {{ has "SYS_ADMIN" $added }}
-seccompProfile:
-  type: RuntimeDefault
-capabilities:
-  drop: [ALL]
-  {{- with $added }}
-  add: [{{ join ", " . }}]
-  {{- end }}
-{{- end }}
-{{- if .seLinuxUnconfined }}
-seLinuxOptions:
-  type: spc_t
-{{- end }}
-{{- end }}
-
 {{/* Takes a list of the chart's context and the kind of role. */}}
 {{- define "accelens.binding" -}}
 roleRef:
@@ -89,6 +88,6 @@ roleRef:
   name: {{ include "accelens.name" (first .) }}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "accelens.name" (first .) }}
+    name: {{ include "accelens.serviceAccount" (first .) | quote }}
     namespace: {{ (first .).Release.Namespace | quote }}
 {{- end }}

@@ -1,4 +1,5 @@
 {{- $monitor := .Values.monitor }}
+{{- $honorLabels := dig "honorLabels" true $monitor }}
 {{- if $monitor.kind -}}
 apiVersion: monitoring.coreos.com/v1
 kind: {{ $monitor.kind }}
@@ -9,14 +10,22 @@ spec:
   selector:
     matchLabels:
       {{- include "accelens.selector" . | nindent 6 }}
+  {{- with $monitor.sampleLimit }}
+  sampleLimit: {{ int . }}
+  {{- end }}
   {{ ternary "podMetricsEndpoints" "endpoints" (eq $monitor.kind "PodMonitor") }}:
     - port: metrics
       scheme: {{ include "accelens.scheme" . }}
       interval: {{ $monitor.interval }}
-      # The agent's namespace, pod and container labels name workloads, so its own must not replace or join them.
-      honorLabels: true
+      {{- with $monitor.scrapeTimeout }}
+      scrapeTimeout: {{ . }}
+      {{- end }}
+      honorLabels: {{ $honorLabels }}
       relabelings:
+        {{- if $honorLabels }}
+        # The agent's namespace, pod and container labels name workloads, so its own must not replace or join them.
         - { action: labeldrop, regex: namespace|pod|container }
+        {{- end }}
         - { action: replace, targetLabel: job, replacement: accelens }
         - { action: replace, targetLabel: node, sourceLabels: [__meta_kubernetes_pod_node_name] }
         # The pod's address would start every series anew with each rollout.

@@ -1,9 +1,22 @@
+{{- $account := .Values.serviceAccount | default dict }}
+{{- $createRoles := dig "create" true (.Values.rbac | default dict) }}
+{{- if dig "create" true $account }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "accelens.metadata" . | nindent 2 }}
+  name: {{ include "accelens.serviceAccount" . | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "accelens.labels" . | nindent 4 }}
+  {{- with $account.annotations }}
+  annotations:
+    {{- include "accelens.texts" . | nindent 4 }}
+  {{- end }}
 automountServiceAccountToken: false
-{{- if .Values.privileges.podWatch }}
+{{- else if and $createRoles (not $account.name) (or .Values.privileges.podWatch .Values.privileges.openshiftScc) }}
+  {{- fail "serviceAccount.create is false, so set serviceAccount.name: the agent's rights would go to every pod of the namespace's default account" }}
+{{- end }}
+{{- if and $createRoles .Values.privileges.podWatch }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -24,7 +37,7 @@ metadata:
     {{- include "accelens.labels" . | nindent 4 }}
 {{ include "accelens.binding" (list . "ClusterRole") }}
 {{- end }}
-{{- if .Values.privileges.openshiftScc }}
+{{- if and $createRoles .Values.privileges.openshiftScc }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
