@@ -1,7 +1,48 @@
-# Alerts on `accel_finding` leave the thresholds to the agent: docs/findings.md has them.
+# An alert for a finding is `pod:accel_problem:present{kind="KIND"}`: the finding, with its owner's namespace and pod.
+# The thresholds are the agent's, and docs/findings.md has them. docs/alerts.md says how to set runbook_url's base.
 groups:
   - name: accelens.alerts
     rules:
+      # The one pod that holds a device, or that uses it where the kubelet names none. A shared device has no owner.
+      - record: device:accel_owner:info
+        expr: >-
+          group by (cluster, job, instance, uuid, namespace, pod) (
+            accel_allocation_info or on (cluster, job, instance, uuid) accel_workload_memory_used_bytes{pod!=""}
+          )
+          and on (cluster, job, instance, uuid)
+          count by (cluster, job, instance, uuid) (
+            group by (cluster, job, instance, uuid, namespace, pod) (
+              accel_allocation_info or on (cluster, job, instance, uuid) accel_workload_memory_used_bytes{pod!=""}
+            )
+          ) == 1
+      # The pod of an engine. An engine that stops answering has no series, so its last pod is carried over.
+      - record: endpoint:accel_owner:info
+        expr: >-
+          topk by (cluster, job, instance, endpoint) (
+            1, group by (cluster, job, instance, endpoint, namespace, pod) (accel_engine_info{pod!=""})
+          )
+          or on (cluster, job, instance, endpoint) (
+            endpoint:accel_owner:info and on (cluster, job, instance, endpoint) accel_endpoint_up == 0
+          )
+      # All that is wrong with a node, device or engine. A namespace or pod here would be the agent's own.
+      - record: subject:accel_problem:present
+        expr: >-
+          group without (namespace, pod, container) (
+            accel_finding
+            or label_replace(accel_device_up == 0, "gauge", "device_up", "", "")
+            or label_replace(accel_row_remap_failed == 1, "gauge", "row_remap_failed", "", "")
+            or label_replace(accel_endpoint_up == 0, "gauge", "endpoint_up", "", "")
+          )
+      # A problem keeps the owner that it began with. With new labels it would be a new alert, so a pod that crashes
+      # every minute would keep `for` from ever passing, and a drain would page again.
+      - record: pod:accel_problem:present
+        expr: >-
+          (pod:accel_problem:present and ignoring (namespace, pod) subject:accel_problem:present)
+          or ignoring (namespace, pod) subject:accel_problem:present
+            * on (cluster, job, instance, uuid) group_left (namespace, pod) device:accel_owner:info
+          or ignoring (namespace, pod) subject:accel_problem:present
+            * on (cluster, job, instance, endpoint) group_left (namespace, pod) endpoint:accel_owner:info
+          or ignoring (namespace, pod) subject:accel_problem:present
       - alert: AccelensAgentDown
         expr: up{job=~".*accelens.*", job!~".*engines.*"} == 0
         for: 5m
@@ -10,6 +51,7 @@ groups:
         annotations:
           summary: "The agent on {{ $labels.instance }} cannot be scraped, so its devices are unwatched."
           runbook: docs/alerts.md#accelensagentdown
+          runbook_url: docs/alerts.md#accelensagentdown
       - alert: AccelensSourceFailed
         expr: accel_source_state{state="failed"} == 1
         for: 10m
@@ -18,88 +60,109 @@ groups:
         annotations:
           summary: "The {{ $labels.source }} source on {{ $labels.instance }} has failed, so its readings are missing."
           runbook: docs/alerts.md#accelenssourcefailed
+          runbook_url: docs/alerts.md#accelenssourcefailed
       - alert: AcceleratorDown
-        expr: accel_device_up == 0
+        expr: pod:accel_problem:present{gauge="device_up"}
         for: 2m
         labels:
           severity: critical
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is lost, hung or faulted."
           runbook: docs/alerts.md#acceleratordown
+          runbook_url: docs/alerts.md#acceleratordown
       - alert: AcceleratorFatalXid
-        expr: accel_finding{kind="xid_fatal"}
+        expr: pod:accel_problem:present{kind="xid_fatal"}
         labels:
           severity: critical
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} reported an XID that calls for a reset or a reboot."
           runbook: docs/alerts.md#acceleratorfatalxid
+          runbook_url: docs/alerts.md#acceleratorfatalxid
       - alert: AcceleratorUncorrectedEcc
-        expr: accel_finding{kind="ecc_uncorrected"}
+        expr: pod:accel_problem:present{kind="ecc_uncorrected"}
         labels:
           severity: critical
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} has an uncorrected memory error."
           runbook: docs/alerts.md#acceleratoruncorrectedecc
+          runbook_url: docs/alerts.md#acceleratoruncorrectedecc
       - alert: AcceleratorRowRemapFailed
-        expr: accel_row_remap_failed == 1
+        expr: pod:accel_problem:present{gauge="row_remap_failed"}
         labels:
           severity: critical
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} could not replace a bad memory row."
           runbook: docs/alerts.md#acceleratorrowremapfailed
+          runbook_url: docs/alerts.md#acceleratorrowremapfailed
       - alert: AcceleratorThermalThrottle
-        expr: accel_finding{kind="thermal_throttle"}
+        expr: pod:accel_problem:present{kind="thermal_throttle"}
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is slowing itself down because it is too hot."
           runbook: docs/alerts.md#acceleratorthermalthrottle
+          runbook_url: docs/alerts.md#acceleratorthermalthrottle
       - alert: AcceleratorPcieDegraded
-        expr: accel_finding{kind="pcie_degraded"}
+        expr: pod:accel_problem:present{kind="pcie_degraded"}
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} works over a narrower or slower PCIe link than it has."
           runbook: docs/alerts.md#acceleratorpciedegraded
+          runbook_url: docs/alerts.md#acceleratorpciedegraded
       - alert: AcceleratorStraggler
-        expr: accel_finding{kind="straggler"}
+        expr: pod:accel_problem:present{kind="straggler"}
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} lags behind the other devices of its job."
           runbook: docs/alerts.md#acceleratorstraggler
+          runbook_url: docs/alerts.md#acceleratorstraggler
       - alert: AcceleratorAllocatedIdle
-        expr: accel_finding{kind="allocated_idle"}
+        # The tenants of a shared device each answer for their own part, so only those that were idle are named.
+        expr: >-
+          subject:accel_problem:present{kind="allocated_idle"}
+          * on (cluster, job, instance, uuid) group_right (kind, endpoint)
+          group without (container, partition) (
+            rate(accel_allocation_idle_seconds_total[5m]) > 0.98 * (rate(accel_allocation_seconds_total[5m]) > 0)
+          )
+          or on (cluster, job, instance, uuid) pod:accel_problem:present{kind="allocated_idle"}
         for: 60m
         labels:
           severity: info
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} has been held without use for an hour."
           runbook: docs/alerts.md#acceleratorallocatedidle
+          runbook_url: docs/alerts.md#acceleratorallocatedidle
       - alert: EngineEndpointDown
-        expr: accel_endpoint_up == 0 and on (job, instance, endpoint) last_over_time(accel_engine_info[1h])
+        expr: >-
+          pod:accel_problem:present{gauge="endpoint_up"}
+          and on (cluster, job, instance, endpoint) last_over_time(accel_engine_info[1h])
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: "The engine at {{ $labels.endpoint }} on {{ $labels.instance }} has stopped answering for its metrics."
           runbook: docs/alerts.md#engineendpointdown
+          runbook_url: docs/alerts.md#engineendpointdown
       - alert: EngineKvPressure
-        expr: accel_finding{kind="kv_pressure"}
+        expr: pod:accel_problem:present{kind="kv_pressure"}
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.endpoint }} on {{ $labels.instance }} has a full KV cache, and requests wait or are preempted."
           runbook: docs/alerts.md#enginekvpressure
+          runbook_url: docs/alerts.md#enginekvpressure
       - alert: EngineSloViolated
-        expr: accel_finding{kind="slo_violated"}
+        expr: pod:accel_problem:present{kind="slo_violated"}
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.endpoint }} on {{ $labels.instance }} misses its latency objective."
           runbook: docs/alerts.md#enginesloviolated
+          runbook_url: docs/alerts.md#enginesloviolated

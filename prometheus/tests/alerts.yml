@@ -14,6 +14,7 @@ tests:
             exp_annotations:
               summary: The agent on node-1 cannot be scraped, so its devices are unwatched.
               runbook: docs/alerts.md#accelensagentdown
+              runbook_url: docs/alerts.md#accelensagentdown
   - name: AccelensAgentDown stays quiet
     interval: 1m
     input_series:
@@ -35,6 +36,7 @@ tests:
             exp_annotations:
               summary: The nvml source on node-1 has failed, so its readings are missing.
               runbook: docs/alerts.md#accelenssourcefailed
+              runbook_url: docs/alerts.md#accelenssourcefailed
   - name: AccelensSourceFailed stays quiet
     interval: 1m
     input_series:
@@ -52,10 +54,11 @@ tests:
       - alertname: AcceleratorDown
         eval_time: 3m
         exp_alerts:
-          - exp_labels: { instance: "node-1", device: "gpu0", severity: "critical" }
+          - exp_labels: { gauge: "device_up", instance: "node-1", device: "gpu0", severity: "critical" }
             exp_annotations:
               summary: gpu0 on node-1 is lost, hung or faulted.
               runbook: docs/alerts.md#acceleratordown
+              runbook_url: docs/alerts.md#acceleratordown
   - name: AcceleratorDown stays quiet
     interval: 1m
     input_series:
@@ -76,6 +79,7 @@ tests:
             exp_annotations:
               summary: gpu0 on node-1 reported an XID that calls for a reset or a reboot.
               runbook: docs/alerts.md#acceleratorfatalxid
+              runbook_url: docs/alerts.md#acceleratorfatalxid
   - name: AcceleratorFatalXid stays quiet
     interval: 1m
     input_series:
@@ -96,6 +100,7 @@ tests:
             exp_annotations:
               summary: gpu0 on node-1 has an uncorrected memory error.
               runbook: docs/alerts.md#acceleratoruncorrectedecc
+              runbook_url: docs/alerts.md#acceleratoruncorrectedecc
   - name: AcceleratorUncorrectedEcc stays quiet
     interval: 1m
     input_series:
@@ -112,10 +117,11 @@ tests:
       - alertname: AcceleratorRowRemapFailed
         eval_time: 1m
         exp_alerts:
-          - exp_labels: { instance: "node-1", device: "gpu0", severity: "critical" }
+          - exp_labels: { gauge: "row_remap_failed", instance: "node-1", device: "gpu0", severity: "critical" }
             exp_annotations:
               summary: gpu0 on node-1 could not replace a bad memory row.
               runbook: docs/alerts.md#acceleratorrowremapfailed
+              runbook_url: docs/alerts.md#acceleratorrowremapfailed
   - name: AcceleratorRowRemapFailed stays quiet
     interval: 1m
     input_series:
@@ -136,6 +142,7 @@ tests:
             exp_annotations:
               summary: gpu0 on node-1 is slowing itself down because it is too hot.
               runbook: docs/alerts.md#acceleratorthermalthrottle
+              runbook_url: docs/alerts.md#acceleratorthermalthrottle
   - name: AcceleratorThermalThrottle stays quiet
     interval: 1m
     input_series:
@@ -157,6 +164,7 @@ tests:
             exp_annotations:
               summary: gpu0 on node-1 works over a narrower or slower PCIe link than it has.
               runbook: docs/alerts.md#acceleratorpciedegraded
+              runbook_url: docs/alerts.md#acceleratorpciedegraded
   - name: AcceleratorPcieDegraded stays quiet
     interval: 1m
     input_series:
@@ -178,6 +186,7 @@ tests:
             exp_annotations:
               summary: gpu0 on node-1 lags behind the other devices of its job.
               runbook: docs/alerts.md#acceleratorstraggler
+              runbook_url: docs/alerts.md#acceleratorstraggler
   - name: AcceleratorStraggler stays quiet
     interval: 1m
     input_series:
@@ -199,6 +208,7 @@ tests:
             exp_annotations:
               summary: gpu0 on node-1 has been held without use for an hour.
               runbook: docs/alerts.md#acceleratorallocatedidle
+              runbook_url: docs/alerts.md#acceleratorallocatedidle
   - name: AcceleratorAllocatedIdle stays quiet
     interval: 1m
     input_series:
@@ -217,10 +227,11 @@ tests:
       - alertname: EngineEndpointDown
         eval_time: 6m
         exp_alerts:
-          - exp_labels: { instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+          - exp_labels: { gauge: "endpoint_up", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
             exp_annotations:
               summary: The engine at 10.0.0.5:8000 on node-1 has stopped answering for its metrics.
               runbook: docs/alerts.md#engineendpointdown
+              runbook_url: docs/alerts.md#engineendpointdown
   - name: EngineEndpointDown stays quiet
     interval: 1m
     input_series:
@@ -241,6 +252,7 @@ tests:
             exp_annotations:
               summary: 10.0.0.5:8000 on node-1 has a full KV cache, and requests wait or are preempted.
               runbook: docs/alerts.md#enginekvpressure
+              runbook_url: docs/alerts.md#enginekvpressure
   - name: EngineKvPressure stays quiet
     interval: 1m
     input_series:
@@ -262,6 +274,7 @@ tests:
             exp_annotations:
               summary: 10.0.0.5:8000 on node-1 misses its latency objective.
               runbook: docs/alerts.md#enginesloviolated
+              runbook_url: docs/alerts.md#enginesloviolated
   - name: EngineSloViolated stays quiet
     interval: 1m
     input_series:

@@ -20,6 +20,7 @@ const BOARDS = Object.fromEntries(
 );
 const panelsOf = (board) => board.panels.filter((panel) => panel.type !== "row");
 const rulesOf = (file: string) => parse(read(`prometheus/rules/${file}`)).groups.flatMap((group) => group.rules);
+const ALERTS = rulesOf("alerts.yml").filter((rule) => rule.alert);
 
 /** What the Operator adds to a target of a ServiceMonitor. */
 const OPERATOR = {
@@ -194,7 +195,7 @@ describe.skipIf(lacks("prometheus"))("on a real Prometheus", () => {
 
   it("every rule has data", async () => {
     for (const { record } of rulesOf("recording.yml")) await hasData(record);
-    for (const { alert } of rulesOf("alerts.yml")) await hasData(`ALERTS{alertname="${alert}"}`);
+    for (const { alert } of ALERTS) await hasData(`ALERTS{alertname="${alert}"}`);
   });
 });
 
@@ -204,12 +205,15 @@ describe.skipIf(lacks("promtool", "prometheus-upstream/bin/prometheus", "docker-
   const output = (name: string, ...args: string[]) => execFileSync(tool(name), args, { encoding: "utf8" });
 
   it("passes its rule tests", () => {
-    expect(output("promtool", "test", "rules", ...files("tests")).match(/SUCCESS/g)).toHaveLength(2);
+    expect(output("promtool", "test", "rules", ...files("tests")).match(/SUCCESS/g)).toHaveLength(
+      files("tests").length,
+    );
   });
 
   it("has for each alert a runbook section, a case that fires and one that does not", () => {
     const cases = parse(read("prometheus/tests/alerts.yml")).tests.flatMap((test) => test.alert_rule_test);
-    for (const { alert } of rulesOf("alerts.yml")) {
+    for (const { alert, annotations } of ALERTS) {
+      expect(annotations.runbook_url).toBe(`docs/alerts.md#${alert.toLowerCase()}`);
       expect(read("docs/alerts.md")).toContain(`\n## ${alert}\n`);
       expect(cases.filter((one) => one.alertname === alert).map((one) => one.exp_alerts.length)).toEqual([1, 0]);
     }
