@@ -5,23 +5,32 @@ import { printable } from "../common/text/printable.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { parseCommandLine } from "./parse.ts";
 
+let failureStatus = 1;
+
 // A reader that has gone away, as in `accelens snapshot | head`, is no error, and a lost log must not end the agent.
 process.stdout.on("error", (error) => {
   if (codeOf(error) === "EPIPE") process.exit(0);
   console.error(`accelens: cannot write the output: ${error.message}`);
-  process.exit(1);
+  process.exit(failureStatus);
 });
 process.stderr.on("error", () => {});
+// Node would exit with 1, which some commands use for a verdict.
+process.on("uncaughtException", (error) => {
+  console.error(error);
+  process.exit(failureStatus);
+});
 
 const FLUSH_STDERR_MS = 200;
 
 async function main(): Promise<number> {
   try {
     const call = parseCommandLine(COMMANDS, process.argv.slice(2), process.env);
-    return call ? await call.command.run(call.setting, call.operands) : 0;
+    if (!call) return 0;
+    failureStatus = call.command.failureStatus ?? 1;
+    return await call.command.run(call.setting, call.operands);
   } catch (error) {
     process.stderr.write(`accelens: ${printable(messageOf(error))}\n`);
-    return error instanceof UsageError ? 2 : 1;
+    return error instanceof UsageError ? 2 : failureStatus;
   }
 }
 

@@ -1,7 +1,7 @@
 import { CommanderError, Option, Command as Parser } from "commander";
 import { type Setting, type Settings, UsageError, variableOf } from "../common/settings/setting.ts";
 import { VERSION } from "../common/version.ts";
-import type { Command } from "./commands/command.ts";
+import { type Command, parentOf, settingsOf, usageOf, wordOf } from "./commands/command.ts";
 
 export interface Call {
   command: Command;
@@ -18,21 +18,9 @@ const FIRST_STEPS: Command["examples"] = [
   ["top --demo", "try it without an accelerator"],
 ];
 
-/** `--flag VALUE`, as help and docs show it. */
-export function usageOf(setting: Setting<unknown>): string {
-  const value =
-    setting.placeholder && (setting.bare === undefined ? ` <${setting.placeholder}>` : ` [${setting.placeholder}]`);
-  return `${setting.short ? `-${setting.short}, ` : ""}--${setting.flag}${value ?? ""}`;
-}
-
-/** Of two settings for one flag, a command takes the first. */
-export function settingsOf(command: Command): Setting<unknown>[] {
-  return command.settings.filter((one, index, all) => all.findIndex(({ flag }) => flag === one.flag) === index);
-}
-
 function examplesText(examples: Command["examples"]): string {
   const lines = examples.map(([args, purpose]) => `  # ${purpose}\n  accelens ${args}`);
-  return `\nExamples:\n${lines.join("\n")}\n\nEvery flag has a variable: --log-level is ACCELENS_LOG_LEVEL.`;
+  return `\nExamples:\n${lines.join("\n")}\n\nFlags have variables: --log-level is ACCELENS_LOG_LEVEL.`;
 }
 
 function unnamedChoices({ type, help }: Setting<unknown>): string | undefined {
@@ -41,7 +29,12 @@ function unnamedChoices({ type, help }: Setting<unknown>): string | undefined {
 
 function addFlag(parser: Parser, command: Command, setting: Setting<unknown>, given: Given): void {
   const fallback = command.defaults?.[setting.flag] ?? setting.default;
-  const remarks = [unnamedChoices(setting), setting.repeatable && "repeatable", fallback && `default: ${fallback}`];
+  const remarks = [
+    unnamedChoices(setting),
+    setting.repeatable && "repeatable",
+    setting.flagOnly && "no variable",
+    fallback && `default: ${fallback}`,
+  ];
   const remark = remarks.filter(Boolean).join("; ");
   const option = new Option(usageOf(setting), remark ? `${setting.help} (${remark})` : setting.help);
   // `--no-dcgm` is a flag of its own here, not the negation of another.
@@ -65,7 +58,7 @@ function settingsReader(command: Command, given: Given, environment: NodeJS.Proc
     const texts = given.get(setting.flag);
     if (texts) return setting.resolve(texts, `--${setting.flag}`);
     const variable = variableOf(setting);
-    const text = environment[variable]?.trim();
+    const text = setting.flagOnly ? undefined : environment[variable]?.trim();
     if (text) return setting.resolve(splitVariable(setting, text), `${variable} (--${setting.flag})`);
     return setting.resolve([command.defaults?.[setting.flag] ?? []].flat(), `--${setting.flag}`);
   };
@@ -85,13 +78,20 @@ export function parseCommandLine(
     .configureOutput({ outputError: () => {} })
     .exitOverride();
 
+  const given: Given = new Map();
+  const parsers = new Map([["", program]]);
   for (const command of commands) {
-    const given: Given = new Map();
-    const parser = program.command(command.name).description(command.summary);
+    const parent = parsers.get(parentOf(command));
+    if (!parent) throw new Error(`the command "${command.name}" is listed before the one that it stands under`);
+    const parser = parent.command(wordOf(command)).description(command.summary);
+    parsers.set(command.name, parser);
     parser.addHelpText("after", examplesText(command.examples));
     for (const { name, help } of command.arguments ?? []) parser.argument(name, help);
     for (const setting of settingsOf(command)) addFlag(parser, command, setting, given);
     parser.action(() => {
+      // A parent's flags are accepted anywhere on the line, also when its child has no use for them.
+      const foreign = [...given.keys()].find((flag) => !command.settings.some((setting) => setting.flag === flag));
+      if (foreign) throw new UsageError(`${command.name} has no option '--${foreign}'`);
       call = { command, setting: settingsReader(command, given, environment), operands: parser.args };
       for (const setting of settingsOf(command)) call.setting(setting);
     });

@@ -13,7 +13,7 @@ export function completionOf(commands: () => readonly Command[]): Command {
     async run(_setting, [name]) {
       const shell = SHELLS.find((one) => one === name);
       if (!shell) throw new UsageError(`completion accepts one of ${SHELLS.join(", ")}`);
-      const scripts = await import("../completion.ts");
+      const scripts = await import("./completion-scripts.ts");
       process.stdout.write(scripts[shell](commands()));
       return 0;
     },

@@ -18,6 +18,8 @@ interface Described {
   flag: string;
   short?: string;
   help: string;
+  /** It has no variable, because one that was left set would repeat a decision that is meant for one run. */
+  flagOnly?: boolean;
 }
 
 interface Valued<T> extends Described {

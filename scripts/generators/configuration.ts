@@ -1,7 +1,6 @@
 import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
-import type { Command } from "../../cli/commands/command.ts";
+import { type Command, settingsOf, usageOf } from "../../cli/commands/command.ts";
 import { COMMANDS } from "../../cli/commands/index.ts";
-import { settingsOf, usageOf } from "../../cli/parse.ts";
 import type { Setting } from "../../common/settings/setting.ts";
 import { type Generator, markdownTable, withBlocks } from "../generated.ts";
 
@@ -9,7 +8,7 @@ function flagTable(settings: readonly Setting<unknown>[], defaults: Command["def
   const rows = settings.map((setting) => [
     `\`${usageOf(setting)}\``,
     defaults[setting.flag] ?? setting.default ?? "",
-    `${setting.help}${setting.repeatable ? " (repeatable)" : ""}`,
+    `${setting.help}${setting.repeatable ? " (repeatable)" : ""}${setting.flagOnly ? " (no variable)" : ""}`,
     setting.placeholder ? setting.type.accepts : "",
   ]);
   return markdownTable(["Flag", "Default", "Meaning", "Accepts"], rows);

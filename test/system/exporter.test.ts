@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
+import { fish, zsh } from "../../cli/commands/completion-scripts.ts";
 import { COMMANDS } from "../../cli/commands/index.ts";
-import { fish, zsh } from "../../cli/completion.ts";
 import { inBrowser } from "../support/browser.ts";
 import { serve } from "../support/command.ts";
 import { lacks, tool } from "../support/tools.ts";
