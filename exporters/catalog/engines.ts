@@ -1,7 +1,7 @@
 import type { Device } from "../../agent/model/device.ts";
-import type { Endpoint } from "../../agent/model/endpoint.ts";
+import type { Endpoint, PickerFigure } from "../../agent/model/endpoint.ts";
 import type { Engine } from "../../agent/model/workload.ts";
-import { counter, gauge, histogram } from "./define.ts";
+import { counter, type Entry, gauge, histogram } from "./define.ts";
 import { type Family, familiesOf, type Scope } from "./family.ts";
 import { DEVICE_LABELS, deviceLabels, OWNER_LABELS, ownerLabels, withDevices } from "./scopes.ts";
 
@@ -30,10 +30,50 @@ const placements: Scope<{ item: { engine: Engine }; device: Device }> = {
   values: ({ item, device }, snapshot) => [...engines.values(item.engine, snapshot), ...deviceLabels(device)],
 };
 
+/** The series of one of the endpoint picker's figures. */
+function picked(
+  figure: PickerFigure["figure"],
+  ...labels: ("pool" | "server" | "model")[]
+): Pick<Entry<Endpoint>, "labels" | "read"> {
+  return {
+    labels,
+    read({ picker = [] }, emit) {
+      for (const one of picker) {
+        if (one.figure !== figure) continue;
+        emit(
+          one.value,
+          labels.map((label) => one[label]),
+        );
+      }
+    },
+  };
+}
+
 export const ENGINE_FAMILIES: Family[] = [
   ...familiesOf(endpoints, [
     gauge("endpoint_up", "1 when the endpoint's last reading succeeded.", (e) => e.up),
     gauge("endpoint_malformed_lines", "Lines of the last reading that were skipped.", (e) => e.malformedLines),
+    gauge("picker_ready_servers", "Model servers that an endpoint picker can choose.", picked("readyServers", "pool")),
+    gauge("picker_average_requests_waiting", "Mean queue of the pool's servers.", picked("averageWaiting", "pool")),
+    gauge("picker_average_kv_usage_ratio", "Mean KV usage of the pool's servers.", picked("averageKvUsage", "pool")),
+    gauge(
+      "picker_saturation_ratio",
+      "How full the picker finds the pool. 1 also stands for an empty pool or stale figures.",
+      picked("saturation", "pool"),
+    ),
+    gauge("picker_requests_held", "Requests that flow control holds back.", picked("heldRequests", "pool")),
+    gauge(
+      "picker_server_requests_waiting",
+      "One server's queue, as the picker sees it.",
+      picked("serverWaiting", "pool", "server"),
+    ),
+    counter("picker_picks_total", "Requests that the picker sent to this server.", picked("picks", "server")),
+    counter("picker_requests_total", "Requests that reached the picker.", picked("requests", "model")),
+    counter(
+      "picker_request_errors_total",
+      "Requests that failed, as the picker counts them.",
+      picked("errors", "model"),
+    ),
   ]),
   ...familiesOf(placements, [gauge("engine_device_info", "The engine runs on this device.", () => 1)]),
   ...familiesOf(engines, [
@@ -56,6 +96,17 @@ export const ENGINE_FAMILIES: Family[] = [
       by: "direction",
       of: ({ counters }) => ({ offload: counters.offloadRequests, onboard: counters.onboardRequests }),
     }),
+    counter("kv_peer_transfers_total", "KV transfers between prefill and decode.", (e) => e.counters.peerTransfers),
+    counter("kv_peer_transfer_bytes_total", "Bytes of those transfers.", (e) => e.counters.peerTransferBytes),
+    counter("kv_peer_transfer_seconds_total", "Time that those transfers took.", (e) => e.counters.peerTransferSeconds),
+    counter("kv_peer_failures_total", "Failed KV transfers and notifications, and requests whose blocks expired.", {
+      by: "kind",
+      of: ({ counters }) => ({
+        transfer: counters.peerTransferFailures,
+        notification: counters.peerNotificationFailures,
+        expired: counters.peerExpiredRequests,
+      }),
+    }),
     counter("kv_matched_tokens_total", "Tokens found in an offload tier.", (e) => e.counters.matchedTokens),
     counter(
       "kv_prefix_query_tokens_total",
@@ -65,7 +116,9 @@ export const ENGINE_FAMILIES: Family[] = [
     counter("kv_prefix_hit_tokens_total", "Tokens found in the prefix cache.", (e) => e.counters.prefixHitTokens),
     counter("engine_preemptions_total", "Requests set aside for lack of KV blocks.", (e) => e.counters.preemptions),
     gauge("engine_requests_running", "Requests being served.", (e) => e.requestsRunning),
-    gauge("engine_requests_waiting", "Requests in the queue.", (e) => e.requestsWaiting),
+    gauge("engine_requests_waiting", "Requests in any of its queues.", (e) => e.requestsWaiting),
+    gauge("engine_slots", "The most requests that it runs at once.", (e) => e.slots),
+    gauge("engine_asleep", "1 while it has put its model aside.", (e) => e.asleep),
     counter("engine_requests_total", "Requests, as the engine counts them.", (e) => e.counters.requests),
     counter("engine_prompt_tokens_total", "Prompt tokens, as the engine counts them.", (e) => e.counters.promptTokens),
     counter(

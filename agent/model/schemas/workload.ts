@@ -47,6 +47,10 @@ export const engineRatesSchema = object({
   preemptionsPerSecond: optional(number),
   offloadBlocksPerSecond: optional(number),
   onboardBlocksPerSecond: optional(number),
+  peerTransfersPerSecond: optional(number),
+  peerTransferBytesPerSecond: optional(number),
+  /** Failed transfers, failed notifications and expired requests together. */
+  peerFailuresPerSecond: optional(number),
   prefixHitRatio: optional(number),
   /** Per generated token. */
   joulesPerToken: optional(number),
@@ -67,6 +71,11 @@ export const engineSchema = object({
   workload: optional(text),
   /** The UUIDs of its devices. */
   devices: list(text),
+  /**
+   * Why an empty `devices` does not mean that it uses none: its process is not seen on this node (`engine-process`), or
+   * a device's processes are not listed or cannot be matched with this node's (`device-processes`).
+   */
+  devicesUnseen: optional(word<"engine-process" | "device-processes">()),
   memoryBytes: optional(number),
   powerWatts: optional(number),
   activeSeconds: optional(number),

@@ -1,16 +1,26 @@
 import { type RoleSign, surest } from "../../../model/engine.ts";
 import type { SeriesHandler } from "../exposition/reader.ts";
 import { parseLabels, parseNumber, textOf } from "../exposition/values.ts";
+import { boundedName } from "./names.ts";
 import { type Rule, USES, type Use } from "./rules.ts";
 import type { EngineTable } from "./tables/table.ts";
 import { type Place, type Series, Tally } from "./tally.ts";
 
 export const MAX_ENGINES = 128;
 export const MAX_MAPPED_SERIES = 10_000;
-const MAX_LABEL_LENGTH = 256;
+
+const SERVER_LABELS = ["server", "backend", "upstream", "worker", "worker_addr", "worker_url", "instance", "url"];
+const ADDRESS = /^\w+:\/\/|^(?:[\w-]+\.[\w.-]+|localhost|\[[\w:]+\]):\d+$/;
+
+/** A router reports its backends' requests under the engine's own names, with each backend's address in a label. */
+function describesAnotherServer(labels: Map<string, string>): boolean {
+  return SERVER_LABELS.some((name) => ADDRESS.test(labels.get(name) ?? ""));
+}
 
 /** The series of one engine, model and rank. */
 export interface Group {
+  /** The same in the next reading. */
+  key: string;
   table: EngineTable;
   model?: string;
   rank?: string;
@@ -21,7 +31,7 @@ export interface Group {
 /** What a label set means to one table. */
 interface Labelled {
   labels: Map<string, string>;
-  /** Absent past `MAX_ENGINES`. */
+  /** Absent past `MAX_ENGINES`, and for series that are not this engine's own. */
   group?: Group;
   gauge: Place;
   other: Place;
@@ -37,6 +47,13 @@ function placeOf(labels: Map<string, string>, table: EngineTable, isGauge: boole
     if (value) place[repeats ? "replica" : "part"] += `${name}="${value}"`;
   }
   return place;
+}
+
+/** A series that lacks the label is taken, because older versions did not split the figure by it. */
+function isSelected({ where }: Rule, labels: Map<string, string>): boolean {
+  if (!where) return true;
+  const [label, wanted] = where;
+  return !labels.has(label) || labels.get(label) === wanted;
 }
 
 /** Splits off a bucket's bound. A quote inside a value is always escaped, so the pattern cannot match there. */
@@ -72,7 +89,7 @@ export class Collector {
     const labelled = this.#interpret(rule.table, labelText);
     if (!labelled) return false;
     const { labels, group } = labelled;
-    if (!group || (rule.where && (labels.get(rule.where[0]) ?? rule.where[1]) !== rule.where[1])) return true;
+    if (!group || !isSelected(rule, labels)) return true;
     const value = parseNumber(rule.label ? labels.get(rule.label) : valueText);
     if (value === undefined) return true;
 
@@ -98,7 +115,8 @@ export class Collector {
     if (labelled) return labelled;
     const labels = parseLabels(text);
     if (!labels) return undefined;
-    const [gauge, other] = [placeOf(labels, table, true), placeOf(labels, table, false)];
+    const gauge = placeOf(labels, table, true);
+    const other = placeOf(labels, table, false);
     labelled = { labels, group: this.#groupOf(table, labels), gauge, other, series: new Map() };
     known.set(text, labelled);
     this.#entries++;
@@ -106,20 +124,21 @@ export class Collector {
   }
 
   #groupOf(table: EngineTable, labels: Map<string, string>): Group | undefined {
+    if (table.signature?.labels.some((name) => !labels.has(name)) || describesAnotherServer(labels)) return undefined;
     const text = (name = ""): string | undefined => {
       const raw = labels.get(name);
-      return raw && raw !== "None" ? textOf(raw.slice(0, MAX_LABEL_LENGTH)) : undefined;
+      return raw && raw !== "None" ? boundedName(textOf(raw)) : undefined;
     };
     const model = table.modelLabels?.map((name) => text(name)).find(Boolean);
-    const rank = text(table.rankLabel);
-    const key = JSON.stringify([table.engine, model, rank]);
+    const rank = table.rankLabels?.flatMap((name) => text(name) ?? []).join("/") || undefined;
+    const key = JSON.stringify([table.title, model, rank]);
     let group = this.groups.get(key);
     if (!group) {
       if (this.groups.size === MAX_ENGINES) {
         this.overflow ??= "engines";
         return undefined;
       }
-      group = { table, model, rank, tallies: new Map() };
+      group = { key, table, model, rank, tallies: new Map() };
       this.groups.set(key, group);
     }
     const role = text(table.role?.label);

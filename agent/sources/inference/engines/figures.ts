@@ -1,12 +1,15 @@
-import {
-  type EngineCounters,
-  type EngineReading,
-  type Histogram,
-  type RoleSign,
-  STAGES,
-} from "../../../model/engine.ts";
+import type { RoleSign } from "../../../model/engine.ts";
+import { type Amount, largestOf, sumOf } from "./amounts.ts";
 import type { Group } from "./collect.ts";
-import type { EngineTable, Gauge } from "./tables/table.ts";
+import { otherQueuesOf, type Rule } from "./rules.ts";
+import type { SteadySums } from "./steady-sums.ts";
+import type { EngineTable } from "./tables/table.ts";
+
+/** A figure's value, and the rule that found it. */
+export interface Found {
+  amount: Amount;
+  rule: Rule;
+}
 
 /** What one engine, model and rank reported, under our names. */
 export interface Figures {
@@ -14,90 +17,37 @@ export interface Figures {
   model?: string;
   rank?: string;
   role?: RoleSign;
-  values: Map<string, number | Histogram>;
+  values: Map<string, Found>;
 }
 
-export function figuresOf({ tallies, ...identity }: Group): Figures {
-  const values: Figures["values"] = new Map();
+export function numberOf({ values }: Figures, figure: string): number | undefined {
+  const amount = values.get(figure)?.amount;
+  return typeof amount === "number" ? amount : undefined;
+}
+
+function addOtherQueues(figures: Figures): void {
+  const { table, values } = figures;
+  for (const queue of Object.keys(otherQueuesOf(table))) {
+    const found = values.get(queue);
+    if (!found) continue;
+    const amount = (numberOf(figures, "requestsWaiting") ?? 0) + (numberOf(figures, queue) ?? 0);
+    values.set("requestsWaiting", { amount, rule: found.rule });
+    values.delete(queue);
+  }
+}
+
+export function figuresOf({ key, table, model, rank, role, tallies }: Group, sums: SteadySums): Figures {
+  const figures: Figures = { table, model, rank, role, values: new Map() };
   for (const tally of [...tallies.values()].sort((a, b) => a.rule.preference - b.rule.preference)) {
-    const { kind, figure } = tally.rule;
-    if (values.has(figure)) continue;
-    const value = kind === "histogram" ? tally.histogram() : tally.value();
-    if (value !== undefined) values.set(figure, value);
+    const { rule } = tally;
+    if (figures.values.has(rule.figure)) continue;
+    const terms = tally.terms();
+    let amount: Amount | undefined;
+    if (rule.kind !== "gauge") amount = sums.sum(`${key} ${rule.preference}`, terms);
+    else amount = rule.adds ? sumOf(terms.values()) : largestOf(terms.values());
+    if (typeof amount === "number") amount *= rule.scale ?? 1;
+    if (amount !== undefined) figures.values.set(rule.figure, { amount, rule });
   }
-  return { ...identity, values };
-}
-
-/** Rounding can put a full cache a little over 1. Anything beyond that is in some other unit. */
-function ratio(value: number | undefined): number | undefined {
-  return value !== undefined && value <= 1.01 ? Math.min(value, 1) : undefined;
-}
-
-function times(a: number | undefined, b: number | undefined): number | undefined {
-  return a === undefined || b === undefined ? undefined : Math.round(a * b);
-}
-
-function over(a: number | undefined, b: number | undefined, round = (value: number) => value): number | undefined {
-  return a === undefined || b === undefined ? undefined : round(a / b);
-}
-
-/** Engines report the cache in blocks, in tokens or as a ratio. Each is filled from the others where it can be. */
-function cacheOf(gauge: (name: Gauge) => number | undefined): Partial<EngineReading> {
-  // A size of 0 means that the cache is not set up yet.
-  const size = (name: Gauge): number | undefined => ((gauge(name) ?? 0) >= 1 ? gauge(name) : undefined);
-  const [kvBlockSizeTokens, tokens, usedTokens] = [
-    size("kvBlockSizeTokens"),
-    size("kvCapacityTokens"),
-    gauge("kvUsedTokens"),
-  ];
-  const tokensPerBlock = gauge("stateBlockSize") === undefined ? kvBlockSizeTokens : undefined;
-  const kvCapacityBlocks = size("kvCapacityBlocks") ?? (over(tokens, tokensPerBlock, Math.floor) || undefined);
-  const usedBlocks = gauge("kvUsedBlocks") ?? over(usedTokens, tokensPerBlock, Math.ceil);
-  const kvUsage = ratio(gauge("kvUsage") ?? over(usedTokens, tokens) ?? over(usedBlocks, kvCapacityBlocks));
-  return {
-    kvUsage,
-    kvUsedBlocks: usedBlocks ?? times(kvUsage, kvCapacityBlocks),
-    kvCapacityBlocks,
-    kvBlockSizeTokens,
-    kvCapacityTokens: tokens ?? times(kvCapacityBlocks, tokensPerBlock),
-  };
-}
-
-export function readingOf({ table, model, rank, role, values }: Figures): EngineReading {
-  const number = (name: string): number | undefined => {
-    const value = values.get(name);
-    return typeof value === "number" ? value : undefined;
-  };
-  const counters: EngineCounters = {
-    requests: number("requests"),
-    promptTokens: number("promptTokens"),
-    generatedTokens: number("generatedTokens"),
-    preemptions: number("preemptions"),
-    prefixQueryTokens: number("prefixQueryTokens"),
-    prefixHitTokens: number("prefixHitTokens"),
-    matchedTokens: number("matchedTokens"),
-    offloadRequests: number("offloadRequests"),
-    onboardRequests: number("onboardRequests"),
-  };
-  const kvTransfers = (table.transfers ?? []).flatMap(({ from, to, name }) => {
-    const blocks = number(name);
-    return blocks === undefined ? [] : [{ from, to, blocks }];
-  });
-  const latency: EngineReading["latency"] = {};
-  for (const stage of STAGES) {
-    const value = values.get(stage);
-    if (typeof value === "object") latency[stage] = value;
-  }
-  return {
-    engine: table.engine,
-    model,
-    rank,
-    role: role ?? (number("connectorUse") ? "unclear" : undefined),
-    ...cacheOf(number),
-    requestsRunning: number("requestsRunning"),
-    requestsWaiting: number("requestsWaiting"),
-    counters,
-    kvTransfers: kvTransfers.length > 0 ? kvTransfers : undefined,
-    latency: Object.keys(latency).length > 0 ? latency : undefined,
-  };
+  addOtherQueues(figures);
+  return figures;
 }

@@ -1,28 +1,44 @@
 import type { EngineReading } from "../../../model/engine.ts";
 import { type LineCounts, readExposition } from "../exposition/reader.ts";
 import { Collector, MAX_ENGINES, MAX_MAPPED_SERIES } from "./collect.ts";
-import { figuresOf, readingOf } from "./figures.ts";
+import { figuresOf } from "./figures.ts";
 import { merge } from "./merge.ts";
+import { engineReadingOf } from "./reading.ts";
+import type { Rule } from "./rules.ts";
+import { SteadySums } from "./steady-sums.ts";
+
+const MAX_HELP_BYTES = 512;
 
 export interface EngineScan extends LineCounts {
   engines: EngineReading[];
   /** What a limit left out. */
   leftOut?: string;
+  /** What would make an engine that reports no queue report one. */
+  enableGauges?: string;
 }
 
-/** The engines in a metrics body, under one schema. */
-export async function readEngines(body: Buffer): Promise<EngineScan> {
+/** Few series need their help text, so it is searched for here and not collected with every line. */
+function helpIn(body: Buffer, { prefix, name }: Rule): string | undefined {
+  const start = body.indexOf(`# HELP ${prefix}${name}`);
+  return start < 0 ? undefined : body.toString("latin1", start, start + MAX_HELP_BYTES).split("\n", 1)[0];
+}
+
+/** The engines in a metrics body, under one schema. `sums` carries an endpoint's counters from one reading to the next. */
+export async function readEngines(body: Buffer, sums = new SteadySums()): Promise<EngineScan> {
   const collector = new Collector();
   const counts = await readExposition(body, collector);
-  if (collector.overflow === "series") {
+  if (collector.overflow === "series" && collector.groups.size > 0) {
     // Sums over only the first series would be wrong.
-    return {
-      ...counts,
-      engines: [],
-      leftOut: `its engine figures are spread over more than ${MAX_MAPPED_SERIES} series`,
-    };
+    const leftOut = `its engine figures are spread over more than ${MAX_MAPPED_SERIES} series`;
+    return { ...counts, engines: [], leftOut };
   }
-  const engines = merge([...collector.groups.values()].map(figuresOf)).map(readingOf);
-  const leftOut = collector.overflow && `only its first ${MAX_ENGINES} models and ranks are read`;
-  return { ...counts, engines, leftOut };
+  sums.begin();
+  const merged = merge([...collector.groups.values()].map((group) => figuresOf(group, sums)));
+  const hasQueue = merged.some(({ values }) => values.has("requestsRunning"));
+  return {
+    ...counts,
+    engines: merged.map((figures) => engineReadingOf(figures, (rule) => helpIn(body, rule))),
+    leftOut: collector.overflow === "engines" ? `only its first ${MAX_ENGINES} models and ranks are read` : undefined,
+    enableGauges: hasQueue ? undefined : merged[0]?.table.enableGauges,
+  };
 }

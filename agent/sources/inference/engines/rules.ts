@@ -1,12 +1,15 @@
 import { ENGINE_TABLES } from "./tables/index.ts";
-import type { EngineTable, Names, Selector } from "./tables/table.ts";
+import { ADDED_GAUGES, type EngineTable, type Names, type Selector } from "./tables/table.ts";
 
-/** One name in one table, as one source of one figure. */
+/** One name in one table, under one of that table's prefixes, as one source of one figure. */
 export interface Rule extends Selector {
   table: EngineTable;
+  prefix: string;
   kind: "gauge" | "counter" | "histogram";
-  /** A key of the table's `gauges`, `counters` or `latency`, or the name of a transfer. */
+  /** A key of the table's `gauges`, `counters` or `latency`, the name of a transfer, or one of its other queues. */
   figure: string;
+  /** Whether the figure is the sum of its parts, and not the largest of them. */
+  adds: boolean;
   /** Of the rules for a figure, the one with the lowest number that has series counts. */
   preference: number;
 }
@@ -19,23 +22,31 @@ export interface Use {
   part?: HistogramPart;
 }
 
+/** The figures that hold a table's `otherQueues`. */
+export function otherQueuesOf({ otherQueues = [] }: EngineTable): Record<string, Names> {
+  return Object.fromEntries(otherQueues.map((names, index) => [`queue ${index}`, names]));
+}
+
 function rulesOf(table: EngineTable): Rule[] {
   const transfers = Object.fromEntries((table.transfers ?? []).map(({ name }) => [name, [name]]));
-  const rules = (kind: Rule["kind"], figures: Record<string, Names> = {}): Rule[] =>
-    Object.entries(figures).flatMap(([figure, names]) =>
-      names.map((name, preference) => ({
-        ...(typeof name === "string" ? { name } : name),
-        table,
-        kind,
-        figure,
-        preference,
-      })),
-    );
-  return [
-    ...rules("gauge", table.gauges),
-    ...rules("counter", { ...table.counters, ...transfers }),
-    ...rules("histogram", table.latency),
-  ];
+  const queues = otherQueuesOf(table);
+  const rules: Rule[] = [];
+  const add = (kind: Rule["kind"], figures: Record<string, Names> = {}): void => {
+    for (const [figure, names] of Object.entries(figures)) {
+      const adds = kind !== "gauge" || figure in queues || ADDED_GAUGES.some((gauge) => gauge === figure);
+      for (const name of names) {
+        const selector = typeof name === "string" ? { name } : name;
+        // Each prefix has a rule of its own, so that a server which writes both spellings is not counted twice.
+        for (const prefix of table.prefixes) {
+          rules.push({ ...selector, table, prefix, kind, figure, adds, preference: rules.length });
+        }
+      }
+    }
+  };
+  add("gauge", { ...table.gauges, ...queues });
+  add("counter", { ...table.counters, ...transfers });
+  add("histogram", table.latency);
+  return rules;
 }
 
 const SUFFIXES: Record<Rule["kind"], Record<string, HistogramPart | undefined>> = {
@@ -47,11 +58,9 @@ const SUFFIXES: Record<Rule["kind"], Record<string, HistogramPart | undefined>> 
 function indexRules(): Map<string, Use[]> {
   const uses = new Map<string, Use[]>();
   for (const rule of ENGINE_TABLES.flatMap(rulesOf)) {
-    for (const prefix of rule.table.prefixes) {
-      for (const [suffix, part] of Object.entries(SUFFIXES[rule.kind])) {
-        const name = prefix + rule.name + suffix;
-        uses.set(name, [...(uses.get(name) ?? []), { rule, part }]);
-      }
+    for (const [suffix, part] of Object.entries(SUFFIXES[rule.kind])) {
+      const name = rule.prefix + rule.name + suffix;
+      uses.set(name, [...(uses.get(name) ?? []), { rule, part }]);
     }
   }
   return uses;

@@ -1,6 +1,7 @@
 import type { Histogram } from "../../../model/engine.ts";
+import { detach } from "../exposition/values.ts";
+import { isCount, type Term } from "./amounts.ts";
 import type { HistogramPart, Rule } from "./rules.ts";
-import { QUEUES } from "./tables/table.ts";
 
 export const MAX_BUCKETS = 128;
 
@@ -26,24 +27,10 @@ export class Series {
     const bounds = [...buckets.keys()].filter(Number.isFinite).sort((a, b) => a - b);
     const counts = bounds.map((bound) => buckets.get(bound) ?? Number.NaN);
     const count = buckets.get(Infinity) ?? this.value;
-    if (!isAmount(count) || buckets.size > MAX_BUCKETS) return undefined;
+    if (!isCount(count) || buckets.size > MAX_BUCKETS) return undefined;
     const cumulative = [...counts, count].every((value, index) => value >= (counts[index - 1] ?? 0));
-    return cumulative ? { bounds, counts, count, sum: isAmount(this.#sum) ? this.#sum : undefined } : undefined;
+    return cumulative ? { bounds, counts, count, sum: isCount(this.#sum) ? this.#sum : undefined } : undefined;
   }
-}
-
-function isAmount(value: number | undefined): value is number {
-  return value !== undefined && value >= 0 && value <= Number.MAX_SAFE_INTEGER;
-}
-
-function addHistograms(a: Histogram | undefined, b: Histogram | undefined): Histogram | undefined {
-  if (!a || !b || a.bounds.join() !== b.bounds.join()) return undefined;
-  return {
-    bounds: a.bounds,
-    counts: a.counts.map((count, index) => count + (b.counts[index] ?? 0)),
-    count: a.count + b.count,
-    sum: a.sum === undefined || b.sum === undefined ? undefined : a.sum + b.sum,
-  };
 }
 
 /** Where a series stands among those of its figure. */
@@ -59,38 +46,31 @@ export interface Place {
 /** The series that one rule found for one model and rank. */
 export class Tally {
   readonly rule: Rule;
-  readonly #parts = new Map<string, { detail: boolean; replicas: Map<string, Series> }>();
+  readonly #found = new Map<string, { place: Place; series: Series }>();
 
   constructor(rule: Rule) {
     this.rule = rule;
   }
 
-  seriesAt({ part, replica, detail }: Place): Series {
-    const found = this.#parts.get(part) ?? { detail, replicas: new Map<string, Series>() };
-    const series = found.replicas.get(replica) ?? new Series();
-    this.#parts.set(part, found);
-    found.replicas.set(replica, series);
-    return series;
+  seriesAt(place: Place): Series {
+    const key = `${place.part} ${place.replica}`;
+    const found = this.#found.get(key) ?? { place, series: new Series() };
+    this.#found.set(key, found);
+    return found.series;
   }
 
-  /** A sum that lacks a part is absent. */
-  value(): number | undefined {
-    const parts = [...this.#parts.values()];
-    const totals = parts.filter(({ detail }) => !detail);
-    const largest = (a: number, b: number | undefined): number => (isAmount(b) && !(a >= b) ? b : a);
-    const values = (totals.length > 0 ? totals : parts).map(({ replicas }) =>
-      [...replicas.values()].map(({ value }) => value).reduce<number>(largest, Number.NaN),
-    );
-    const adds = this.rule.kind === "counter" || QUEUES.some((queue) => queue === this.rule.figure);
-    const value = adds ? values.reduce((a, b) => a + b, 0) : values.reduce(largest, Number.NaN);
-    return isAmount(value) ? value : undefined;
-  }
-
-  histogram(): Histogram | undefined {
-    const fullest = (a: Histogram | undefined, b: Histogram | undefined): Histogram | undefined =>
-      a && (!b || a.count >= b.count) ? a : b;
-    return [...this.#parts.values()]
-      .map(({ replicas }) => [...replicas.values()].map((series) => series.histogram()).reduce(fullest))
-      .reduce(addHistograms);
+  /** By their labels. Where the engine reports a total beside its details, only the total. */
+  terms(): Map<string, Term> {
+    const hasTotal = [...this.#found.values()].some(({ place }) => !place.detail);
+    const terms = new Map<string, Term>();
+    for (const [key, { place, series }] of this.#found) {
+      if (hasTotal && place.detail) continue;
+      const value = isCount(series.value) ? series.value : undefined;
+      const amount = this.rule.kind === "histogram" ? series.histogram() : value;
+      // A key outlives the reading, and must not keep the body's text alive.
+      const isKept = this.rule.kind !== "gauge";
+      terms.set(isKept ? detach(key) : key, { part: isKept ? detach(place.part) : place.part, amount });
+    }
+    return terms;
   }
 }

@@ -19,7 +19,7 @@ export const dynamo: EngineTable = {
   ],
   prefixes: ["dynamo_component_"],
   modelLabels: ["model", "model_name"],
-  rankLabel: "dp_rank",
+  rankLabels: ["dp_rank"],
   role: { label: "dynamo_component", values: { prefill: "prefill", decode: "decode" } },
   gauges: {
     kvUsage: ["gpu_cache_usage_percent", "kvstats_gpu_cache_usage_percent"],

@@ -1,4 +1,4 @@
-import type { EngineTable } from "./table.ts";
+import { atEnd, type EngineTable } from "./table.ts";
 
 export const llamacpp: EngineTable = {
   engine: "llamacpp",
@@ -14,6 +14,12 @@ export const llamacpp: EngineTable = {
       },
     },
   ],
+  slotsSetting: { flags: ["--parallel", "-np"], variable: "LLAMA_ARG_N_PARALLEL" },
+  cpuSettings: [
+    { flags: ["--n-gpu-layers", "--gpu-layers", "-ngl"], variable: "LLAMA_ARG_N_GPU_LAYERS", values: ["0"] },
+    { flags: ["--device", "-dev"], variable: "LLAMA_ARG_DEVICE", values: ["none"] },
+  ],
+  sleepSetting: { flags: ["--sleep-idle-seconds"] },
   prefixes: ["llamacpp:", "llamacpp_"],
   gauges: {
     // Only older builds have it.
@@ -21,5 +27,5 @@ export const llamacpp: EngineTable = {
     requestsRunning: ["requests_processing"],
     requestsWaiting: ["requests_deferred"],
   },
-  counters: { promptTokens: ["prompt_tokens"], generatedTokens: ["tokens_predicted"] },
+  counters: { promptTokens: ["prompt_tokens"], generatedTokens: [atEnd("tokens_predicted")] },
 };

@@ -15,3 +15,24 @@ export const lmcache: EngineTable = {
     matchedTokens: ["num_hit_tokens"],
   },
 };
+
+const SERVER = /^(?:lmcache server$|lmcache\.v1\.multiprocess\.\w*server )/;
+
+export const lmcacheServer: EngineTable = {
+  engine: "lmcache",
+  title: "LMCache's multiprocess server",
+  kind: "cache",
+  programs: [
+    // Its --port takes ZMQ messages, and is spared like any other port of an engine.
+    { pattern: SERVER, port: { flags: ["--prometheus-port"], defaults: [9090] } },
+    // Later versions serve their metrics on the port of their HTTP API.
+    { pattern: SERVER, port: { flags: ["--http-port"], defaults: [8080], isOptional: true } },
+  ],
+  prefixes: ["lmcache_mp_"],
+  modelLabels: ["model_name"],
+  counters: {
+    offloadRequests: ["num_finished_stores", "sm_write_requests"],
+    onboardRequests: ["num_finished_retrieves", "sm_read_requests"],
+    matchedTokens: ["lookup_hit_tokens"],
+  },
+};

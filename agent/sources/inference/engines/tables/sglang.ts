@@ -1,4 +1,4 @@
-import type { EngineTable } from "./table.ts";
+import { atEnd, type EngineTable } from "./table.ts";
 import { cacheConfig } from "./vllm.ts";
 
 export const sglang: EngineTable = {
@@ -11,9 +11,11 @@ export const sglang: EngineTable = {
     },
     { pattern: /^sglang::/ },
   ],
+  slotsSetting: { flags: ["--max-running-requests"] },
+  cpuSettings: [{ flags: ["--device"], values: ["cpu"] }],
   prefixes: ["sglang:", "sglang_"],
   modelLabels: ["model_name"],
-  rankLabel: "dp_rank",
+  rankLabels: ["dp_rank"],
   replicaLabels: ["tp_rank", "pp_rank", "moe_ep_rank"],
   totalLabel: "priority",
   role: { label: "engine_type", values: { unified: "both", prefill: "prefill", decode: "decode" } },
@@ -25,15 +27,27 @@ export const sglang: EngineTable = {
     kvBlockSizeTokens: ["page_size", ...cacheConfig("page_size")],
     requestsRunning: ["num_running_reqs"],
     requestsWaiting: ["num_queue_reqs"],
+    requestsAwaitingKv: ["num_decode_transfer_queue_reqs"],
   },
+  otherQueues: [
+    ["num_grammar_queue_reqs"],
+    ["num_prefill_bootstrap_queue_reqs", "num_prefill_prealloc_queue_reqs"],
+    ["num_decode_prealloc_queue_reqs"],
+    ["num_decode_transfer_queue_reqs"],
+  ],
   counters: {
     requests: ["num_requests"],
-    promptTokens: ["prompt_tokens"],
-    generatedTokens: ["generation_tokens"],
+    promptTokens: [atEnd("prompt_tokens")],
+    generatedTokens: [{ name: "realtime_tokens", where: ["mode", "decode"] }, atEnd("generation_tokens")],
     preemptions: ["num_retracted_requests"],
     // Every prompt token is looked up in the prefix cache.
     prefixQueryTokens: ["prompt_tokens"],
     prefixHitTokens: ["cached_tokens"],
+    peerTransfers: ["kv_transfer_latency_ms_count"],
+    peerTransferBytes: [{ name: "kv_transfer_total_mb_sum", scale: 1024 * 1024 }],
+    peerTransferSeconds: [{ name: "kv_transfer_latency_ms_sum", scale: 0.001 }],
+    peerTransferFailures: ["num_transfer_failed_reqs"],
+    peerNotificationFailures: ["num_bootstrap_failed_reqs"],
   },
   latency: {
     queue: ["queue_time_seconds"],

@@ -1,4 +1,4 @@
-import type { EngineTable, Names } from "./table.ts";
+import { atEnd, type EngineTable, type Names } from "./table.ts";
 
 export const trtllm: EngineTable = {
   engine: "trtllm",
@@ -6,7 +6,7 @@ export const trtllm: EngineTable = {
   programs: [
     {
       pattern: /^(?:trtllm-serve|tensorrt_llm\.commands\.serve) /,
-      // Its /metrics is JSON.
+      // Its /metrics is JSON, and reading that takes the statistics away from whoever else wants them.
       port: {
         flags: ["--port"],
         defaults: [8000],
@@ -15,9 +15,11 @@ export const trtllm: EngineTable = {
       },
     },
   ],
+  slotsSetting: { flags: ["--max-batch-size"], isPerRank: true },
+  enableGauges: "set enable_iter_perf_stats: true in the options file of trtllm-serve",
   prefixes: ["trtllm_", "trtllm:"],
   modelLabels: ["model_name"],
-  rankLabel: "dp_rank",
+  rankLabels: ["dp_rank"],
   gauges: {
     kvUsage: ["kv_cache_utilization"],
     kvUsedBlocks: ["kv_cache_used_blocks"],
@@ -25,11 +27,12 @@ export const trtllm: EngineTable = {
     kvBlockSizeTokens: ["kv_cache_tokens_per_block"],
     requestsRunning: ["num_requests_running"],
     requestsWaiting: ["num_requests_waiting"],
+    slots: ["max_num_active_requests"],
   },
   counters: {
     requests: ["request_success"],
-    promptTokens: ["prompt_tokens"],
-    generatedTokens: ["generation_tokens"],
+    promptTokens: [atEnd("prompt_tokens")],
+    generatedTokens: [atEnd("generation_tokens")],
     prefixQueryTokens: ["prompt_tokens"],
     prefixHitTokens: ["prompt_cached_tokens"],
   },
@@ -41,6 +44,17 @@ export const trtllm: EngineTable = {
     tpot: ["time_per_output_token_seconds"],
     e2e: ["e2e_request_latency_seconds"],
   },
+};
+
+export const trtllmUnprefixed: EngineTable = {
+  ...trtllm,
+  title: "TensorRT-LLM without a prefix",
+  programs: [],
+  // The releases that write no prefix have no gauges of their queue, whatever their options say.
+  enableGauges: undefined,
+  prefixes: [""],
+  signature: { labels: ["model_name", "engine_type"] },
+  imitated: 2,
 };
 
 function blocks(type: string): Names {
@@ -64,7 +78,10 @@ export const triton: EngineTable = {
     kvCapacityBlocks: blocks("max"),
     kvBlockSizeTokens: blocks("tokens_per"),
     requestsRunning: requests("scheduled"),
-    requestsWaiting: [...requests("waiting"), "inference_pending_request_count"],
+    requestsWaiting: requests("waiting"),
+    slots: requests("max"),
   },
+  // A request waits in Triton's own queue before it reaches that of a backend.
+  otherQueues: [["inference_pending_request_count"]],
   counters: { requests: ["inference_request_success"] },
 };

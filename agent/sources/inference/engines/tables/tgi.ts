@@ -1,4 +1,4 @@
-import type { EngineTable } from "./table.ts";
+import { atEnd, type EngineTable } from "./table.ts";
 
 export const tgi: EngineTable = {
   engine: "tgi",
@@ -9,12 +9,13 @@ export const tgi: EngineTable = {
       port: { flags: ["--port", "-p"], variable: "PORT", defaults: [3000] },
     },
   ],
+  slotsSetting: { flags: ["--max-batch-size"], variable: "MAX_BATCH_SIZE" },
   prefixes: ["tgi_"],
   gauges: { requestsRunning: ["batch_current_size"], requestsWaiting: ["queue_size"] },
   counters: {
     requests: ["request_count"],
     promptTokens: ["request_input_length_sum"],
-    generatedTokens: ["request_generated_tokens_sum"],
+    generatedTokens: [atEnd("request_generated_tokens_sum")],
   },
   latency: {
     queue: ["request_queue_duration"],
