@@ -62,6 +62,12 @@ describe.skipIf(lacksSamples)("real scrapes", () => {
   it("gives llama.cpp its tokens and queues, and no cache", async () => {
     const { engine } = await sample("llamacpp-b9222-busy.prom");
     const counters = { promptTokens: 30, generatedTokens: 4 };
-    expect(engine).toEqual({ engine: "llamacpp", requestsRunning: 2, requestsWaiting: 3, counters });
+    expect(engine).toEqual({
+      engine: "llamacpp",
+      requestsRunning: 2,
+      requestsWaiting: 3,
+      counters,
+      countedAtEnd: ["generatedTokens"],
+    });
   });
 });

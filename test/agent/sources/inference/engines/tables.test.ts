@@ -142,6 +142,7 @@ describe("SGLang", () => {
           prefixQueryTokens: 200,
           prefixHitTokens: 60,
         },
+        countedAtEnd: ["promptTokens", "generatedTokens"],
         latency: { queue: shaped(1, 4), ttft: shaped(4, 20) },
       },
     ]);
@@ -152,7 +153,7 @@ describe("SGLang", () => {
     expect(await read(...ranks, `sglang:generation_tokens_total{${M}} 50`)).toEqual([
       { engine: "sglang", model: "m", rank: "0", requestsRunning: 1, counters: {} },
       { engine: "sglang", model: "m", rank: "1", requestsRunning: 2, counters: {} },
-      { engine: "sglang", model: "m", counters: { generatedTokens: 50 } },
+      { engine: "sglang", model: "m", counters: { generatedTokens: 50 }, countedAtEnd: ["generatedTokens"] },
     ]);
   });
 
@@ -255,6 +256,7 @@ describe("the others", () => {
         requestsRunning: 2,
         requestsWaiting: 1,
         counters: { generatedTokens: 70 },
+        countedAtEnd: ["generatedTokens"],
       },
     ]);
   });
@@ -276,7 +278,15 @@ describe("the others", () => {
       'nv_inference_request_success{model="m",version="1"} 6',
     );
     expect(engines).toEqual([
-      { engine: "triton", model: "m", ...cache, requestsRunning: 2, requestsWaiting: 1, counters: { requests: 6 } },
+      {
+        engine: "triton",
+        model: "m",
+        ...cache,
+        requestsRunning: 2,
+        requestsWaiting: 1,
+        slots: 512,
+        counters: { requests: 6 },
+      },
     ]);
   });
 
@@ -293,6 +303,7 @@ describe("the others", () => {
         requestsRunning: 2,
         requestsWaiting: 1,
         counters: { requests: 9, generatedTokens: 16 },
+        countedAtEnd: ["generatedTokens"],
         latency: { e2e: shaped(3, 8) },
       },
     ]);
