@@ -1,11 +1,6 @@
-import { option, toggle } from "../../common/settings/setting.ts";
+import { option } from "../../common/settings/setting.ts";
 import { duration, oneOf, path } from "../../common/settings/values.ts";
-
-export const TABS = ["all", "compute", "memory", "system", "engines", "workloads", "table", "health"] as const;
-export type Tab = (typeof TABS)[number];
-
-export const THEME_NAMES = ["default", "soft", "high-contrast", "colorblind"] as const;
-export type ThemeName = (typeof THEME_NAMES)[number];
+import { TABS } from "./data/tabs.ts";
 
 export const timeWindow = option({
   flag: "window",
@@ -15,14 +10,6 @@ export const timeWindow = option({
   default: "60s",
 });
 
-export const theme = option({
-  flag: "theme",
-  placeholder: "NAME",
-  help: "the colours",
-  type: oneOf(THEME_NAMES),
-  default: "default",
-});
-
 export const firstTab = option({
   flag: "tab",
   placeholder: "NAME",
@@ -30,8 +17,6 @@ export const firstTab = option({
   type: oneOf(TABS),
   default: "all",
 });
-
-export const once = toggle({ flag: "once", help: "print one frame of COLUMNS by LINES and exit" });
 
 export const replay = option({
   flag: "replay",

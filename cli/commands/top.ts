@@ -1,6 +1,7 @@
 import { SAMPLING_SETTINGS } from "../../agent/sampling.ts";
-import { firstTab, once, replay, theme, timeWindow } from "../../apps/top/settings.ts";
+import { firstTab, replay, timeWindow } from "../../apps/top/settings.ts";
 import { remoteSettings } from "../../toolkit/clients/agent/index.ts";
+import { once, theme } from "../../toolkit/terminal/settings.ts";
 import type { Command } from "./command.ts";
 
 export const top: Command = {
@@ -16,7 +17,7 @@ export const top: Command = {
     ["top --once --tab health", "print one frame"],
   ],
   async run(setting) {
-    const { runTop } = await import("../../apps/top/run.ts");
+    const { runTop } = await import("../../apps/top/index.ts");
     return runTop(setting);
   },
 };

@@ -6,11 +6,12 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { App } from "../../apps/top/app.ts";
 import { Node } from "../../apps/top/data/node.ts";
-import { THEME_NAMES } from "../../apps/top/settings.ts";
+import { TopView } from "../../apps/top/view.ts";
+import { Screen } from "../../toolkit/terminal/app/screen.ts";
 import { parseInput } from "../../toolkit/terminal/input.ts";
 import { createPainter } from "../../toolkit/terminal/paint.ts";
+import { THEME_NAMES } from "../../toolkit/terminal/settings.ts";
 import { type Camera, openCamera } from "./camera.ts";
 import { demoSnapshots, feedOf, INTERVAL_MS } from "./demo-node.ts";
 
@@ -48,7 +49,13 @@ async function take(camera: Camera, file: string, scene: string): Promise<void> 
   const nodes = options.includes("fleet")
     ? fleet(Number(devices))
     : [demoNode(Number(devices), options.includes("mixed"), 0)];
-  const app = new App(feedOf(...nodes), "all", { quit() {}, nextTheme() {}, deliver() {} });
+  const app = new Screen(new TopView(feedOf(...nodes), "all"), {
+    quit() {},
+    nextTheme() {},
+    deliver() {},
+    tell() {},
+    redraw() {},
+  });
   app.draw(columns, rows);
   for (const input of parseInput(keys).inputs) app.handle(input);
   const background = options.includes("light") ? "light" : "dark";

@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { median, quantile } from "simple-statistics";
 import { Node } from "../../apps/top/data/node.ts";
-import { TABS } from "../../apps/top/settings.ts";
+import { TABS } from "../../apps/top/data/tabs.ts";
 import { alignColumns } from "../../common/table.ts";
 import { demoSnapshots, feedOf, INTERVAL_MS } from "../../scripts/pictures/demo-node.ts";
 import { createPainter } from "../../toolkit/terminal/paint.ts";

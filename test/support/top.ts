@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import xterm from "@xterm/headless";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import { App } from "../../apps/top/app.ts";
 import { Node } from "../../apps/top/data/node.ts";
 import type { Feed } from "../../apps/top/feeds/feed.ts";
+import { TopView } from "../../apps/top/view.ts";
 import { feedOf } from "../../scripts/pictures/demo-node.ts";
 import { RecordingWriter } from "../../toolkit/clients/recording/writer.ts";
+import { Screen } from "../../toolkit/terminal/app/screen.ts";
 import { parseInput } from "../../toolkit/terminal/input.ts";
 import { frameText } from "../../toolkit/terminal/paint.ts";
 import type { Look } from "../../toolkit/terminal/theme.ts";
@@ -48,10 +49,14 @@ export function positionOf(screen: string, text: string) {
 export function viewOf(source: Feed | Snapshot[], width = 120, height = 40) {
   const feed = Array.isArray(source) ? feedOf(nodeOf(source)) : source;
   const delivered: { text: string; destination: string }[] = [];
-  const app = new App(feed, "all", {
+  const app = new Screen(new TopView(feed, "all"), {
     quit: () => view.quits++,
     nextTheme() {},
-    deliver: (text, _format, destination) => delivered.push({ text, destination }),
+    deliver: ({ text }, destination) => delivered.push({ text, destination }),
+    tell(message) {
+      app.message = message;
+    },
+    redraw() {},
   });
   const view = {
     app,

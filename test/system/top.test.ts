@@ -131,7 +131,7 @@ describe.skipIf(lacks("tmux")).concurrent("top in tmux", () => {
       { columns: 160 },
       async (pane) => {
         await pane.shows(/3 nodes.*connection refused.*demo .* \d\/2/s);
-        await pane.keys("End", "Enter");
+        await pane.type("/demo\r\r");
         await pane.shows(/gpu1 Demo GPU.*[⠁-⣿]{40}/s);
         await pane.keys("Escape");
         await pane.shows("3 nodes");

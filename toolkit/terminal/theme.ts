@@ -1,4 +1,4 @@
-import type { ThemeName } from "../../apps/top/settings.ts";
+import type { ThemeName } from "./settings.ts";
 import { BOLD, FAINT, INK_MASK, INVERSE, MUTED, type Style } from "./style.ts";
 
 export type Background = "dark" | "light" | "unknown";

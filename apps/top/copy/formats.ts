@@ -4,12 +4,9 @@ import { type Table, tableAsHtml, tableAsMarkdown } from "../../../common/table.
 import { spreadsheetText } from "../../../common/text/escape.ts";
 import { ABSENT, formatBytes } from "../../../common/text/format.ts";
 import { printable } from "../../../common/text/printable.ts";
+import { formatFinely, type Unit } from "../../../toolkit/terminal/units.ts";
 import type { History } from "../data/history.ts";
-import type { Unit } from "../data/kinds.ts";
 import { type SeriesRow, STATISTICS, statisticsOf } from "../data/statistics.ts";
-import { formatFinely } from "../views/marks.ts";
-
-export type Destination = "clipboard" | "file";
 
 export interface Copied {
   snapshot: Snapshot;

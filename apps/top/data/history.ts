@@ -1,3 +1,4 @@
+import type { Series } from "../../../toolkit/terminal/charts/scale.ts";
 import type { Kind } from "./kinds.ts";
 import type { Readings, Subject } from "./readings.ts";
 
@@ -118,10 +119,17 @@ export class History {
     }
   }
 
+  /** A track in the form that charts take. */
+  seriesOf(track: Track): Series {
+    return { label: track.kind.label, unit: track.kind.unit, now: track.now, each: (visit) => this.each(track, visit) };
+  }
+
   /** The readings in the window. */
   valuesOf(track: Track): number[] {
     const values: number[] = [];
-    this.each(track, (value) => Number.isNaN(value) || values.push(value));
+    this.each(track, (value) => {
+      if (!Number.isNaN(value)) values.push(value);
+    });
     return values;
   }
 

@@ -2,10 +2,8 @@ import { type Device, LANES, type Lane } from "../../../agent/model/device.ts";
 import { STAGES, type Stage } from "../../../agent/model/engine.ts";
 import type { Host } from "../../../agent/model/host.ts";
 import type { Engine, Share } from "../../../agent/model/workload.ts";
-import type { Tab } from "../settings.ts";
-
-export type Unit =
-  "ratio" | "bytes" | "bytes/s" | "watts" | "celsius" | "hertz" | "seconds" | "joules" | "count" | "/s";
+import type { Unit } from "../../../toolkit/terminal/units.ts";
+import type { Tab } from "./tabs.ts";
 
 /** What a series measures. One checkbox shows or hides a kind on every chart. */
 export interface Kind {

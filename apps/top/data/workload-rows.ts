@@ -19,6 +19,8 @@ export interface WorkloadRow {
   energyJoules?: number;
   /** Its processes, when it has several. */
   children: WorkloadRow[];
+  /** It is one of those processes, and is listed under its workload. */
+  isChild?: boolean;
 }
 
 function processRow(
@@ -39,6 +41,7 @@ function processRow(
     memoryBytes,
     activeRatio,
     children: [],
+    isChild: workload !== undefined,
   };
 }
 

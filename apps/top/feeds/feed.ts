@@ -1,3 +1,4 @@
+import type { DataFeed } from "../../../toolkit/terminal/app/view.ts";
 import type { Node } from "../data/node.ts";
 
 /** The controls of a recording that is being played. Times are milliseconds from its start. */
@@ -13,18 +14,12 @@ export interface Playback {
   /** Pauses, and moves by this many snapshots. */
   step(snapshots: number): void;
   changeSpeed(factor: number): void;
-  /** Shows each snapshot in turn, without waiting. */
-  eachSnapshot(): Iterable<void>;
 }
 
 /** Where snapshots come from. It puts them into its nodes, and the views know nothing else of it. */
-export interface Feed {
+export interface Feed extends DataFeed {
   readonly nodes: readonly Node[];
   readonly playback?: Playback;
-  /** Calls `changed` whenever there is something new to draw. */
-  start(changed: () => void): Promise<void>;
-  /** Instead of `start`: brings the nodes to where one frame says the most. */
-  settle(): Promise<void>;
   /** A person now looks at this node. */
   opened?(node: Node): void;
   stop(): Promise<void>;

@@ -5,7 +5,8 @@ import { Node } from "../data/node.ts";
 import type { Feed, Playback } from "./feed.ts";
 
 const TICK_MS = 100;
-const [SLOWEST, FASTEST] = [0.25, 64];
+const SLOWEST = 0.25;
+const FASTEST = 64;
 
 export class Replay implements Feed, Playback {
   readonly nodes: Node[];
@@ -87,7 +88,7 @@ export class Replay implements Feed, Playback {
     this.speed = Math.max(SLOWEST, Math.min(FASTEST, this.speed * factor));
   }
 
-  *eachSnapshot(): Generator<void> {
+  *eachStep(): Generator<void> {
     yield;
     while (this.shown < this.recording.length - 1) yield this.step(1);
   }

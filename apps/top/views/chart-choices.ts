@@ -1,10 +1,10 @@
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { type Scale, scaleOf } from "../../../toolkit/terminal/charts/scale.ts";
 import { HUE_COUNT, hue, type Style } from "../../../toolkit/terminal/style.ts";
 import type { History, Track, Tracked } from "../data/history.ts";
 import { byRank, CPU, type Kind, LANE_KINDS, partitionKind, RAM, scaleKey, UTILIZATION, VRAM } from "../data/kinds.ts";
 import { deviceSubject, HOST, type Subject } from "../data/readings.ts";
-import type { ViewState } from "../state.ts";
-import { type Scale, scaleOf } from "./plot.ts";
+import type { TopState } from "./state.ts";
 
 /** Something with a checkbox. */
 export interface Choice {
@@ -27,7 +27,7 @@ export interface SubjectChoice extends Choice {
 
 const SHOWN_AT_FIRST: readonly Kind[] = [CPU, RAM, LANE_KINDS.sm, VRAM];
 
-function isOnAtFirst(kind: Kind, state: ViewState, snapshot: Snapshot | undefined): boolean {
+function isOnAtFirst(kind: Kind, state: TopState, snapshot: Snapshot | undefined): boolean {
   // Utilization is charted under its own name for devices that have no SM lane.
   if (kind === UTILIZATION) return snapshot?.devices.some(({ up, laneSource }) => up && laneSource === "none") ?? false;
   if (state.tab !== "all" || SHOWN_AT_FIRST.includes(kind)) return true;
@@ -58,7 +58,7 @@ export function sharesScale(one: SeriesChoice, other: SeriesChoice | undefined):
 }
 
 /** Every kind of series that this tab can chart and that has had a reading in the window. */
-export function seriesChoices(state: ViewState, history: History, snapshot: Snapshot | undefined): SeriesChoice[] {
+export function seriesChoices(state: TopState, history: History, snapshot: Snapshot | undefined): SeriesChoice[] {
   const kinds = new Map<string, { kind: Kind; shown: Track[] }>();
   for (const { subject, tracks } of charted(history)) {
     for (const track of tracks.values()) {
@@ -87,19 +87,15 @@ export function seriesChoices(state: ViewState, history: History, snapshot: Snap
   giveHues(ticked);
   for (const choice of ticked) {
     const group = ticked.filter((other) => sharesScale(choice, other));
-    choice.scale =
-      group[0]?.scale ??
-      scaleOf(
-        history,
-        group.flatMap(({ id }) => kinds.get(id)?.shown ?? []),
-      );
+    const tracks = group.flatMap(({ id }) => kinds.get(id)?.shown ?? []);
+    choice.scale = group[0]?.scale ?? scaleOf(tracks.map((track) => history.seriesOf(track)));
   }
   return choices;
 }
 
 /** The host, the devices, and whatever else has a ticked series. */
 export function subjectChoices(
-  state: ViewState,
+  state: TopState,
   history: History,
   snapshot: Snapshot | undefined,
   series: readonly SeriesChoice[],
@@ -111,7 +107,10 @@ export function subjectChoices(
     id: subject.id,
     label: subject.name,
     on: !state.hidden.has(subject.id),
-    toggle: () => state.hidden.delete(subject.id) || state.hidden.add(subject.id),
+    toggle() {
+      if (state.hidden.has(subject.id)) state.hidden.delete(subject.id);
+      else state.hidden.add(subject.id);
+    },
     subject,
   }));
 }

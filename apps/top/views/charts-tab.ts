@@ -1,16 +1,16 @@
+import { type Chart, drawCharts } from "../../../toolkit/terminal/charts/chart.ts";
+import { scaleText } from "../../../toolkit/terminal/charts/scale.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { ACCENT, BOLD, type Line, MUTED, TEXT } from "../../../toolkit/terminal/style.ts";
 import { lineWidth, packed } from "../../../toolkit/terminal/text.ts";
-import type { DeviceSummary } from "../data/device-summary.ts";
-import type { NodeView } from "../data/node.ts";
+import { openDialog } from "../../../toolkit/terminal/widgets/dialog.ts";
+import { drawList } from "../../../toolkit/terminal/widgets/scroll.ts";
+import { LANE_KINDS } from "../data/kinds.ts";
 import { deviceSubject } from "../data/readings.ts";
-import { type Chart, drawCharts } from "./chart.ts";
 import { type Choice, type SeriesChoice, seriesChoices, sharesScale, subjectChoices } from "./chart-choices.ts";
-import type { Controls } from "./controls.ts";
-import { openDialog } from "./dialog.ts";
-import { scaleText } from "./legend.ts";
 import { deviceTitle } from "./marks.ts";
-import { drawList } from "./scroll.ts";
+import type { TopControls } from "./state.ts";
+import type { TabContext } from "./tab-context.ts";
 
 interface Checkbox {
   choice: Choice;
@@ -40,7 +40,7 @@ function seriesBoxes(series: readonly SeriesChoice[]): Checkbox[] {
 const MORE_WIDTH = 5;
 
 /** Draws as many as fit, the ticked ones before any other, and returns the number of rows used. */
-function drawBar(controls: Controls, area: Area, boxes: readonly Checkbox[], openAll: () => void): number {
+function drawBar(controls: TopControls, area: Area, boxes: readonly Checkbox[], openAll: () => void): number {
   const gap = area.width >= 120 ? 2 : 1;
   const rowsOf = (some: readonly Checkbox[], width: number): Checkbox[][] =>
     packed(some, ({ line }) => lineWidth(line), width, gap);
@@ -67,7 +67,7 @@ function drawBar(controls: Controls, area: Area, boxes: readonly Checkbox[], ope
   return rows.length;
 }
 
-function drawPicker(controls: Controls, screen: Area, title: string, boxes: readonly Checkbox[]): void {
+function drawPicker(controls: TopControls, screen: Area, title: string, boxes: readonly Checkbox[]): void {
   const width = boxes.reduce((most, { line }) => Math.max(most, lineWidth(line) + 1), 30);
   const inside = openDialog(controls, screen, title, width, boxes.length);
   const selected = drawList(controls, inside, {
@@ -100,19 +100,15 @@ function drawPicker(controls: Controls, screen: Area, title: string, boxes: read
   );
 }
 
-/** The All, Compute, Memory and System tabs. Returns what draws their dialog, when one is open. */
-export function drawChartsTab(
-  controls: Controls,
-  area: Area,
-  { history, snapshot }: NodeView,
-  devices: readonly DeviceSummary[],
-): (screen: Area) => void {
+/** The All, Compute, Memory and System tabs. */
+export function drawChartsTab({ controls, node, devices, dialogArea }: TabContext, area: Area): void {
+  const { history, snapshot } = node;
   const { state } = controls;
   const series = seriesChoices(state, history, snapshot);
   const subjects = subjectChoices(state, history, snapshot, series);
   const boxes = { series: seriesBoxes(series), charts: subjects.map((choice) => checkbox(choice)) };
-  const opener = (overlay: keyof typeof boxes) => (): void => {
-    state.overlay = overlay;
+  const opener = (dialog: keyof typeof boxes) => (): void => {
+    state.dialog = dialog;
   };
   controls.key("s", opener("series"), "series");
   controls.key("d", opener("charts"), "devices");
@@ -124,23 +120,23 @@ export function drawChartsTab(
   let y = area.height > 2 ? drawBar(controls, area.part(0, 0, area.width, most), boxes.series, opener("series")) : 0;
   if (area.height - y > 6) y += drawBar(controls, area.row(y), boxes.charts, opener("charts"));
 
-  const titles = new Map(devices.map((summary) => [deviceSubject(summary.device).id, deviceTitle(summary)]));
+  const summaries = new Map(devices.map((summary) => [deviceSubject(summary.device).id, summary]));
   const on = series.filter((choice) => choice.on);
   const charts = subjects.flatMap(({ subject, on: shown }): Chart[] => {
     const tracks = history.subjects.get(subject.id)?.tracks;
+    const summary = summaries.get(subject.id);
+    const topLane = summary?.busiestLane && LANE_KINDS[summary.busiestLane];
     const traces = on.flatMap(({ id, scale, style }) => {
       const track = tracks?.get(id);
-      return track && scale ? { track, scale, style } : [];
+      return track && scale ? { series: history.seriesOf(track), scale, style, important: id === topLane?.id } : [];
     });
-    const title = titles.get(subject.id) ?? [[subject.name, BOLD]];
+    const title: Line = summary ? deviceTitle(summary) : [[subject.name, BOLD]];
     return shown && traces.length > 0 ? [{ title, traces }] : [];
   });
   const rest = area.part(0, y);
-  if (charts.length > 0) drawCharts(controls, "charts", rest, history, charts);
+  if (charts.length > 0) drawCharts(controls, "charts", rest, history.windowMs, charts);
   else rest.centered(series.length > 0 ? "Nothing ticked: press s or d" : "No readings for this tab", MUTED);
 
-  return (screen) => {
-    if (state.overlay === "series") drawPicker(controls, screen, "Series", boxes.series);
-    if (state.overlay === "charts") drawPicker(controls, screen, "Devices", boxes.charts);
-  };
+  if (state.dialog === "series") drawPicker(controls, dialogArea, "Series", boxes.series);
+  if (state.dialog === "charts") drawPicker(controls, dialogArea, "Devices", boxes.charts);
 }

@@ -1,13 +1,14 @@
+import type { Destination } from "../../../toolkit/terminal/app/view.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { ACCENT, BOLD, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
-import { COPY_FORMATS, type CopyFormat, type Destination } from "../copy/formats.ts";
-import type { Controls } from "./controls.ts";
-import { openDialog } from "./dialog.ts";
+import { openDialog } from "../../../toolkit/terminal/widgets/dialog.ts";
+import { COPY_FORMATS, type CopyFormat } from "../copy/formats.ts";
+import type { TopControls } from "./state.ts";
 
 export type Copy = (format: CopyFormat, destination: Destination) => void;
 
 /** Binds each format's key, and its capital for saving, and gives the buttons that copy. */
-export function copyButtons(controls: Controls, copy: Copy): { line: Line; act(): void }[] {
+export function copyButtons(controls: TopControls, copy: Copy): { line: Line; act(): void }[] {
   return COPY_FORMATS.map((format) => {
     const act = (): void => copy(format, "clipboard");
     controls.key(format.key, act);
@@ -16,10 +17,10 @@ export function copyButtons(controls: Controls, copy: Copy): { line: Line; act()
   });
 }
 
-export function drawCopyMenu(controls: Controls, screen: Area, copy: Copy): void {
+export function drawCopyMenu(controls: TopControls, screen: Area, copy: Copy): void {
   const inside = openDialog(controls, screen, "Copy", 36, COPY_FORMATS.length);
   const copyAndClose: Copy = (format, destination) => {
-    controls.state.overlay = undefined;
+    controls.state.dialog = undefined;
     copy(format, destination);
   };
   const buttons = copyButtons(controls, copyAndClose);

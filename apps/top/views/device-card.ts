@@ -3,10 +3,12 @@ import { vendorNamed } from "../../../agent/vendors/index.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BAD, BOLD, FAINT, hue, type Line, MUTED, type Style, TEXT, WARN } from "../../../toolkit/terminal/style.ts";
 import { firstFit, joined, lineWidth, wrapped } from "../../../toolkit/terminal/text.ts";
+import { labelled, reading } from "../../../toolkit/terminal/units.ts";
+import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import type { DeviceSummary } from "../data/device-summary.ts";
 import { LANE_KINDS, POWER, ratioOf, UTILIZATION } from "../data/kinds.ts";
 import * as marks from "./marks.ts";
-import { drawMemoryMeter, drawMeter, tenantLine } from "./meters.ts";
+import { drawMemoryMeter, tenantLine } from "./memory-meter.ts";
 
 export const CARD_LEAST_WIDTH = 40;
 const LABEL_WIDTH = 7;
@@ -68,7 +70,7 @@ function slot(row: Area, index: number, columns: number): Area {
 }
 
 /** The room after a label. */
-function labelled(area: Area, label: string, style: Style = MUTED, labelWidth = LABEL_WIDTH): Area {
+function afterLabel(area: Area, label: string, style: Style = MUTED, labelWidth = LABEL_WIDTH): Area {
   area.text(0, 0, label, style);
   return area.part(labelWidth, 0);
 }
@@ -76,15 +78,15 @@ function labelled(area: Area, label: string, style: Style = MUTED, labelWidth = 
 /** `row` includes the card's right margin, where the last column has its marker. */
 function drawGauge(row: Area, index: number, columns: number, { label, ratio, style, limiting }: Gauge): void {
   const area = slot(row.part(0, 0, row.width - 1), index, columns);
-  const value = marks.reading("ratio", ratio, limiting ? BOLD : TEXT);
-  drawMeter(labelled(area, label, limiting ? style | BOLD : MUTED), ratio, style, value);
+  const value = reading("ratio", ratio, limiting ? BOLD : TEXT);
+  drawMeter(afterLabel(area, label, limiting ? style | BOLD : MUTED), ratio, style, value);
   if (limiting) row.text(slotStart(row.width - 1, index, columns) + area.width, 0, "◂", style | BOLD);
 }
 
 function drawPower(area: Area, device: Device): void {
   const value = marks.powerSpan(device);
   // `1000/1200 W` is wider than the narrowest card has room for after a full label.
-  const room = labelled(
+  const room = afterLabel(
     area,
     "power",
     MUTED,
@@ -95,7 +97,7 @@ function drawPower(area: Area, device: Device): void {
 
 function tenantsLine({ tenants, device, kvUsage, allocatedTo }: DeviceSummary, width: number): Line {
   const kv = (usage: number | undefined): Line[] =>
-    usage === undefined ? [] : [marks.labelled("KV", "ratio", usage, marks.kvStyle(usage))];
+    usage === undefined ? [] : [labelled("KV", "ratio", usage, marks.kvStyle(usage))];
   const [first, ...others] = tenants;
   if (!first) {
     const count = device.processes?.length;
@@ -103,7 +105,7 @@ function tenantsLine({ tenants, device, kvUsage, allocatedTo }: DeviceSummary, w
     const notes = [allocatedTo && `held by ${allocatedTo}`, running].filter(Boolean).join(", ");
     return joined([...kv(kvUsage), ...(notes ? [[[notes, MUTED]] as Line] : [])]);
   }
-  const full = tenants.map((it) => joined([tenantLine(it), [marks.reading("bytes", it.memoryBytes, MUTED)]], [" "]));
+  const full = tenants.map((it) => joined([tenantLine(it), [reading("bytes", it.memoryBytes, MUTED)]], [" "]));
   const more: Line[] = others.length > 0 ? [[[`+${others.length}`, MUTED]]] : [];
   return firstFit(
     width,
@@ -126,8 +128,8 @@ const SLOWDOWNS: readonly (readonly [ThrottleReason, string])[] = [
 function conditionLine(device: Device, width: number): Line {
   const slowdown = SLOWDOWNS.find(([reason]) => device.throttled?.[reason]);
   const why: Line[] = slowdown ? [[[slowdown[1], WARN]]] : [];
-  const fan = device.fanRatio === undefined ? [] : [marks.labelled("fan", "ratio", device.fanRatio, MUTED)];
-  const clock = device.clockHertz?.core === undefined ? [] : [[marks.reading("hertz", device.clockHertz.core, MUTED)]];
+  const fan = device.fanRatio === undefined ? [] : [labelled("fan", "ratio", device.fanRatio, MUTED)];
+  const clock = device.clockHertz?.core === undefined ? [] : [[reading("hertz", device.clockHertz.core, MUTED)]];
   const heat = [marks.temperatureSpan(device)];
   return firstFit(
     width,
@@ -149,7 +151,7 @@ export function drawCard(area: Area, summary: DeviceSummary): void {
     drawDown(inside, device);
     return;
   }
-  drawMeter(labelled(slot(inside.row(0), 0, 2), "util"), device.utilization, hue(UTILIZATION.hue));
+  drawMeter(afterLabel(slot(inside.row(0), 0, 2), "util"), device.utilization, hue(UTILIZATION.hue));
   drawPower(slot(inside.row(0), 1, 2), device);
 
   const columns = gaugeColumns(area.width);
@@ -160,7 +162,7 @@ export function drawCard(area: Area, summary: DeviceSummary): void {
   }
 
   const memoryLabel = device.memoryKind === "unified" ? "mem ∪" : "VRAM";
-  drawMemoryMeter(labelled(inside.row(inside.height - 1), memoryLabel), summary);
+  drawMemoryMeter(afterLabel(inside.row(inside.height - 1), memoryLabel), summary);
   const edge = area.part(1, area.height - 1, area.width - 2, 1);
   const users = tenantsLine(summary, edge.width - 2);
   if (users.length > 0) edge.line(0, 0, [[" "], ...users, [" "]]);

@@ -1,16 +1,18 @@
 import type { Lane } from "../../../agent/model/device.ts";
 import { ABSENT } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
+import { share } from "../../../toolkit/terminal/layout.ts";
 import { BAD, hue, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
 import { drawnWidth } from "../../../toolkit/terminal/text.ts";
+import { labelled, reading } from "../../../toolkit/terminal/units.ts";
+import { type Column, drawRow, drawTitles, placeColumns } from "../../../toolkit/terminal/widgets/columns.ts";
+import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import type { DeviceSummary } from "../data/device-summary.ts";
 import { LANE_KINDS, ratioOf, UTILIZATION } from "../data/kinds.ts";
-import type { PanelForm } from "../state.ts";
-import { type Column, drawRow, drawTitles, placeColumns } from "./columns.ts";
 import { CARD_LEAST_WIDTH, cardHeight, drawCard } from "./device-card.ts";
-import { share } from "./layout.ts";
 import * as marks from "./marks.ts";
-import { drawMemoryMeter, drawMeter, MEMORY_TEXT_WIDTH, tenantStyle } from "./meters.ts";
+import { drawMemoryMeter, MEMORY_TEXT_WIDTH, tenantStyle } from "./memory-meter.ts";
+import type { PanelForm } from "./state.ts";
 
 type Devices = readonly DeviceSummary[];
 
@@ -52,7 +54,7 @@ function laneColumn(lane: Lane, optional: number): Column<DeviceSummary> {
     width,
     right: true,
     optional,
-    cell: (it) => [marks.reading("ratio", read(it.device))],
+    cell: (it) => [reading("ratio", read(it.device))],
   };
 }
 
@@ -82,7 +84,7 @@ const ROW_COLUMNS: readonly Column<DeviceSummary>[] = [
     width: 4,
     right: true,
     optional: 3,
-    cell: (it) => [marks.reading("ratio", it.kvUsage, marks.kvStyle(it.kvUsage))],
+    cell: (it) => [reading("ratio", it.kvUsage, marks.kvStyle(it.kvUsage))],
   },
   { title: "POWER", width: 9, right: true, optional: 4, cell: (it) => [marks.powerSpan(it.device)] },
   { title: "TEMP", width: 4, right: true, optional: 5, cell: (it) => [marks.temperatureSpan(it.device)] },
@@ -123,7 +125,7 @@ const CELL_COLUMNS: readonly Column<DeviceSummary>[] = [
     title: "memory",
     width: 8,
     optional: 2,
-    cell: ({ device }) => marks.labelled("mem", "ratio", ratioOf(device.memoryUsedBytes, device.memoryTotalBytes), 0),
+    cell: ({ device }) => labelled("mem", "ratio", ratioOf(device.memoryUsedBytes, device.memoryTotalBytes), 0),
   },
 ];
 const CELL_WIDTHS = [38, 24, 18];

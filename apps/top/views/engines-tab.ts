@@ -2,19 +2,21 @@ import type { Stage } from "../../../agent/model/engine.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
 import { ABSENT, formatNumber } from "../../../common/text/format.ts";
+import { drawChart } from "../../../toolkit/terminal/charts/chart.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BAD, BOLD, FAINT, GOOD, hue, type Line, MUTED, type Span, WARN } from "../../../toolkit/terminal/style.ts";
 import { flowed, wrapped } from "../../../toolkit/terminal/text.ts";
-import type { History } from "../data/history.ts";
+import { labelled, reading } from "../../../toolkit/terminal/units.ts";
+import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
+import { scrollingArea } from "../../../toolkit/terminal/widgets/scroll.ts";
 import { ENGINE_KV, KV, OFFLOAD, ONBOARD, STAGE_LABELS, TOKENS, WAITING } from "../data/kinds.ts";
 import { engineSubject } from "../data/readings.ts";
-import { drawChart, tracesOf } from "./chart.ts";
-import type { Controls } from "./controls.ts";
-import { findingMark, kvStyle, labelled, reading } from "./marks.ts";
-import { drawMeter } from "./meters.ts";
-import { scrollingArea } from "./scroll.ts";
+import { findingMark, kvStyle } from "./marks.ts";
+import type { TabContext } from "./tab-context.ts";
+import { tracesOf } from "./traces.ts";
 
 const CHART_FROM = 140;
+const CHARTED_KINDS = [TOKENS, WAITING, ENGINE_KV, KV, OFFLOAD, ONBOARD];
 const PATH: readonly Stage[] = ["queue", "prefill", "decode", "tpot", "e2e"];
 
 function stateMark(engine: Engine, snapshot: Snapshot): Span {
@@ -97,7 +99,7 @@ function otherEndpoints({ endpoints, engines }: Snapshot, width: number): Line[]
     });
 }
 
-export function drawEnginesTab(controls: Controls, area: Area, snapshot: Snapshot, history: History): void {
+export function drawEnginesTab({ controls, node: { history } }: TabContext, area: Area, snapshot: Snapshot): void {
   const others = otherEndpoints(snapshot, area.width - 1);
   if (snapshot.engines.length === 0) {
     const advice =
@@ -107,21 +109,26 @@ export function drawEnginesTab(controls: Controls, area: Area, snapshot: Snapsho
   const charted = area.width >= CHART_FROM;
   const cardWidth = charted ? Math.min(106, Math.round(area.width * 0.58)) : area.width - 1;
   const least = charted ? Math.min(14, Math.floor((area.height - others.length) / snapshot.engines.length)) : 0;
-  const cards = snapshot.engines.map((engine) => {
+  const subjects = snapshot.engines.map((engine) => engineSubject(engine).id);
+  const tracesByEngine = charted ? tracesOf(history, subjects, CHARTED_KINDS) : [];
+  const cards = snapshot.engines.map((engine, index) => {
     const facts = factsOf(engine, snapshot, cardWidth - 4);
-    return { engine, facts, height: Math.max(least, facts.length + 3) };
+    return { engine, facts, traces: tracesByEngine[index] ?? [], height: Math.max(least, facts.length + 3) };
   });
   const total = cards.reduce((sum, { height }) => sum + height, others.length);
   const page = scrollingArea(controls, "engines", area, total);
   let y = 0;
-  for (const { engine, facts, height } of cards) {
+  for (const { engine, facts, traces, height } of cards) {
     const row = page.part(0, y, page.width, height);
     y += height;
     if (!row.visible) continue;
     drawEngine(row.part(0, 0, charted ? cardWidth : row.width), engine, facts, snapshot);
-    const traces = tracesOf(history, engineSubject(engine).id, [TOKENS, WAITING, ENGINE_KV, KV, OFFLOAD, ONBOARD]);
-    if (charted && traces.length > 0)
-      drawChart(row.part(cardWidth, 0), history, { title: [[engine.engine, BOLD]], traces, statesScales: true });
+    if (traces.length > 0)
+      drawChart(row.part(cardWidth, 0), history.windowMs, {
+        title: [[engine.engine, BOLD]],
+        traces,
+        statesScales: true,
+      });
   }
   for (const line of others) page.line(0, y++, line);
 }

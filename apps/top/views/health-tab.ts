@@ -4,9 +4,9 @@ import { formatSeconds } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { ACCENT, BAD, BOLD, GOOD, type Line, MUTED, type Span, WARN } from "../../../toolkit/terminal/style.ts";
 import { wrapped } from "../../../toolkit/terminal/text.ts";
-import type { Controls } from "./controls.ts";
+import { drawScrollingLines } from "../../../toolkit/terminal/widgets/scroll.ts";
 import { findingMark, severityStyle } from "./marks.ts";
-import { drawScrollingLines } from "./scroll.ts";
+import type { TabContext } from "./tab-context.ts";
 
 const READABLE_WIDTH = 140;
 
@@ -16,8 +16,10 @@ function sourceMark(state: SourceState): Span {
 }
 
 /** What is wrong comes first, where a short screen still shows it. */
+const STATE_ORDER: readonly SourceState[] = ["failed", "degraded", "ok"];
+
 function rankOf({ state }: SourceStatus): number {
-  return [state === "failed", state === "degraded", state === "ok", true].indexOf(true);
+  return STATE_ORDER.includes(state) ? STATE_ORDER.indexOf(state) : STATE_ORDER.length;
 }
 
 function advice(indent: number, text: string | undefined, width: number): Line[] {
@@ -59,7 +61,7 @@ export function laneHints({ devices }: Snapshot): string[] {
   );
 }
 
-export function drawHealthTab(controls: Controls, area: Area, snapshot: Snapshot): void {
+export function drawHealthTab({ controls }: TabContext, area: Area, snapshot: Snapshot): void {
   const width = Math.min(READABLE_WIDTH, area.width - 2);
   const findings = snapshot.findings.flatMap((finding) => findingLines(finding, snapshot.time, width));
   const hints = laneHints(snapshot).flatMap((hint) => wrapped([[" ○ ", MUTED]], hint, width));

@@ -15,53 +15,19 @@ import {
   TEXT,
   WARN,
 } from "../../../toolkit/terminal/style.ts";
+import { reading } from "../../../toolkit/terminal/units.ts";
 import type { DeviceState, DeviceSummary } from "../data/device-summary.ts";
-import { LANE_KINDS, type Unit } from "../data/kinds.ts";
+import { LANE_KINDS } from "../data/kinds.ts";
 
-type Reading = number | undefined;
-
-/** A small number keeps two digits, so that it never reads as 0. */
-function formatCount(value: Reading): string {
-  return value && Math.abs(value) < 0.1 ? String(Number(value.toPrecision(2))) : format.formatNumber(value);
-}
-
-const FORMATS: Record<Unit, (value: Reading) => string> = {
-  ratio: format.formatPercent,
-  bytes: format.formatBytes,
-  "bytes/s": format.formatByteRate,
-  watts: format.formatWatts,
-  celsius: format.formatCelsius,
-  hertz: format.formatHertz,
-  seconds: format.formatSeconds,
-  joules: format.formatJoules,
-  count: formatCount,
-  "/s": (value) => (value === undefined ? format.ABSENT : `${formatCount(value)}/s`),
-};
-
-export function formatIn(unit: Unit, value: Reading): string {
-  return FORMATS[unit](value);
-}
-
-/** For statistics, where a tenth of a percent or a degree matters. */
-export function formatFinely(unit: Unit, value: Reading): string {
-  if (value === undefined || (unit !== "ratio" && unit !== "celsius")) return formatIn(unit, value);
-  return unit === "ratio" ? `${(value * 100).toFixed(1)}%` : `${value.toFixed(1)}°C`;
-}
-
-/** A reading, muted when it is absent. */
-export function reading(unit: Unit, value: Reading, style: Style = TEXT): Span {
-  return [formatIn(unit, value), value === undefined ? MUTED : style];
-}
-
-export function labelled(label: string, unit: Unit, value: Reading, style: Style = BOLD): Line {
-  return [[`${label} `, MUTED], reading(unit, value, style)];
+function memoryUnitOf(bytes: number): { divisor: number; unit: string } {
+  if (bytes >= 1000 * 2 ** 30) return { divisor: 2 ** 40, unit: "TiB" };
+  return bytes >= 2 ** 30 ? { divisor: 2 ** 30, unit: "GiB" } : { divisor: 2 ** 20, unit: "MiB" };
 }
 
 /** `71.2/80 GiB`: both in the unit of the whole. */
-export function memoryText(used: Reading, total: Reading): string {
+export function memoryText(used: number | undefined, total: number | undefined): string {
   if (!total || total < 0) return format.formatBytes(used);
-  const [divisor, unit] =
-    total >= 1000 * 2 ** 30 ? [2 ** 40, "TiB"] : total >= 2 ** 30 ? [2 ** 30, "GiB"] : [2 ** 20, "MiB"];
+  const { divisor, unit } = memoryUnitOf(total);
   const part = (bytes: number): string =>
     (bytes / divisor).toFixed(unit === "TiB" ? 2 : bytes / divisor < 99.95 ? 1 : 0);
   return `${used === undefined ? format.ABSENT : part(used)}/${part(total)} ${unit}`;
@@ -120,7 +86,7 @@ export function busiestLaneLine({ busiestLane, device }: DeviceSummary): Line | 
 
 const KV_FULL_FROM = 0.9;
 
-export function kvStyle(usage: Reading): Style {
+export function kvStyle(usage: number | undefined): Style {
   return (usage ?? 0) >= KV_FULL_FROM ? WARN | BOLD : BOLD;
 }
 
@@ -136,11 +102,4 @@ export function dateText(unixMs: number): string {
 export function clockTime(unixMs: number): string {
   const time = new Date(unixMs);
   return [time.getHours(), time.getMinutes(), time.getSeconds()].map(twoDigits).join(":");
-}
-
-/** A length of time on an axis: `60s`, `2.5m`. */
-export function spanText(milliseconds: number): string {
-  const seconds = milliseconds / 1000;
-  const [size, unit] = seconds >= 7200 ? [3600, "h"] : seconds >= 120 ? [60, "m"] : [1, "s"];
-  return `${Number((seconds / size).toFixed(2))}${unit}`;
 }

@@ -1,44 +1,34 @@
 import type { Area } from "../../../toolkit/terminal/grid.ts";
+import { clamp } from "../../../toolkit/terminal/layout.ts";
+import { cycled } from "../../../toolkit/terminal/state.ts";
 import { MUTED } from "../../../toolkit/terminal/style.ts";
-import { wrapped } from "../../../toolkit/terminal/text.ts";
-import { type DeviceSummary, summarizeDevices, totalsOf } from "../data/device-summary.ts";
+import { firstFit, wrapped } from "../../../toolkit/terminal/text.ts";
+import { spanText } from "../../../toolkit/terminal/units.ts";
+import { drawTabs } from "../../../toolkit/terminal/widgets/tabs.ts";
+import { summarizeDevices, totalsOf } from "../data/device-summary.ts";
 import type { NodeView } from "../data/node.ts";
-import { cycled, PANEL_FORMS } from "../state.ts";
-import { drawTabs } from "./bars.ts";
-import { drawChartsTab } from "./charts-tab.ts";
-import type { Controls } from "./controls.ts";
+import { TABS, type Tab } from "../data/tabs.ts";
 import { type Copy, drawCopyMenu } from "./copy-menu.ts";
 import { devicePanel } from "./device-panel.ts";
-import { drawEnginesTab } from "./engines-tab.ts";
 import { belowHeader, drawHeader, drawVerdict, HEADER_ROWS } from "./header.ts";
-import { drawHealthTab, laneHints } from "./health-tab.ts";
-import { clamp } from "./layout.ts";
-import { drawTableTab } from "./table-tab.ts";
-import { drawWorkloadsTab } from "./workloads-tab.ts";
+import { laneHints } from "./health-tab.ts";
+import type { TopControls } from "./state.ts";
+import { PANEL_FORMS } from "./state.ts";
+import { DRAW_TAB } from "./tabs.ts";
 
 /** The part of the height that the devices get, unless a person chose their form. */
 const PANEL_SHARE = 0.42;
 const LEAST_TAB_ROWS = 4;
 
-/** Returns what draws the tab's own dialog. */
-function drawTab(
-  controls: Controls,
-  area: Area,
-  node: NodeView,
-  devices: readonly DeviceSummary[],
-  copy: Copy,
-): ((screen: Area) => void) | undefined {
-  const { snapshot, history } = node;
-  const { tab } = controls.state;
-  if (!snapshot && history.subjects.size === 0) return undefined;
-  if (tab === "table") drawTableTab(controls, area, history, copy);
-  else if (tab !== "engines" && tab !== "workloads" && tab !== "health")
-    return drawChartsTab(controls, area, node, devices);
-  else if (!snapshot) area.centered("No current snapshot", MUTED);
-  else if (tab === "engines") drawEnginesTab(controls, area, snapshot, history);
-  else if (tab === "workloads") drawWorkloadsTab(controls, area, snapshot, history);
-  else drawHealthTab(controls, area, snapshot);
-  return undefined;
+function drawTabRow(controls: TopControls, row: Area, windowMs: number): void {
+  const { state } = controls;
+  const select = (tab: Tab): void => {
+    state.tab = tab;
+  };
+  const end = drawTabs(controls, row, { tabs: TABS, current: state.tab, select });
+  // Small charts have no room for an axis, so the time that they cover is stated here.
+  const span = spanText(windowMs);
+  row.lineRight(0, firstFit(row.width - end, [[` last ${span}`, MUTED]], [[` ${span}`, MUTED]], []));
 }
 
 /** Says why lanes are missing, in the last rows, and returns how many it took. */
@@ -52,7 +42,7 @@ function drawLaneFooter(area: Area, hints: readonly string[], most: number): num
 
 /** One node: its header, its devices and the tab. */
 export function drawNodeScreen(
-  controls: Controls,
+  controls: TopControls,
   area: Area,
   node: NodeView,
   badges: readonly string[],
@@ -80,13 +70,13 @@ export function drawNodeScreen(
   const most = state.panel === "cards" ? room : Math.min(room, Math.round(area.height * PANEL_SHARE));
   const panel = devicePanel(devices, state.panel, area.width, Math.max(1, most));
   panel.draw(area.part(0, HEADER_ROWS, area.width, panel.height));
-  drawTabs(controls, area.row(HEADER_ROWS + panel.height), node.history.windowMs);
+  drawTabRow(controls, area.row(HEADER_ROWS + panel.height), node.history.windowMs);
   const nextForm = (): void => {
     state.panel = cycled(PANEL_FORMS, state.panel);
   };
   controls.key("v", nextForm, `view: ${state.panel}`);
   const openCopyMenu = (): void => {
-    state.overlay = "copy";
+    state.dialog = "copy";
   };
   if (snapshot) controls.key("c", openCopyMenu, "copy");
 
@@ -97,6 +87,9 @@ export function drawNodeScreen(
     hints,
     Math.min(clamp(Math.floor(body.height / 4), 1, 4), body.height - LEAST_TAB_ROWS),
   );
-  drawTab(controls, body.part(0, 0, body.width, body.height - footer), node, devices, copy)?.(belowHeader(area));
-  if (state.overlay === "copy") drawCopyMenu(controls, belowHeader(area), copy);
+  if (snapshot || node.history.subjects.size > 0) {
+    const context = { controls, node, devices, dialogArea: belowHeader(area), copy };
+    DRAW_TAB[state.tab](context, body.part(0, 0, body.width, body.height - footer));
+  }
+  if (state.dialog === "copy") drawCopyMenu(controls, belowHeader(area), copy);
 }

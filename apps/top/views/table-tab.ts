@@ -1,30 +1,32 @@
+import { drawPlot } from "../../../toolkit/terminal/charts/plot.ts";
+import { scaleOf } from "../../../toolkit/terminal/charts/scale.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BOLD, hue, type Line, MUTED, WARN } from "../../../toolkit/terminal/style.ts";
 import { firstFit, lineWidth } from "../../../toolkit/terminal/text.ts";
+import { formatFinely, spanText } from "../../../toolkit/terminal/units.ts";
+import { type Column, drawRow, drawTitles, fitted, placeColumns } from "../../../toolkit/terminal/widgets/columns.ts";
+import { bindFilter, filterLine, matcher } from "../../../toolkit/terminal/widgets/filter.ts";
+import { drawScrollbar, scrolled } from "../../../toolkit/terminal/widgets/scroll.ts";
 import { type History, MAX_SERIES } from "../data/history.ts";
 import { type SeriesRow, STATISTICS, seriesRows, statisticsOf } from "../data/statistics.ts";
-import { type Column, drawRow, drawTitles, fitted, placeColumns } from "./columns.ts";
-import type { Controls } from "./controls.ts";
-import { type Copy, copyButtons } from "./copy-menu.ts";
-import { bindFilter, filterLine, matcher } from "./filter.ts";
-import { formatFinely, spanText } from "./marks.ts";
-import { drawPlot, scaleOf } from "./plot.ts";
-import { drawScrollbar, scrolled } from "./scroll.ts";
+import { copyButtons } from "./copy-menu.ts";
+import type { TabContext } from "./tab-context.ts";
 
-interface Row extends SeriesRow {
+interface StatisticsRow extends SeriesRow {
   figures: (number | undefined)[];
 }
 
-function columnsOf(history: History, rows: readonly SeriesRow[]): Column<Row>[] {
-  const figure = (title: string, index: number): Column<Row> => ({
+function tableColumns(history: History, rows: readonly SeriesRow[]): Column<StatisticsRow>[] {
+  const figure = (title: string, index: number): Column<StatisticsRow> => ({
     title,
     width: 10,
     right: true,
     optional: index,
     cell: ({ track, figures }) => [[formatFinely(track.kind.unit, figures[index]), index === 0 ? BOLD : 0]],
   });
-  const trend = ({ track }: Row, area: Area): undefined => {
-    drawPlot(area, history, [{ track, scale: scaleOf(history, [track]), style: hue(track.kind.hue) }]);
+  const trend = ({ track }: StatisticsRow, area: Area): undefined => {
+    const series = history.seriesOf(track);
+    drawPlot(area, history.windowMs, [{ series, scale: scaleOf([series]), style: hue(track.kind.hue) }]);
   };
   return [
     {
@@ -38,9 +40,9 @@ function columnsOf(history: History, rows: readonly SeriesRow[]): Column<Row>[] 
   ];
 }
 
-export function drawTableTab(controls: Controls, area: Area, history: History, copy: Copy): void {
-  const rows = seriesRows(history, matcher(controls.state.filters.table));
-  const filter = filterLine(controls.state);
+export function drawTableTab({ controls, node: { history }, copy }: TabContext, area: Area): void {
+  const rows = seriesRows(history, matcher(controls.state.filters.get("table")));
+  const filter = filterLine(controls.state, "table");
   const start = area.height > 4 || filter.length > 0 ? 1 : 0;
   const toolbar = area.part(0, 0, area.width, start);
   const over = history.leftOut > 0 ? `, ${history.leftOut} past the limit of ${MAX_SERIES}` : "";
@@ -50,7 +52,7 @@ export function drawTableTab(controls: Controls, area: Area, history: History, c
   let x = Math.max(room, toolbar.line(0, 0, firstFit(room, about, filter)));
   for (const { line, act } of buttons) x = controls.button(toolbar, x + 1, 0, line, act);
 
-  const placed = placeColumns(columnsOf(history, rows), area.width - 2);
+  const placed = placeColumns(tableColumns(history, rows), area.width - 2);
   const body = area.part(0, start + 1);
   const top = scrolled(controls, "table", body.height, rows.length);
   drawTitles(area.row(start), placed);
@@ -58,5 +60,5 @@ export function drawTableTab(controls: Controls, area: Area, history: History, c
     drawRow(body.row(y), placed, { ...row, figures: statisticsOf(history, row.track) });
   }
   drawScrollbar(body, top, body.height, rows.length);
-  bindFilter(controls);
+  bindFilter(controls, "table");
 }

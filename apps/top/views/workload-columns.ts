@@ -1,36 +1,30 @@
 import { ABSENT } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BOLD, hue, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
+import { reading } from "../../../toolkit/terminal/units.ts";
+import { type Column, fitted } from "../../../toolkit/terminal/widgets/columns.ts";
+import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import { ratioOf } from "../data/kinds.ts";
 import type { WorkloadRow } from "../data/workload-rows.ts";
-import { type Column, fitted } from "./columns.ts";
-import { reading } from "./marks.ts";
-import { drawMeter, tenantStyle } from "./meters.ts";
+import { tenantStyle } from "./memory-meter.ts";
 
-export interface Row extends WorkloadRow {
-  child?: boolean;
-}
-
-/** Numbers start with the largest, and text with the first. */
-export type Sortable = Column<Row> & { sortKey?(row: Row): number | string | undefined };
-
-const styleOf = (row: Row): number => (row.workload ? tenantStyle(row.workload.index) : MUTED);
-const nameLine = (row: Row): Line =>
-  row.child
+const styleOf = (row: WorkloadRow): number => (row.workload ? tenantStyle(row.workload.index) : MUTED);
+const nameLine = (row: WorkloadRow): Line =>
+  row.isChild
     ? [["  └ ", MUTED], [row.name]]
     : [
         ["■ ", styleOf(row)],
         [row.name, BOLD],
       ];
 
-function deviceLine({ device, process, child }: Row): Line {
+function deviceLine({ device, process, isChild }: WorkloadRow): Line {
   return [
-    [device.device, child ? MUTED : 0],
+    [device.device, isChild ? MUTED : 0],
     [process?.partition === undefined ? "" : `/${process.partition}`, MUTED],
   ];
 }
 
-function memoryMeter(row: Row, area: Area): undefined {
+function memoryMeter(row: WorkloadRow, area: Area): undefined {
   return drawMeter(
     area,
     ratioOf(row.memoryBytes, row.device.memoryTotalBytes),
@@ -40,15 +34,15 @@ function memoryMeter(row: Row, area: Area): undefined {
   );
 }
 
-export const COLUMNS: readonly Sortable[] = [
-  { title: "WORKLOAD", width: 14, cell: nameLine, sortKey: (row) => row.name.toLowerCase() },
-  { title: "KIND", width: 9, optional: 4, cell: (row) => [[row.child ? "" : row.kind, MUTED]] },
+const COLUMNS: readonly Column<WorkloadRow>[] = [
+  { title: "WORKLOAD", width: 14, cell: nameLine, sortBy: { text: (row) => row.name } },
+  { title: "KIND", width: 9, optional: 4, cell: (row) => [[row.isChild ? "" : row.kind, MUTED]] },
   { title: "POD", width: 20, optional: 7, cell: (row) => [[row.place ?? "", MUTED]] },
   {
     title: "DEVICE",
     width: 7,
     cell: deviceLine,
-    sortKey: ({ device }) => device.device.replace(/\d+/, (index) => index.padStart(4, "0")),
+    sortBy: { text: (row) => row.device.device },
   },
   {
     title: "PID",
@@ -61,16 +55,23 @@ export const COLUMNS: readonly Sortable[] = [
     title: "PROCESS",
     width: 12,
     optional: 5,
-    cell: (row) => [[row.child ? "" : (row.process?.name ?? ""), MUTED]],
+    cell: (row) => [[row.isChild ? "" : (row.process?.name ?? ""), MUTED]],
   },
-  { title: "MEMORY", width: 8, grows: 18, right: true, cell: memoryMeter, sortKey: (row) => row.memoryBytes },
+  {
+    title: "MEMORY",
+    width: 8,
+    grows: 18,
+    right: true,
+    cell: memoryMeter,
+    sortBy: { number: (row) => row.memoryBytes },
+  },
   {
     title: "USE",
     width: 4,
     grows: 14,
     right: true,
     cell: (row, area) => drawMeter(area, row.activeRatio, hue(0)),
-    sortKey: (row) => row.activeRatio,
+    sortBy: { number: (row) => row.activeRatio },
   },
   {
     title: "ENC",
@@ -92,7 +93,7 @@ export const COLUMNS: readonly Sortable[] = [
     right: true,
     optional: 2,
     cell: (row) => [reading("watts", row.powerWatts)],
-    sortKey: (row) => row.powerWatts,
+    sortBy: { number: (row) => row.powerWatts },
   },
   {
     title: "ENERGY",
@@ -100,17 +101,17 @@ export const COLUMNS: readonly Sortable[] = [
     right: true,
     optional: 3,
     cell: (row) => [reading("joules", row.energyJoules)],
-    sortKey: (row) => row.energyJoules,
+    sortBy: { number: (row) => row.energyJoules },
   },
 ];
 
-const TEXTS: Record<string, (row: Row) => string> = {
+const TEXTS: Record<string, (row: WorkloadRow) => string> = {
   WORKLOAD: (row) => `  └ ${row.name}`,
   POD: (row) => row.place ?? "",
   PROCESS: (row) => row.process?.name ?? "",
 };
 
-export function sizedFor(rows: readonly Row[]): Sortable[] {
+export function workloadColumns(rows: readonly WorkloadRow[]): Column<WorkloadRow>[] {
   return COLUMNS.map((column) => {
     const text = TEXTS[column.title];
     return text ? { ...column, ...fitted(column.width, rows, text) } : column;

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { Node } from "../../../apps/top/data/node.ts";
 import { feedOf } from "../../../scripts/pictures/demo-node.ts";
 import { aDevice, aSnapshot } from "../../support/builders.ts";
@@ -246,4 +247,41 @@ it("tells nodes of one host name apart wherever it names them", () => {
   const nodes = ["a:1", "b:1"].map((address) => new Node(address, 60_000));
   for (const node of nodes) node.add(busyNode());
   expect(viewOf(feedOf(...nodes)).screen()).not.toContain("node-1");
+});
+
+describe("a large fleet", () => {
+  function nodeWith(hostname: string, changes: Partial<Snapshot>) {
+    return nodeOf([{ ...busyNode(), findings: [], sources: [], host: { hostname }, ...changes }]);
+  }
+  function fleet() {
+    const lost = nodeWith("n3", {});
+    lost.lose("unreachable: connection refused");
+    const [warning] = busyNode().findings;
+    const nodes = [
+      nodeWith("n10", { devices: [aDevice({ powerWatts: 900 })] }),
+      nodeWith("n2", { findings: [warning] }),
+      lost,
+      nodeWith("n4", { findings: [{ ...warning, severity: "critical" }] }),
+      nodeWith("n5", { sources: [{ source: "dcgm", state: "degraded" }] }),
+    ];
+    return viewOf(feedOf(...nodes), 80, 24);
+  }
+  const names = (view: ReturnType<typeof fleet>) => view.screen().match(/(?<=^. )n\d+/gm);
+
+  it("is listed worst first, with an unreachable node among the worst", () => {
+    expect(names(fleet())).toEqual(["n4", "n3", "n2", "n5", "n10"]);
+  });
+
+  it("is sorted by key and by click, and what has no figure comes last", () => {
+    const view = fleet();
+    expect(names(view.press("s"))).toEqual(["n2", "n3", "n4", "n5", "n10"]);
+    expect(names(view.click("POWER"))).toEqual(["n10", "n2", "n4", "n5", "n3"]);
+    expect(names(view.press("r"))).toEqual(["n2", "n4", "n5", "n10", "n3"]);
+  });
+
+  it("is filtered, while the header goes on telling of all nodes", () => {
+    const view = fleet().press("/refused\r");
+    expect(names(view)).toEqual(["n3"]);
+    expect(view.screen()).toMatch(/5 nodes, 1 unreachable.*\nn4 ✗ chat is slow/);
+  });
 });

@@ -1,7 +1,8 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { launch, run, serve } from "../../support/command.ts";
-import { eventually, freePort } from "../../support/processes.ts";
+import { eventually, freePort, scratch } from "../../support/processes.ts";
 import { recordingOf, smSnapshots } from "../../support/top.ts";
 
 const env = { LC_ALL: "C.UTF-8", TERM: "xterm-256color", COLUMNS: "100", LINES: "30" };
@@ -37,6 +38,17 @@ describe.concurrent("top without a terminal", () => {
     expect(fleet).toMatchObject({ code: 0, stdout: expect.stringMatching(/2 nodes, 1 unreachable +\d\/3 busy/) });
     const lone = await run(["top", "--once", "--from", nobody], { env });
     expect(lone).toMatchObject({ code: 1, stderr: `accelens: ${nobody}: unreachable: connection refused\n` });
+    await agent.stop();
+  });
+
+  it("prints every node of a file of addresses, however few lines the screen has", async () => {
+    const agent = await serve(["--demo"]);
+    const file = join(scratch(), "nodes.txt");
+    const missing = Array.from({ length: 60 }, (_, index) => `${agent.url}/n${index}`);
+    writeFileSync(file, [agent.url, ...missing].join("\n"));
+    const { code, stdout } = await run(["top", "--once", "--from-file", file], { env });
+    expect([code, stdout.match(/^✗ /gm)?.length]).toEqual([0, 60]);
+    expect(stdout.trimEnd().split("\n").at(-1)).toContain("DEMO");
     await agent.stop();
   });
 

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: these are escape sequences
 import { expect, it } from "vitest";
-import { THEME_NAMES } from "../../../apps/top/settings.ts";
+import { THEME_NAMES } from "../../../toolkit/terminal/settings.ts";
 import { BAD, FAINT, FIRST_HUE, HUE_COUNT } from "../../../toolkit/terminal/style.ts";
 import { createPalette, lookOf, luminance, type Rgb } from "../../../toolkit/terminal/theme.ts";
 import { PLAIN } from "../../support/top.ts";

@@ -67,9 +67,9 @@ it("lets the readings of a lost node age out of the window, and fills it again w
     return found;
   };
   lost = true;
-  await vi.advanceTimersByTimeAsync(20_500);
-  expect(Math.min(...ages())).toBe(20_500);
-  await vi.advanceTimersByTimeAsync(42_000);
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect(Math.min(...ages())).toBe(20_000);
+  await vi.advanceTimersByTimeAsync(42_500);
   expect(ages()).toEqual([]);
   lost = false;
   await vi.advanceTimersByTimeAsync(2000);

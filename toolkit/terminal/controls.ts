@@ -1,8 +1,8 @@
-import type { Area } from "../../../toolkit/terminal/grid.ts";
-import type { Input } from "../../../toolkit/terminal/input.ts";
-import type { Line } from "../../../toolkit/terminal/style.ts";
-import { lineWidth } from "../../../toolkit/terminal/text.ts";
-import type { ListState, ViewState } from "../state.ts";
+import type { Area } from "./grid.ts";
+import type { Input } from "./input.ts";
+import type { ListState, WidgetState } from "./state.ts";
+import type { Line } from "./style.ts";
+import { lineWidth } from "./text.ts";
 
 export interface Hint {
   key: string;
@@ -11,8 +11,8 @@ export interface Hint {
 }
 
 /** The keys and clicks of one frame. Each view binds its own while it draws, and a later binding wins. */
-export class Controls {
-  readonly state: ViewState;
+export class Controls<State extends WidgetState = WidgetState> {
+  readonly state: State;
   /** For the key bar, in the order in which they were bound. */
   hints: Hint[] = [];
   /** Takes every printable key that nothing else is bound to. */
@@ -22,7 +22,7 @@ export class Controls {
   private readonly keys = new Map<string, () => void>();
   private targets: { area: Area; act(column: number): void }[] = [];
 
-  constructor(state: ViewState) {
+  constructor(state: State) {
     this.state = state;
   }
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { seriesRows } from "../../../../apps/top/data/statistics.ts";
-import { scaleText } from "../../../../apps/top/views/legend.ts";
-import { drawPlot, scaleOf } from "../../../../apps/top/views/plot.ts";
+import { drawPlot } from "../../../../toolkit/terminal/charts/plot.ts";
+import { scaleOf, scaleText } from "../../../../toolkit/terminal/charts/scale.ts";
 import { Grid, STYLE_SHIFT } from "../../../../toolkit/terminal/grid.ts";
 import { frameText } from "../../../../toolkit/terminal/paint.ts";
 import { aDevice, aSnapshot } from "../../../support/builders.ts";
@@ -13,15 +13,15 @@ function plotOf(readings: object[], height = 1) {
     readings.map((fields, second) => aSnapshot({ at: second * 1000, devices: [aDevice(fields)] })),
     7000,
   );
-  const tracks = seriesRows(history, () => true).map(({ track }) => track);
+  const allSeries = seriesRows(history, () => true).map(({ track }) => history.seriesOf(track));
   const grid = new Grid(4, height);
-  const scale = scaleOf(history, tracks);
+  const scale = scaleOf(allSeries);
   drawPlot(
     grid.cleared(),
-    history,
-    tracks.map((track, index) => ({ track, scale, style: index + 1 })),
+    history.windowMs,
+    allSeries.map((series, index) => ({ series, scale, style: index + 1 })),
   );
-  const range = scaleText(tracks[0].kind.unit, scale);
+  const range = scaleText(allSeries[0].unit, scale);
   return { text: frameText(grid, PLAIN), styles: [...grid.cells].map((cell) => cell >>> STYLE_SHIFT), range };
 }
 

@@ -1,34 +1,9 @@
 import type { Area } from "../../../toolkit/terminal/grid.ts";
-import { FAINT, hue, type Line, MUTED, type Span, type Style } from "../../../toolkit/terminal/style.ts";
-import { drawnWidth } from "../../../toolkit/terminal/text.ts";
+import { clamp } from "../../../toolkit/terminal/layout.ts";
+import { FAINT, hue, type Line, MUTED, type Style } from "../../../toolkit/terminal/style.ts";
+import { barBeside } from "../../../toolkit/terminal/widgets/meter.ts";
 import type { DeviceSummary, Tenant } from "../data/device-summary.ts";
-import { clamp } from "./layout.ts";
-import { memoryText, reading } from "./marks.ts";
-
-const LEAST_BAR = 3;
-const PERCENT_WIDTH = 4;
-
-/** Puts the value against the right edge, and returns the room that is left for a bar. */
-function beside(area: Area, value: Span, valueWidth: number): Area {
-  area.lineRight(0, [value]);
-  const width = area.width - Math.max(valueWidth, drawnWidth(value[0])) - 1;
-  return area.part(0, 0, width < LEAST_BAR ? 0 : width, 1);
-}
-
-/** A bar and its value. An absent reading has no bar, so it never looks like 0. */
-export function drawMeter(
-  area: Area,
-  ratio: number | undefined,
-  style: Style,
-  value: Span = reading("ratio", ratio),
-  valueWidth = PERCENT_WIDTH,
-): undefined {
-  const bar = beside(area, value, valueWidth);
-  if (ratio === undefined) return;
-  const filled = Math.round(clamp(ratio, 0, 1) * bar.width);
-  bar.fill(0, 0, filled, "■", style);
-  bar.fill(filled, 0, bar.width - filled, "·", FAINT);
-}
+import { memoryText } from "./marks.ts";
 
 const TENANT_HUES = [1, 3, 7, 6, 4, 9, 5, 8];
 
@@ -52,7 +27,7 @@ export function drawMemoryMeter(
   valueWidth = MEMORY_TEXT_WIDTH,
 ): undefined {
   const { memoryUsedBytes: used, memoryTotalBytes: total } = device;
-  const bar = beside(area, [memoryText(used, total), used === undefined ? MUTED : 0], valueWidth);
+  const bar = barBeside(area, [memoryText(used, total), used === undefined ? MUTED : 0], valueWidth);
   if (used === undefined || !total) return;
   const cellAt = (bytes: number): number => Math.round(clamp(Math.min(bytes, used) / total, 0, 1) * bar.width);
   bar.fill(0, 0, bar.width, "·", FAINT);

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { copyToClipboard, MAX_OSC52_BYTES } from "../../../../apps/top/copy/deliver.ts";
+import { copyToClipboard, MAX_OSC52_BYTES } from "../../../../toolkit/terminal/app/clipboard.ts";
 import { scratch } from "../../../support/processes.ts";
 
 let folder: string;

@@ -1,26 +1,15 @@
-import type { Area } from "../../../toolkit/terminal/grid.ts";
-import { FAINT, hue, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
-import { lineWidth } from "../../../toolkit/terminal/text.ts";
-import type { History } from "../data/history.ts";
-import { type Kind, scaleKey } from "../data/kinds.ts";
-import type { Controls } from "./controls.ts";
-import { share } from "./layout.ts";
+import type { Controls } from "../controls.ts";
+import type { Area } from "../grid.ts";
+import { share } from "../layout.ts";
+import { FAINT, type Line, MUTED } from "../style.ts";
+import { lineWidth } from "../text.ts";
+import { spanText } from "../units.ts";
+import { drawScrollbar, scrolled } from "../widgets/scroll.ts";
 import { boxLegend, type Legend, lineLegend } from "./legend.ts";
-import { spanText } from "./marks.ts";
-import { drawPlot, scaleOf, type Trace } from "./plot.ts";
-import { drawScrollbar, scrolled } from "./scroll.ts";
+import { drawPlot } from "./plot.ts";
 
 export interface Chart extends Legend {
   title: Line;
-}
-
-/** These series of one subject, to scales that fit them alone. */
-export function tracesOf(history: History, subject: string, kinds: readonly Kind[]): Trace[] {
-  const tracks = kinds.flatMap((kind) => history.subjects.get(subject)?.tracks.get(kind.id) ?? []);
-  return tracks.map((track) => {
-    const alike = tracks.filter(({ kind }) => scaleKey(kind) === scaleKey(track.kind));
-    return { track, scale: scaleOf(history, alike), style: hue(track.kind.hue) };
-  });
 }
 
 /** Labels a row that is as wide as the plot. */
@@ -36,38 +25,39 @@ function drawTimeAxis(row: Area, windowMs: number): void {
 const BOXED_FROM = 6;
 const GUTTER = 5;
 
-function drawBoxed(area: Area, history: History, chart: Chart, gutter: number): void {
+function drawBoxed(area: Area, windowMs: number, chart: Chart, gutter: number): void {
   const room = area.width - lineWidth(chart.title) - 7;
   const { edge, lines } = boxLegend(chart, room, area.width - 4, Math.floor((area.height - 2) / 3));
   const inside = area.box(chart.title, edge);
   for (const [y, line] of lines.entries()) inside.line(0, y, line);
   const plot = inside.part(gutter, lines.length);
-  if (gutter > 0 && chart.traces.some(({ track }) => track.kind.unit === "ratio")) {
+  if (gutter > 0 && chart.traces.some(({ series }) => series.unit === "ratio")) {
     const labels = inside.part(0, lines.length, gutter - 1);
     if (plot.height >= 7 && plot.height % 2 === 1) labels.lineRight(plot.height >> 1, [["50%", MUTED]]);
     labels.lineRight(0, [["100%", MUTED]]);
     labels.lineRight(plot.height - 1, [["0", MUTED]]);
   }
-  drawPlot(plot, history, chart.traces);
-  drawTimeAxis(area.part(2 + gutter, area.height - 1, plot.width, 1), history.windowMs);
+  drawPlot(plot, windowMs, chart.traces);
+  drawTimeAxis(area.part(2 + gutter, area.height - 1, plot.width, 1), windowMs);
 }
 
-function drawBare(area: Area, history: History, chart: Chart): void {
+function drawBare(area: Area, windowMs: number, chart: Chart): void {
   const edge = area.part(0, 0, area.width - 1, 1);
   edge.fill(0, 0, edge.width, "─", FAINT);
   const end = edge.line(0, 0, [["╭", FAINT], ...chart.title, [" "]]);
   const legend = lineLegend(chart, edge.width - end);
   if (legend.length > 0) edge.line(end, 0, [...legend, [" "]]);
   for (let y = 1; y < area.height; y++) area.text(0, y, "│", FAINT);
-  drawPlot(area.part(1, 1, area.width - 2), history, chart.traces);
+  drawPlot(area.part(1, 1, area.width - 2), windowMs, chart.traces);
 }
 
-export function drawChart(area: Area, history: History, chart: Chart): void {
-  drawBoxed(area, history, chart, 0);
+export function drawChart(area: Area, windowMs: number, chart: Chart): void {
+  drawBoxed(area, windowMs, chart, 0);
 }
 
-const [LEAST_WIDTH, LEAST_HEIGHT] = [24, 3];
-/** Columns for each row of a chart that looks right. */
+const LEAST_WIDTH = 24;
+const LEAST_HEIGHT = 3;
+/** A chart looks right when it has about this many columns for each row. */
 const ASPECT = 7;
 
 /** The number of columns that makes the charts largest. */
@@ -85,7 +75,7 @@ export function drawCharts(
   controls: Controls,
   name: string,
   whole: Area,
-  history: History,
+  windowMs: number,
   charts: readonly Chart[],
 ): void {
   const columns = columnsFor(charts.length, whole.width, whole.height);
@@ -96,28 +86,29 @@ export function drawCharts(
   const boxed = whole.height / rows >= BOXED_FROM;
   const axisRows = boxed || whole.height <= rows * LEAST_HEIGHT ? 0 : 1;
   const area = whole.part(0, 0, whole.width - (rows < allRows ? 1 : 0), whole.height - axisRows);
-  const ratios = charts.some(({ traces }) => traces.some(({ track }) => track.kind.unit === "ratio"));
+  const ratios = charts.some(({ traces }) => traces.some(({ series }) => series.unit === "ratio"));
   const gutter = ratios && area.width / columns >= 38 ? GUTTER : 0;
 
   // The first chart grows down into the places that would stay empty.
   const spare = rows === allRows ? Math.min(2, rows - 1, rows * columns - charts.length) : 0;
   let next = top * columns;
   for (let place = 0; place < rows * columns; place++) {
-    const [row, column] = [Math.floor(place / columns), place % columns];
+    const row = Math.floor(place / columns);
+    const column = place % columns;
     if (column === 0 && row > 0 && row <= spare) continue;
     const chart = charts[next++];
     if (!chart) break;
     const [x, width] = share(area.width, column, columns);
     const [y, height] = share(area.height, row, rows);
     const tile = area.part(x, y, width, place === 0 ? share(area.height, spare + 1, rows)[0] : height);
-    if (boxed) drawBoxed(tile, history, chart, gutter);
-    else drawBare(tile, history, chart);
+    if (boxed) drawBoxed(tile, windowMs, chart, gutter);
+    else drawBare(tile, windowMs, chart);
   }
   for (let column = 0; column < columns * axisRows; column++) {
     const [x, width] = share(area.width, column, columns);
     const axis = whole.part(x, area.height, width - 1, 1);
     axis.fill(0, 0, axis.width, "─", FAINT);
     axis.text(0, 0, "╰", FAINT);
-    drawTimeAxis(axis.part(1, 0), history.windowMs);
+    drawTimeAxis(axis.part(1, 0), windowMs);
   }
 }

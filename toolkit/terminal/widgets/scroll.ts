@@ -1,7 +1,7 @@
-import type { Area } from "../../../toolkit/terminal/grid.ts";
-import { ACCENT, FAINT, type Line } from "../../../toolkit/terminal/style.ts";
-import type { Controls } from "./controls.ts";
-import { clamp } from "./layout.ts";
+import type { Controls } from "../controls.ts";
+import type { Area } from "../grid.ts";
+import { clamp } from "../layout.ts";
+import { ACCENT, FAINT, type Line } from "../style.ts";
 
 function bindMoves(controls: Controls, page: number, move: (by: number) => void): void {
   controls.key(["up", "k"], () => move(-1));
@@ -12,7 +12,7 @@ function bindMoves(controls: Controls, page: number, move: (by: number) => void)
   controls.key("end", () => move(Number.POSITIVE_INFINITY));
 }
 
-/** In the area's last column. */
+/** Draws in the area's last column, and only when there is more than fits. */
 export function drawScrollbar(area: Area, top: number, shown: number, total: number): void {
   if (total <= shown) return;
   const size = Math.max(1, Math.floor((area.height * shown) / total));

@@ -1,24 +1,27 @@
-import { messageOf } from "../../common/errors.ts";
-import { stopRequested } from "../../common/signals.ts";
-import type { Input } from "../../toolkit/terminal/input.ts";
-import { createPainter } from "../../toolkit/terminal/paint.ts";
-import { BAD, GOOD, type Span } from "../../toolkit/terminal/style.ts";
-import { openTerminal, terminalSize } from "../../toolkit/terminal/terminal.ts";
-import type { Look } from "../../toolkit/terminal/theme.ts";
-import { App } from "./app.ts";
-import { copyToClipboard, saveToFile } from "./copy/deliver.ts";
-import type { CopyFormat, Destination } from "./copy/formats.ts";
-import type { Feed } from "./feeds/feed.ts";
-import { type Tab, THEME_NAMES } from "./settings.ts";
-import { cycled } from "./state.ts";
+import { messageOf } from "../../../common/errors.ts";
+import { stopRequested } from "../../../common/signals.ts";
+import type { Input } from "../input.ts";
+import { createPainter } from "../paint.ts";
+import { THEME_NAMES } from "../settings.ts";
+import { cycled, type WidgetState } from "../state.ts";
+import { BAD, GOOD, type Span } from "../style.ts";
+import { openTerminal, terminalSize } from "../terminal.ts";
+import type { Look } from "../theme.ts";
+import { copyToClipboard, saveToFile } from "./clipboard.ts";
+import { Screen } from "./screen.ts";
 import { throttled } from "./throttle.ts";
+import type { Clipping, DataFeed, Destination, View } from "./view.ts";
 
 const MESSAGE_MS = 5000;
-/** Many nodes answer at different moments, and need not get a frame each. */
+/** Data can change many times a second, and not each change needs a frame. A key always gets one at once. */
 const LEAST_FRAME_MS = 100;
 
 /** Runs the full-screen view until a person or a signal ends it. */
-export async function showInteractively(feed: Feed, tab: Tab, firstLook: Look): Promise<void> {
+export async function showInteractively<State extends WidgetState>(
+  view: View<State>,
+  feed: DataFeed,
+  firstLook: Look,
+): Promise<void> {
   let look = firstLook;
   let paint = createPainter(look);
   let quit = (): void => {};
@@ -28,12 +31,12 @@ export async function showInteractively(feed: Feed, tab: Tab, firstLook: Look): 
   process.on("SIGHUP", quit).on("SIGQUIT", quit);
   void stopRequested().then(quit);
 
-  const app = new App(feed, tab, { quit, deliver, nextTheme });
+  const screen = new Screen(view, { quit, deliver, nextTheme, tell, redraw: () => showSoon() });
   const terminal = openTerminal(
     { input, lost: () => restyle({}), closed: quit },
     look.depth === "256" || look.depth === "true",
   );
-  const show = (): void => terminal.write(paint(app.draw(...terminalSize())));
+  const show = (): void => terminal.write(paint(screen.draw(...terminalSize())));
   const showSoon = throttled(show, LEAST_FRAME_MS);
 
   function restyle(change: Partial<Look>): void {
@@ -44,7 +47,7 @@ export async function showInteractively(feed: Feed, tab: Tab, firstLook: Look): 
 
   let messageTimer: NodeJS.Timeout | undefined;
   function tell(message: Span | undefined): void {
-    app.message = message;
+    screen.message = message;
     clearTimeout(messageTimer);
     if (message) messageTimer = setTimeout(tell, MESSAGE_MS, undefined);
     showSoon();
@@ -55,10 +58,10 @@ export async function showInteractively(feed: Feed, tab: Tab, firstLook: Look): 
     tell([`Theme: ${look.theme}`, GOOD]);
   }
 
-  async function deliver(text: string, format: CopyFormat, destination: Destination): Promise<void> {
+  async function deliver({ text, name, extension }: Clipping, destination: Destination): Promise<void> {
     try {
-      if (destination === "file") tell([`Saved ${await saveToFile(text, format.extension)}`, GOOD]);
-      else tell([`Copied ${format.name} by ${(await copyToClipboard(text, terminal.write)).join(" and ")}`, GOOD]);
+      if (destination === "file") tell([`Saved ${await saveToFile(text, extension)}`, GOOD]);
+      else tell([`Copied ${name} by ${(await copyToClipboard(text, terminal.write)).join(" and ")}`, GOOD]);
     } catch (error) {
       tell([`✗ Not ${destination === "file" ? "saved" : "copied"}: ${messageOf(error)}`, BAD]);
     }
@@ -71,7 +74,7 @@ export async function showInteractively(feed: Feed, tab: Tab, firstLook: Look): 
       else if (key === "interrupt") quit();
       else if (key === "suspend") terminal.suspend();
       else if (key === "redraw") restyle({});
-      else app.handle(one);
+      else screen.handle(one);
     }
     if (inputs.length > 0) show();
   }

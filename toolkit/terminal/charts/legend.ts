@@ -1,8 +1,8 @@
-import { BOLD, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
-import { clipped, drawnWidth, firstFit, joined, lineWidth, packed } from "../../../toolkit/terminal/text.ts";
-import type { Unit } from "../data/kinds.ts";
-import { formatIn } from "./marks.ts";
-import type { Scale, Trace } from "./plot.ts";
+import { BOLD, type Line, MUTED } from "../style.ts";
+import { clipped, drawnWidth, firstFit, joined, lineWidth, packed } from "../text.ts";
+import { formatIn, type Unit } from "../units.ts";
+import type { Trace } from "./plot.ts";
+import { scaleText } from "./scale.ts";
 
 export interface Legend {
   traces: Trace[];
@@ -10,21 +10,21 @@ export interface Legend {
   statesScales?: boolean;
 }
 
-/** `0–800 W`. */
-export function scaleText(unit: Unit, { low, high }: Scale): string {
-  const round = (value: number): string => formatIn(unit, value).replace(/\.0+(?!\d)|(\.\d*[1-9])0+(?!\d)/, "$1");
-  return low < 0 ? `${round(low)} to ${round(high)}` : `0–${round(high)}`;
-}
-
 function itemsOf({ traces, statesScales }: Legend): Line[] {
-  return traces.map(({ track: { kind, now }, scale, style }): Line => {
-    const range = statesScales && kind.unit !== "ratio" ? ` (${scaleText(kind.unit, scale)})` : "";
+  return traces.map(({ series: { label, unit, now }, scale, style }): Line => {
+    const range = statesScales && unit !== "ratio" ? ` (${scaleText(unit, scale)})` : "";
     return [
-      [`${kind.label} `, style],
-      [formatIn(kind.unit, now), style | BOLD],
+      [`${label} `, style],
+      [formatIn(unit, now), style | BOLD],
       [range, MUTED],
     ];
   });
+}
+
+function importantFirst(legend: Legend): Legend {
+  const important = legend.traces.filter((trace) => trace.important);
+  const others = legend.traces.filter((trace) => !trace.important);
+  return { ...legend, traces: [...important, ...others] };
 }
 
 const LEAST_LABEL = 3;
@@ -44,22 +44,31 @@ function shortened(items: readonly Line[], width: number): Line {
 }
 
 export function lineLegend(legend: Legend, width: number): Line {
-  return shortened(itemsOf(legend), width);
+  const items = itemsOf(legend);
+  return shortened(lineWidth(joined(items)) <= width ? items : itemsOf(importantFirst(legend)), width);
 }
 
 const VALUE_WIDTHS: Partial<Record<Unit, number>> = { ratio: 4, bytes: 8, "bytes/s": 10, watts: 5, count: 5, "/s": 7 };
 
-/** In a box's top edge when it fits there, else in at most `most` lines inside, else in both. */
-export function boxLegend(
-  legend: Legend,
-  edgeWidth: number,
-  width: number,
-  most: number,
-): { edge: Line; lines: Line[] } {
+export interface BoxLegend {
+  edge: Line;
+  lines: Line[];
+}
+
+/** The legend of a box: in its top edge when it fits there, else in at most `most` lines inside, else in both. */
+export function boxLegend(legend: Legend, edgeWidth: number, width: number, most: number): BoxLegend {
+  const inOrder = layOut(legend, edgeWidth, width, most);
+  const important = legend.traces.find((trace) => trace.important);
+  if (!important) return inOrder;
+  const isNamed = [inOrder.edge, ...inOrder.lines].flat().some(([text]) => text === `${important.series.label} `);
+  return isNamed ? inOrder : layOut(importantFirst(legend), edgeWidth, width, most);
+}
+
+function layOut(legend: Legend, edgeWidth: number, width: number, most: number): BoxLegend {
   const items = itemsOf(legend);
   // Room is kept for the widest values, or the plot would change height with them.
   const padded = items.map((item, index): Line => {
-    const widest = VALUE_WIDTHS[legend.traces[index]?.track.kind.unit ?? "ratio"] ?? 0;
+    const widest = VALUE_WIDTHS[legend.traces[index]?.series.unit ?? "ratio"] ?? 0;
     return [...item, [" ".repeat(Math.max(0, widest - (item[1]?.[0].length ?? 0)))]];
   });
   if (most < 1 || lineWidth(joined(padded, [" "])) <= edgeWidth)

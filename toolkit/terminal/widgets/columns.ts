@@ -1,6 +1,6 @@
-import type { Area } from "../../../toolkit/terminal/grid.ts";
-import { type Line, MUTED } from "../../../toolkit/terminal/style.ts";
-import { drawnWidth } from "../../../toolkit/terminal/text.ts";
+import type { Area } from "../grid.ts";
+import { type Line, MUTED } from "../style.ts";
+import { drawnWidth } from "../text.ts";
 
 export interface Column<T> {
   title: string;
@@ -10,6 +10,8 @@ export interface Column<T> {
   right?: boolean;
   /** Columns are left out from the highest number down until the rest fit. Without one it stays. */
   optional?: number;
+  /** What a table sorts by when this column is chosen. Without it, the column cannot be chosen. */
+  sortBy?: { text(row: T): string } | { number(row: T): number | undefined };
   /** Gives the cell's text, or draws it. */
   cell(row: T, area: Area): Line | undefined;
 }
@@ -47,11 +49,12 @@ export function placeColumns<T>(columns: readonly Column<T>[], width: number): P
   let x = 0;
   return kept.map((column) => {
     const grows = column.grows ?? 0;
-    const extra = grows && Math.min(grows, Math.round((spare * grows) / wanted));
+    const extra = grows === 0 ? 0 : Math.min(grows, Math.round((spare * grows) / wanted));
     spare -= extra;
     wanted -= grows;
-    x += column.width + extra + gap;
-    return { column, x: x - column.width - extra - gap, width: column.width + extra };
+    const place = { column, x, width: column.width + extra };
+    x += place.width + gap;
+    return place;
   });
 }
 

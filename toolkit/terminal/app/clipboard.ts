@@ -8,17 +8,16 @@ export const MAX_OSC52_BYTES = 74_994;
 const TOOL_DEADLINE_MS = 2000;
 
 function clipboardTools(env: NodeJS.ProcessEnv): string[][] {
-  return [
-    env.WAYLAND_DISPLAY && ["wl-copy"],
-    env.DISPLAY && ["xclip", "-selection", "clipboard"],
-    env.DISPLAY && ["xsel", "--clipboard", "--input"],
-    process.platform === "darwin" && ["pbcopy"],
-    // As it is set up by default, tmux ignores a program's OSC 52, but sends its own buffer on.
-    env.TMUX && ["tmux", "load-buffer", "-w", "-"],
-  ].filter((tool) => Array.isArray(tool));
+  const tools: string[][] = [];
+  if (env.WAYLAND_DISPLAY) tools.push(["wl-copy"]);
+  if (env.DISPLAY) tools.push(["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]);
+  if (process.platform === "darwin") tools.push(["pbcopy"]);
+  // As it is set up by default, tmux ignores a program's OSC 52, but sends its own buffer on.
+  if (env.TMUX) tools.push(["tmux", "load-buffer", "-w", "-"]);
+  return tools;
 }
 
-function feed([command = "", ...args]: readonly string[], text: string): Promise<boolean> {
+function pipeInto([command = "", ...args]: readonly string[], text: string): Promise<boolean> {
   return new Promise((done) => {
     const child = spawn(command, args, {
       stdio: ["pipe", "ignore", "ignore"],
@@ -36,7 +35,7 @@ export async function copyToClipboard(text: string, write: (output: string) => v
   const ways = bytes.length <= MAX_OSC52_BYTES ? ["OSC 52"] : [];
   if (ways.length > 0) write(`\x1b]52;c;${bytes.toString("base64")}\x07`);
   for (const tool of clipboardTools(process.env)) {
-    if (await feed(tool, text)) return [...ways, tool[0] ?? ""];
+    if (await pipeInto(tool, text)) return [...ways, tool[0] ?? ""];
   }
   if (ways.length === 0) throw new Error("too large for the terminal's clipboard: filter the table, or save it");
   return ways;

@@ -1,6 +1,7 @@
 /** Calls `act` soon after each call, but at most once in `gapMs`. */
 export function throttled(act: () => void, gapMs: number): () => void {
-  let [waiting, last] = [false, Number.NEGATIVE_INFINITY];
+  let waiting = false;
+  let last = Number.NEGATIVE_INFINITY;
   const run = (): void => {
     waiting = false;
     last = performance.now();

@@ -6,14 +6,14 @@ import { codeOf, messageOf } from "../../common/errors.ts";
 import { type Settings, UsageError } from "../../common/settings/setting.ts";
 import { printable } from "../../common/text/printable.ts";
 import { openRemotes, wantsRemotes } from "../../toolkit/clients/agent/index.ts";
-import { lookOf } from "../../toolkit/terminal/theme.ts";
+import { showView } from "../../toolkit/terminal/app/index.ts";
+import { once } from "../../toolkit/terminal/settings.ts";
 import type { Feed } from "./feeds/feed.ts";
 import { liveFeed } from "./feeds/live.ts";
 import { remoteFeed } from "./feeds/remote.ts";
 import { Replay } from "./feeds/replay.ts";
-import { showInteractively } from "./interactive.ts";
-import { printFrames, printOnce } from "./plain.ts";
-import { firstTab, once, replay, theme, timeWindow } from "./settings.ts";
+import { firstTab, replay, timeWindow } from "./settings.ts";
+import { TopView } from "./view.ts";
 
 async function openReplay(file: string, windowMs: number): Promise<Feed> {
   const { Recording } = await import("../../toolkit/clients/recording/reader.ts");
@@ -28,8 +28,10 @@ async function openFeed(setting: Settings): Promise<Feed> {
   const file = setting(replay);
   const remote = wantsRemotes(setting);
   const windowMs = setting(timeWindow);
-  const asked = [file !== undefined && "--replay", remote && "--from", setting(demoDevices) !== undefined && "--demo"];
-  const given = asked.filter(Boolean);
+  const given: string[] = [];
+  if (file !== undefined) given.push("--replay");
+  if (remote) given.push("--from");
+  if (setting(demoDevices) !== undefined) given.push("--demo");
   if (given.length > 1) throw new UsageError(`${given.join(" and ")} each choose what to show: give only one`);
   if (file !== undefined) return openReplay(file, windowMs);
   return remote
@@ -37,16 +39,21 @@ async function openFeed(setting: Settings): Promise<Feed> {
     : liveFeed(setting, windowMs);
 }
 
+/** Says why nodes could not be read, and returns the exit status, which is 1 when none could. */
+function reportUnread({ nodes }: Feed): number {
+  for (const { address, problem } of nodes) {
+    if (problem) process.stderr.write(`accelens: ${printable(`${address}: ${problem}`)}\n`);
+  }
+  return nodes.some((node) => node.snapshot) ? 0 : 1;
+}
+
 export async function runTop(setting: Settings): Promise<number> {
   const feed = await openFeed(setting);
-  const tab = setting(firstTab);
-  const look = lookOf(setting(theme), process.env);
-  const isScreen = process.stdout.isTTY && process.env.TERM !== "dumb";
-  if (!isScreen) look.depth = "none";
+  // Nodes answer at different moments, and a pipe should get one frame for each round of answers.
+  const leastPrintGapMs = feed.nodes.length > 1 ? setting(interval) : 0;
   try {
-    if (setting(once)) return await printOnce(feed, tab, look);
-    await (isScreen ? showInteractively(feed, tab, look) : printFrames(feed, tab, look, setting(interval)));
-    return 0;
+    await showView(new TopView(feed, setting(firstTab)), feed, setting, leastPrintGapMs);
+    return setting(once) ? reportUnread(feed) : 0;
   } finally {
     const damage = feed.playback?.damage;
     if (damage) process.stderr.write(`accelens: ${printable(`${setting(replay)}: ${damage}`)}\n`);

@@ -1,0 +1,25 @@
+import type { Controls } from "../../../toolkit/terminal/controls.ts";
+import { initialWidgetState, type WidgetState } from "../../../toolkit/terminal/state.ts";
+import type { Tab } from "../data/tabs.ts";
+
+export const PANEL_FORMS = ["auto", "cards", "rows", "grid"] as const;
+export type PanelForm = (typeof PANEL_FORMS)[number];
+
+/** All that a person has chosen. Views change it through the keys and clicks that they bind. */
+export interface TopState extends WidgetState {
+  tab: Tab;
+  panel: PanelForm;
+  dialog?: "help" | "series" | "charts" | "copy";
+  /** Checkboxes that differ from their default, by tab and kind. */
+  ticks: Map<string, boolean>;
+  /** Subjects whose charts are hidden. */
+  hidden: Set<string>;
+  /** The workload whose history is open. */
+  workload?: { id: string; name: string };
+}
+
+export type TopControls = Controls<TopState>;
+
+export function initialState(tab: Tab): TopState {
+  return { ...initialWidgetState(), dialog: undefined, tab, panel: "auto", ticks: new Map(), hidden: new Set() };
+}
