@@ -239,7 +239,7 @@ it("lists a fleet, opens a node, and shows no old number for one that is lost", 
   expect(view.line("2 nodes")).toContain("2 nodes, 1 unreachable 1/2 busy 110/160 GiB 420 W");
   expect(view.line("⚠ alpha")).toMatch(/●◐ 1\/2 .*45% .*110\/160 GiB 50% 700 420 W ⚠ chat is slow/);
   expect(view.line("✗ beta")).toMatch(/(– )+✗ unreachable: conn/);
-  expect(view.press(`${DOWN}\r`).screen()).toMatch(/✗ unreachable.*SM – {2}VRAM –/s);
+  expect(view.press("\r").screen()).toMatch(/✗ unreachable.*SM – {2}VRAM –/s);
   expect(view.press(ESCAPE).screen()).toContain("2 nodes");
 });
 
