@@ -47,7 +47,7 @@ export interface VendorTraits {
   kubernetes: KubernetesTraits;
   /** The values of `Device.laneSource` other than `none`. It is empty when no device of the vendor has lanes. */
   laneSources: readonly string[];
-  /** How much of the device's compute a partition has, from 0 to 1. Without it, partitions' use is not attributed. */
+  /** How much of the device's compute a partition has, from 0 to 1. Without it, no activity is attributed on partitions. */
   partitionSize?(device: Device, partition: Partition): number | undefined;
   masking: MaskingTraits;
 }

@@ -38,7 +38,8 @@ export function xidMemory(): (snapshot: Snapshot) => Map<string, string[]> {
     const current = new Map<string, string[]>();
     for (const { uuid, up, counters, xidLastSeen } of devices) {
       for (const xid in counters.xidErrors) {
-        const [count, fatal] = [counters.xidErrors[xid], FATAL_XIDS[xid]];
+        const count = counters.xidErrors[xid];
+        const fatal = FATAL_XIDS[xid];
         if (!count || !fatal) continue;
         const old = before.get(`${uuid}/${xid}`);
         // The wall clock can jump, so it dates only what happened before the first round.

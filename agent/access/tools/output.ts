@@ -45,14 +45,18 @@ function parsed(text: string): unknown {
 
 /** The longest bracketed stretch is the answer, and the rest are warnings, which may hold brackets too. */
 function findJson(text: string, opening: RegExp): Output | undefined {
-  let [start, end] = [0, 0];
+  let start = 0;
+  let end = 0;
   opening.lastIndex = 0;
   for (let tries = 0; tries < MAX_CANDIDATES; tries++) {
     const from = opening.exec(text)?.index;
     if (from === undefined) break;
     const to = endOf(text, from);
     if (to === undefined) return { form: "broken", detail: "printed JSON that is cut short" };
-    if (to - from > end - start) [start, end] = [from, to];
+    if (to - from > end - start) {
+      start = from;
+      end = to;
+    }
     opening.lastIndex = to;
   }
   if (end === 0) return undefined;

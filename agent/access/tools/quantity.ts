@@ -65,7 +65,8 @@ export class Quantities {
 
   /** A capacity of 0, or a use above it, is a failed reading. */
   memory(used: unknown, total: unknown): { memoryUsedBytes?: number; memoryTotalBytes?: number } {
-    const [usedBytes, totalBytes] = [this.bytes(used), this.bytes(total)];
+    const usedBytes = this.bytes(used);
+    const totalBytes = this.bytes(total);
     if (totalBytes === 0) return {};
     const possible = usedBytes !== undefined && usedBytes <= (totalBytes ?? usedBytes);
     return { memoryUsedBytes: possible ? usedBytes : undefined, memoryTotalBytes: totalBytes };

@@ -15,17 +15,19 @@ export type Judge = (snapshot: Snapshot) => Snapshot;
 function byDevice(engines: readonly Engine[]): Map<string, Engine[]> {
   const enginesOn = new Map<string, Engine[]>();
   for (const engine of engines) {
-    for (const uuid of engine.devices) if (!enginesOn.get(uuid)?.push(engine)) enginesOn.set(uuid, [engine]);
+    for (const uuid of engine.devices) enginesOn.set(uuid, [...(enginesOn.get(uuid) ?? []), engine]);
   }
   return enginesOn;
 }
 
 /** Several ranks of an endpoint, or partitions of a device, can raise the same kind: the worst speaks for them. */
 function worstFirst(findings: Finding[]): Finding[] {
-  const seen = new Set<string>();
-  return findings
-    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
-    .filter(({ kind, uuid, endpoint }) => seen.size < seen.add(`${kind}/${uuid ?? endpoint}`).size);
+  const worst = new Map<string, Finding>();
+  for (const finding of findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))) {
+    const key = `${finding.kind}/${finding.uuid ?? finding.endpoint}`;
+    if (!worst.has(key)) worst.set(key, finding);
+  }
+  return [...worst.values()];
 }
 
 export function createJudge(slo: Slo | undefined): Judge {
@@ -35,7 +37,7 @@ export function createJudge(slo: Slo | undefined): Judge {
 
   return (unjudged) => {
     const { at, agent } = unjudged;
-    // A pause of the agent is no evidence.
+    // Nothing was watched while the agent was paused, so a long gap must not count towards raising a finding.
     const seconds = Math.min(at - (lastAt ?? at), maxAgeMs(agent.intervalSeconds * 1000)) / 1000;
     lastAt = at;
     const engines = slo ? unjudged.engines.map((one) => ({ slo: sloState(one, slo), ...one })) : unjudged.engines;

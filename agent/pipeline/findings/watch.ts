@@ -13,7 +13,7 @@ interface Case {
 /** Follows one rule from round to round, and adds what it has raised to `findings`. */
 export function watch(rule: Rule): (round: Round, seconds: number, findings: Finding[]) => void {
   const { kind, scope, presence = USUAL_PRESENCE } = rule;
-  // At exactly `presence` the credit stands still.
+  // The penalty is chosen so that the credit stands still when the cause is seen for exactly `presence` of the time.
   const penalty = presence / (1 - presence);
   const cases = new Map<string, Case>();
 
@@ -28,16 +28,16 @@ export function watch(rule: Rule): (round: Round, seconds: number, findings: Fin
       const raised = open?.raised || credit >= rule.holdSeconds;
       cases.set(key, { credit, secondsWithout: 0, raised, seenIn: round, finding });
     }
-    cases.forEach((open, key) => {
+    for (const [key, open] of cases) {
       if (open.seenIn !== round) {
         open.secondsWithout += seconds;
         if (seconds > 0) open.credit -= penalty * seconds;
         if (open.secondsWithout >= rule.clearSeconds || (!open.raised && open.credit < 0)) {
           cases.delete(key);
-          return;
+          continue;
         }
       }
       if (open.raised) findings.push(open.finding);
-    });
+    }
   };
 }

@@ -54,9 +54,12 @@ export function cardReader(): (devices: readonly Device[], afterGap: boolean) =>
   return (devices, afterGap) => {
     // Nobody knows who used what the driver counted during a pause of the agent.
     if (afterGap) energy.clear();
-    const [busyBefore, energyBefore] = [busy, energy];
-    [busy, energy] = [new Map(), new Map()];
-    const [busyRise, energyRise] = [riseOver(busyBefore, busy), riseOver(energyBefore, energy)];
+    const busyNow = new Map<string, number>();
+    const energyNow = new Map<string, number>();
+    const busyRise = riseOver(busy, busyNow);
+    const energyRise = riseOver(energy, energyNow);
+    busy = busyNow;
+    energy = energyNow;
     const cards = new Map<string, Card>();
     for (const device of devices) {
       const { uuid, counters, partitions } = device;

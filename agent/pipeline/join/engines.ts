@@ -14,7 +14,7 @@ const MAX_GONE_ENGINES = 256;
 
 interface Account extends Meter {
   tracker: RateTracker;
-  /** In the round before. */
+  /** The engine's power in the round before, which is what it drew since then. */
   watts?: number;
   activeSeconds?: number;
   energyJoules?: number;
@@ -27,7 +27,7 @@ export interface EngineRound {
   directory: Directory;
   workloads: ReadonlyMap<string, WorkloadName>;
   at: number;
-  /** Watched since the round before. */
+  /** The time since the round before, or 0 when the agent was paused in between. */
   seconds: number;
 }
 
@@ -64,8 +64,10 @@ function charge(bearers: readonly Engine[], use: Part, accountOf: (id: string) =
     const account = accountOf(engine.id);
     engine.memoryBytes = oneModel ? per(use.memoryBytes, bearers.length) : undefined;
     engine.powerWatts = times(use.powerWatts, fraction);
-    engine.activeSeconds = account.activeSeconds = plus(account.activeSeconds, times(use.activeSeconds, fraction));
-    engine.energyJoules = account.energyJoules = plus(account.energyJoules, times(use.energyJoules, fraction));
+    account.activeSeconds = plus(account.activeSeconds, times(use.activeSeconds, fraction));
+    engine.activeSeconds = account.activeSeconds;
+    account.energyJoules = plus(account.energyJoules, times(use.energyJoules, fraction));
+    engine.energyJoules = account.energyJoules;
     // Until the ranks' rates are known, an even share would skew their joules per token.
     if (bearers.length === 1 || engine.rates.generatedTokensPerSecond !== undefined) account.watts = engine.powerWatts;
   }

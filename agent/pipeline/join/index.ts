@@ -53,7 +53,7 @@ export function createJoin(intervalMs: number): Join {
       pods: podInfos(directory.pods, allocations, workloads, engines),
       endpoints: samples.map((sample) => sample.endpoint),
       engines,
-      ...(overLimit && { notes: [OVER_LIMIT] }),
+      notes: overLimit ? [OVER_LIMIT] : undefined,
     };
   };
 }

@@ -86,16 +86,21 @@ export function createNaming(): (devices: readonly Device[], directory: Director
       const user = firstUsers.use(`${namespace}/${pod}`, at);
       // A pod can be made again under its name, so the first user's claim ends some time after that user.
       if (user.podUid !== process.podUid && at - (user.at ?? -Infinity) <= GRACE_MS) return false;
-      Object.assign(user, { podUid: process.podUid, at });
+      user.podUid = process.podUid;
+      user.at = at;
       return true;
     };
-    if (directory.pods !== cachedFor) [cachedFor, cache] = [directory.pods, new WeakMap()];
+    if (directory.pods !== cachedFor) {
+      cachedFor = directory.pods;
+      cache = new WeakMap();
+    }
     let allocated: Map<string, WorkloadName | undefined> | undefined;
 
     return ({ pid, name: toolName }) => {
       const process = directory.identities.get(pid);
       if (!process) return toolName ? plain(toolName, "process") : undefined;
-      const name = cache.get(process) ?? cache.set(process, nameOf(process, directory.pods)).get(process);
+      if (!cache.has(process)) cache.set(process, nameOf(process, directory.pods));
+      const name = cache.get(process);
       if (!process.podUid || (name?.pod && name.container) || directory.allocations.length === 0) return name;
       allocated ??= namesByAllocation(devices, directory, belongs);
       return allocated.get(cgroupOf(process)) ?? name;

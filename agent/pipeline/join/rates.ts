@@ -31,11 +31,13 @@ function sameBounds(a: Histogram, b: Histogram): boolean {
 function p95(now: Histogram, then: Histogram): number | undefined {
   const rank = 0.95 * (now.count - then.count);
   if (rank <= 0 || !sameBounds(now, then)) return undefined;
-  let [lower, below] = [0, 0];
+  let lower = 0;
+  let below = 0;
   for (const [index, bound] of now.bounds.entries()) {
     const upTo = (now.counts[index] ?? 0) - (then.counts[index] ?? 0);
     if (upTo >= rank) return Math.min(bound, lower + ((bound - lower) * (rank - below)) / (upTo - below));
-    [lower, below] = [bound, upTo];
+    lower = bound;
+    below = upTo;
   }
   return now.bounds.at(-1);
 }
@@ -83,7 +85,8 @@ function ratesOf(now: Point, recent: Point, earlier: Point): EngineRates {
     joulesPerToken: per(watts, per(gain("generatedTokens", earlier), longSeconds)),
   };
   for (const stage of STAGES) {
-    const [after, before] = [now.latency?.[stage], earlier.latency?.[stage]];
+    const after = now.latency?.[stage];
+    const before = earlier.latency?.[stage];
     const value = after && before && p95(after, before);
     if (value === undefined) continue;
     rates.p95Seconds ??= {};

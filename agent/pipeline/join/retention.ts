@@ -23,9 +23,11 @@ export function createRetention<T>(create: () => T, maxUnused: number): Retentio
     },
     sweep(at) {
       let unused = 0;
-      entries.forEach(({ usedAt }, key) => {
-        if (usedAt !== at && (at - usedAt > GRACE_MS || ++unused > maxUnused)) entries.delete(key);
-      });
+      for (const [key, { usedAt }] of entries) {
+        if (usedAt === at) continue;
+        if (at - usedAt > GRACE_MS || unused >= maxUnused) entries.delete(key);
+        else unused++;
+      }
     },
   };
 }

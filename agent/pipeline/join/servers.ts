@@ -13,7 +13,7 @@ export interface Server {
   /** Whether it computes, as opposed to managing another engine's cache. */
   computes: boolean;
   devices: Set<string>;
-  /** That of its first worker. */
+  /** The `Workload.id` of its first worker. */
   workload?: string;
 }
 
@@ -35,7 +35,7 @@ export function roleOf(reading: EngineReading, { rows }: Server, ofPod: RoleSign
 export function withPod(endpoint: Endpoint, { identities, pods }: Directory): Endpoint {
   const process = endpoint.pid === undefined || endpoint.pod ? undefined : identities.get(endpoint.pid);
   const pod = process && pods.of(process);
-  return pod ? Object.assign({}, endpoint, { namespace: pod.namespace, pod: pod.name }) : endpoint;
+  return pod ? { ...endpoint, namespace: pod.namespace, pod: pod.name } : endpoint;
 }
 
 export function serversOf(samples: readonly EndpointSample[], directory: Directory): Server[] {
@@ -106,7 +106,10 @@ export function tie(servers: readonly Server[], devices: readonly Device[], dire
   const byContainer = soleBy(servers, ({ process }) => process?.podUid && process.containerId);
   for (const [id, server] of byContainer) if (server.devices.size > 0) byContainer.delete(id);
   if (byContainer.size > 0) {
-    tieWorkers(({ containerId = "" }) => [byContainer.get(containerId) ?? []].flat());
+    tieWorkers(({ containerId = "" }) => {
+      const server = byContainer.get(containerId);
+      return server ? [server] : [];
+    });
   }
 
   // Without the host's processes, the one engine of a pod runs on what the kubelet gave that pod.

@@ -26,7 +26,7 @@ interface Use {
   any?: number;
 }
 
-/** Up to this, activity that no process owns up to is noise. */
+/** Activity up to this ratio that no process reports as its own is taken for noise. */
 const IDLE = 0.02;
 
 function usesOf<Owner>(slot: Slot, ownerOf: OwnerOf<Owner>): Map<Owner | undefined, Use> {
@@ -78,7 +78,8 @@ export function split<Owner>(cards: readonly Card[], ownerOf: OwnerOf<Owner>): M
     users.forEach((uses, position) => {
       const slot = card.slots[position];
       if (!slot) return;
-      let [compute, any] = [0, 0];
+      let compute = 0;
+      let any = 0;
       for (const use of uses.values()) {
         compute += use.compute ?? 0;
         any += use.any ?? 0;

@@ -52,7 +52,7 @@ export function processNamer(): (devices: readonly Device[], directory: Director
   };
 }
 
-/** The parts of one device follow each other. */
+/** Merges the parts that lie on one device. It relies on those following each other in the list. */
 function byDevice(parts: readonly Part[]): Part[] {
   const merged: Part[] = [];
   for (const part of parts) {
@@ -75,8 +75,10 @@ export function workloadAccounts(): (cards: readonly Card[], names: Named["names
       const shares = byDevice(parts.get(id) ?? []).map((part): Share => {
         const totals = byUuid.get(part.uuid) ?? {};
         byUuid.set(part.uuid, totals);
-        part.activeSeconds = totals.activeSeconds = plus(totals.activeSeconds, part.activeSeconds);
-        part.energyJoules = totals.energyJoules = plus(totals.energyJoules, part.energyJoules);
+        totals.activeSeconds = plus(totals.activeSeconds, part.activeSeconds);
+        part.activeSeconds = totals.activeSeconds;
+        totals.energyJoules = plus(totals.energyJoules, part.energyJoules);
+        part.energyJoules = totals.energyJoules;
         return part;
       });
       workloads.push({ shares, ...name });

@@ -28,7 +28,8 @@ export function parseInventory(output: string): Pick<Host, "os" | "cpuModel" | "
       // The line was cut short, or is the empty one at the end.
     }
   }
-  const [os, cpu] = [fieldsOf(answers.osInfo), fieldsOf(answers.cpu)];
+  const os = fieldsOf(answers.osInfo);
+  const cpu = fieldsOf(answers.cpu);
   const byMount = new Map(
     listOf(answers.fsSize)
       .flatMap(filesystemOf)

@@ -57,10 +57,12 @@ export class Inventory {
   }
 
   async #refresh(): Promise<void> {
-    // In a container the OS would be the image's, not the node's.
-    const once: Call[] = this.#host ? [] : inContainer() ? ["cpu"] : ["cpu", "osInfo"];
+    const wanted: Call[] = ["fsSize"];
+    // The CPU and the OS do not change, so they are read once. In a container the OS would be the image's.
+    if (!this.#host) wanted.push("cpu");
+    if (!this.#host && !inContainer()) wanted.push("osInfo");
     const { resolve } = createRequire(import.meta.url);
-    const calls = (["fsSize", ...once] as const).map((call) => [call, resolve(`systeminformation/${MODULES[call]}`)]);
+    const calls = wanted.map((call) => [call, resolve(`systeminformation/${MODULES[call]}`)]);
     this.#runner ??= new ToolRunner();
     const { stdout, failure } = await this.#runner.run(process.execPath, ["-e", SCRIPT, JSON.stringify(calls)], {
       deadlineMs: DEADLINE_MS,

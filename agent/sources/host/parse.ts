@@ -31,9 +31,12 @@ export function parseCpus(text: string): Map<string, CpuTicks> {
 
 /** From `/proc/meminfo`. */
 export function parseMemory(text: string): { memoryTotalBytes?: number; memoryUsedBytes?: number } {
-  const [total, available] = [/^MemTotal: *(\d{1,15}) kB/m, /^MemAvailable: *(\d{1,15}) kB/m].map(
-    (line) => Number(line.exec(text)?.[1]) * 1024,
-  );
+  const bytesIn = (line: RegExp): number | undefined => {
+    const kibibytes = line.exec(text)?.[1];
+    return kibibytes === undefined ? undefined : Number(kibibytes) * 1024;
+  };
+  const total = bytesIn(/^MemTotal: *(\d{1,15}) kB/m);
+  const available = bytesIn(/^MemAvailable: *(\d{1,15}) kB/m);
   if (!total) return {};
   return {
     memoryTotalBytes: total,

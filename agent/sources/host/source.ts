@@ -19,7 +19,7 @@ export function hostSource(roots: Roots, inventory: Pick<Inventory, "current" | 
   const identity: Host = { hostname: nodeName(), kernel: release() };
   const meters = { cpu: cpuMeter(), disk: trafficMeter(), network: trafficMeter() };
   const cardsOf = cardFilter(roots.sys);
-  let samples = 0;
+  let isFirstSample = true;
 
   /** Why files of the current sample could not be read. */
   const errors = new Map<string, string | undefined>();
@@ -63,8 +63,12 @@ export function hostSource(roots: Roots, inventory: Pick<Inventory, "current" | 
           networkSentBytes: network?.totals[1],
         },
       };
-      const result = { facts: { host: [host] }, notes: slow.notes, warming: samples++ === 0 || slow.warming };
-      const unread = [cpu ? [] : "stat", memory.memoryTotalBytes ? [] : "meminfo"].flat();
+      // Rates need two samples, so a one-shot command has to wait for the second.
+      const result = { facts: { host: [host] }, notes: slow.notes, warming: isFirstSample || slow.warming };
+      isFirstSample = false;
+      const unread: string[] = [];
+      if (!cpu) unread.push("stat");
+      if (!memory.memoryTotalBytes) unread.push("meminfo");
       if (unread.length === 0) return { ...result, state: "ok", detail: "CPU, memory, disks and network" };
       const code = unread.map((file) => errors.get(file)).find(Boolean);
       return {

@@ -13,10 +13,12 @@ export interface Flow {
  */
 export function trafficMeter(): (traffic: Traffic, at: number) => Flow | undefined {
   let previous: { traffic: Traffic; at: number } | undefined;
-  let [inward, outward] = [0, 0];
+  let inward = 0;
+  let outward = 0;
   return (traffic, at) => {
     if (traffic.size === 0) return undefined;
-    let [gainedIn, gainedOut] = [0, 0];
+    let gainedIn = 0;
+    let gainedOut = 0;
     for (const [name, now] of traffic) {
       const [inBefore = 0, outBefore = 0] = previous ? (previous.traffic.get(name) ?? now) : [];
       gainedIn += Math.max(0, now[0] - inBefore);

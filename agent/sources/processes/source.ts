@@ -5,6 +5,7 @@ import type { ProcessIdentity } from "../../model/process.ts";
 import type { Facts, Source, SourceResult } from "../../model/source.ts";
 import { type Entry, processTable } from "./table.ts";
 
+const RECHECK_VIEW_MS = 60_000;
 const HOST_PID_FIX =
   "Run the agent in the host's PID namespace (hostPID: true, or docker run --pid=host), with the host's /proc as --proc-root.";
 
@@ -98,7 +99,10 @@ export function processesSource(
     sample(known) {
       const now = clock.now();
       // A mount or a device file can arrive after the agent has started.
-      if (!view || now - viewAt >= 60_000) [view, viewAt] = [findView(), now];
+      if (!view || now - viewAt >= RECHECK_VIEW_MS) {
+        view = findView();
+        viewAt = now;
+      }
       if (!view) {
         return { state: "absent", detail: `${root} does not exist.`, fix: "Set --proc-root to the host's /proc." };
       }

@@ -11,7 +11,7 @@ export interface Entry {
   identity?: ProcessIdentity;
   /** When this PID was found to belong to another process than before. */
   reusedAt?: number;
-  /** Left to the caller, and forgotten at each reading. */
+  /** The caller caches its look at the process's open files here. It is forgotten when the process is read again. */
   holdsDevice?: boolean;
   readAt: number;
   inode?: number;
@@ -44,7 +44,9 @@ export function processTable(root: string): (pids: Iterable<number>, now: number
       const old = before.get(pid);
       const mark = markOf(`${root}/${pid}/stat`) ?? markOf(`${root}/${pid}`);
       const same = old !== undefined && old.inode === mark?.ino && old.modified === mark?.mtimeMs;
-      if (same && (!mark || now - old.readAt < dueAfter || rereads-- <= 0)) {
+      const isDue = same && mark !== undefined && now - old.readAt >= dueAfter && rereads > 0;
+      if (isDue) rereads--;
+      if (same && !isDue) {
         entries.set(pid, old);
         continue;
       }

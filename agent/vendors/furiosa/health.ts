@@ -20,7 +20,8 @@ export function driverHealth(sysRoot: string, clock: Clock): (card: Card) => Pro
       return (await readAttribute(`${folder}/alive`)) === "0" ? "its driver says it is not alive" : undefined;
     let last = beats.get(folder);
     if (!last || clock.now() - last.readAt >= BEAT_EVERY_MS) {
-      const [readAt, beat] = [clock.now(), await readAttribute(`${folder}/heartbeat`)];
+      const readAt = clock.now();
+      const beat = await readAttribute(`${folder}/heartbeat`);
       // Only a heartbeat that has been seen to move can be said to have stopped.
       const moved = last?.beat !== undefined && beat !== last.beat;
       last = { beat, readAt, movedAt: beat === undefined ? undefined : moved ? readAt : last?.movedAt };

@@ -62,10 +62,8 @@ function cardOf(fields: Fields, quantities: Quantities): Card[] {
   const architecture = textOf(fields.arch ?? fields.product_name)
     ?.toLowerCase()
     .replace(/^furiosaai /, "");
-  const [celsius, hertz] = [
-    quantities.celsius(fields.temperature),
-    quantities.hertz(fields.core_clock ?? fields.clock),
-  ];
+  const celsius = quantities.celsius(fields.temperature);
+  const hertz = quantities.hertz(fields.core_clock ?? fields.clock);
   const card: Card = {
     ...cardAt(index),
     architecture,

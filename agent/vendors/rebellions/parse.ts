@@ -45,7 +45,8 @@ function placeOf(fields: Fields): Place {
 function dieOf(fields: Fields, driverVersion: string | undefined, quantities: Quantities): Die[] {
   const index = wholeOf(fields.device, /^(?:\/dev\/)?rbln(\d{1,6})$/);
   if (index === undefined) return [];
-  const [pci, memory] = [fieldsOf(fields.pci), fieldsOf(fields.memory)];
+  const pci = fieldsOf(fields.pci);
+  const memory = fieldsOf(fields.memory);
   const readings = {
     utilization: quantities.ratio(fields.util),
     ...quantities.memory(memory.used, memory.total),
@@ -54,7 +55,8 @@ function dieOf(fields: Fields, driverVersion: string | undefined, quantities: Qu
   const core = quantities.celsius(fields.temperature);
   const silent = core === undefined && readings.utilization === undefined && readings.memoryUsedBytes === undefined;
   const downReason = faultOf("status", fields.status) ?? (silent ? "it gives no readings" : undefined);
-  const [generation, width] = [generationOf(pci.link_speed), wholeOf(pci.link_width, /^x?([1-9]\d?)$/)];
+  const generation = generationOf(pci.link_speed);
+  const width = wholeOf(pci.link_width, /^x?([1-9]\d?)$/);
   const die: Die = {
     vendor: "rebellions",
     device: `rbln${index}`,

@@ -49,7 +49,9 @@ function byMemory(device: Device): Holding[] {
 function holdingsOf({ snapshot }: Round): Holding[] {
   const granted = new Map<string, Allocation[]>();
   for (const allocation of snapshot.allocations) {
-    if (!granted.get(allocation.uuid)?.push(allocation)) granted.set(allocation.uuid, [allocation]);
+    const ofDevice = granted.get(allocation.uuid) ?? [];
+    ofDevice.push(allocation);
+    granted.set(allocation.uuid, ofDevice);
   }
   return snapshot.devices.flatMap((device) => {
     const allocations = granted.get(device.uuid);
@@ -61,7 +63,7 @@ export const allocatedIdle: Rule<Holding> = {
   kind: "allocated_idle",
   scope: {
     subjects: holdingsOf,
-    // A new holder starts with a clean record.
+    // The holder is part of the key, so that a new one does not inherit the idle time of the one before.
     key: ({ device, partition, holders }) => `${device.uuid}/${partition?.partition}/${holders[0]}`,
     names: ({ device: { uuid, device } }) => ({ uuid, device }),
   },
@@ -71,7 +73,7 @@ export const allocatedIdle: Rule<Holding> = {
   presence: 1,
   clearSeconds: 5,
   check({ device, partition, holders, allocated }, { enginesOn }) {
-    // Nothing says which instance an engine is on.
+    // An engine is tied to whole devices only, so its requests say nothing about one MIG instance.
     const engines = partition ? undefined : enginesOn.get(device.uuid);
     if (engines?.some(({ rates }) => rates.requestsPerSecond || rates.generatedTokensPerSecond)) return undefined;
     const unasked = engines?.every((engine) => !engine.requestsRunning && !engine.requestsWaiting);

@@ -43,7 +43,7 @@ export interface Rule<Subject = unknown> {
 }
 
 export const USUAL_PRESENCE = 0.8;
-/** Of a ratio. */
+/** How far the threshold of a ratio is eased once its finding is raised, so that the finding does not flicker. */
 export const MARGIN = 0.05;
 
 export const DEVICES: Scope<Device> = {
@@ -58,7 +58,7 @@ export const ENGINES: Scope<Engine> = {
   names: ({ endpoint }) => ({ endpoint }),
 };
 
-// Both are false for an absent reading.
+// Both are false for an absent reading, so that a rule never takes a missing value for a low or a high one.
 export const atLeast = (value: number | undefined, limit: number): boolean => value !== undefined && value >= limit;
 export const atMost = (value: number | undefined, limit: number): boolean => value !== undefined && value <= limit;
 

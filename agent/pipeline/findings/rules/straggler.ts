@@ -24,10 +24,10 @@ interface Member {
 
 const activityOf = (device: Device): number | undefined => device.lanes?.sm ?? device.utilization;
 
-/** The upper one of two, so that a pair has a member to fall behind. */
+/** Of two middle values it takes the upper one, so that the slower device of a pair is compared with the faster. */
 function median(devices: readonly Device[], read: (device: Device) => number | undefined): number | undefined {
   const values = devices.map(read).filter((value) => value !== undefined);
-  return values.sort((a, b) => a - b)[values.length >> 1];
+  return values.sort((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 
 function membersOf({ snapshot }: Round): Member[] {
