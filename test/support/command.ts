@@ -8,6 +8,8 @@ export const MAIN = join(ROOT, "dist/cli/main.js");
 interface Options {
   env?: Record<string, string | undefined>;
   cwd?: string;
+  /** Another build's entry point. */
+  main?: string;
 }
 
 /** Discovery is off unless a test turns it on, and nothing of the user's own set-up or cluster leaks in. */
@@ -17,8 +19,8 @@ export function environment(extra: Options["env"] = {}) {
 }
 
 /** Starts the built command. */
-export function launch(args: string[], { env, cwd }: Options = {}) {
-  return start(process.execPath, [MAIN, ...args], { env: environment(env), cwd });
+export function launch(args: string[], { env, cwd, main = MAIN }: Options = {}) {
+  return start(process.execPath, [main, ...args], { env: environment(env), cwd });
 }
 
 export function run(args: string[], options: Options = {}) {
