@@ -17,6 +17,7 @@ import { average, peak, present, total } from "../stats/lists.ts";
 const UNDER_LOAD: readonly Traits["pattern"][] = ["rising arrivals", "arrivals", "streams"];
 /** Below this use of both roles, their ratio says nothing about their limits. */
 const LIGHT = 0.25;
+/** Roles whose use is within this factor of each other are in balance. */
 const BALANCED = 1.25;
 /** Queues within this factor of each other mean that both roles run out together. */
 const LOPSIDED = 2;
@@ -43,25 +44,32 @@ function loadOf({ readings }: Step, role: "prefill" | "decode"): RoleLoad | unde
   return { engines: engines.length, waiting, use: average(use) };
 }
 
+/** The role whose figure is more than `factor` times the other's, if there is one. */
+function roleAhead(prefill: number, decode: number, factor: number): "prefill" | "decode" | undefined {
+  if (prefill > factor * decode) return "prefill";
+  return decode > factor * prefill ? "decode" : undefined;
+}
+
 function ratioAdvice(own: readonly Step[]): string | undefined {
   const loaded = UNDER_LOAD.map((pattern) =>
     own.flatMap((step) => {
-      const [prefill, decode] = [loadOf(step, "prefill"), loadOf(step, "decode")];
+      const prefill = loadOf(step, "prefill");
+      const decode = loadOf(step, "decode");
       return patternOf(step) === pattern && prefill && decode ? [{ step, prefill, decode }] : [];
     }),
   ).find((steps) => steps.length > 0);
   const queues = ({ prefill, decode }: { prefill: RoleLoad; decode: RoleLoad }): boolean =>
     Math.max(prefill.waiting / prefill.engines, decode.waiting / decode.engines) >= QUEUEING;
   const queueing = loaded?.find(queues);
-  // Past the first queue, one role no longer sees the whole load.
+  // Once one role has a queue, the other no longer gets the whole load, so their use is taken from the step before.
   const calm = queueing ? (loaded?.[loaded.indexOf(queueing) - 1] ?? queueing) : loaded?.at(-1);
   if (!calm) return undefined;
 
   const { prefill, decode, step } = calm;
   const known = prefill.use && decode.use ? { prefill: prefill.use, decode: decode.use } : undefined;
-  const [atPrefill, atDecode] = [queueing?.prefill.waiting ?? 0, queueing?.decode.waiting ?? 0];
-  const lopsided = Math.max(atPrefill, atDecode) > LOPSIDED * Math.min(atPrefill, atDecode);
-  const queued = lopsided ? (atPrefill > atDecode ? "prefill" : "decode") : undefined;
+  const atPrefill = queueing?.prefill.waiting ?? 0;
+  const atDecode = queueing?.decode.waiting ?? 0;
+  const queued = roleAhead(atPrefill, atDecode, LOPSIDED);
   const evidence = present([
     known &&
       `at ${step.step}, prefill is ${formatPercent(known.prefill)} busy and decode's KV cache is ${formatPercent(known.decode)} full`,
@@ -71,7 +79,7 @@ function ratioAdvice(own: readonly Step[]): string | undefined {
   ]).join("; ");
   const lead = `${step.target} runs ${prefill.engines} prefill to ${decode.engines} decode`;
   const skew = known ? known.prefill / known.decode : 1;
-  const busier = Math.max(skew, 1 / skew) < BALANCED ? undefined : skew > 1 ? "prefill" : "decode";
+  const busier = roleAhead(skew, 1, BALANCED);
   if (!queueing && Math.max(known?.prefill ?? 0, known?.decode ?? 0) < LIGHT)
     return `${lead}, and the load was too light to judge that: ${evidence}.`;
   const short = queueing ? queued : busier;
@@ -94,28 +102,27 @@ function splitAdvice(
     [disaggregated, baseline].map(
       (target) => results.find((one) => one.target === target && one.name === name)?.estimate,
     );
-  const [ours = 0, theirs = 0] = [disaggregated, baseline].map((target) =>
-    peak(
-      steps
-        .filter((step) => step.target === target && step.readings?.scope === "engine")
-        .map((step) => step.readings?.devices.length),
-    ),
-  );
+  const devicesOfTarget = (target: string): number => {
+    const tied = steps.filter((step) => step.target === target && step.readings?.scope === "engine");
+    return peak(tied.map((step) => step.readings?.devices.length)) ?? 0;
+  };
+  const splitDevices = devicesOfTarget(disaggregated);
+  const wholeDevices = devicesOfTarget(baseline);
   const [split, whole] = both(SATURATION_RATE);
   if (!split || !whole) return undefined;
 
-  const perDevice = ours > 0 && theirs > 0;
+  const perDevice = splitDevices > 0 && wholeDevices > 0;
   const gain = perDevice
     ? combine([
-        [1 / ours, split],
-        [-1 / theirs, whole],
+        [1 / splitDevices, split],
+        [-1 / wholeDevices, whole],
       ])
     : difference(split, whole);
   const on = (devices: number): string => (perDevice ? ` on ${devices} device${devices === 1 ? "" : "s"}` : "");
   const verdict = excludesZero(gain)
     ? `${gain.value > 0 ? "raises" : "lowers"} the rate served`
     : "makes no significant difference to the rate served";
-  const rates = `${amount(split.value, "/s")}${on(ours)} against ${amount(whole.value, "/s")}${on(theirs)}`;
+  const rates = `${amount(split.value, "/s")}${on(splitDevices)} against ${amount(whole.value, "/s")}${on(wholeDevices)}`;
   const alone = comparisons.find(
     ({ metric, subject, reference }) =>
       subject.step === LONE_STEP &&

@@ -21,7 +21,9 @@ export function concludeRun(folder: string, reportFile: string): boolean {
 }
 
 export function analyzeCommand(setting: Settings, [first = "", second]: readonly string[]): number {
-  const [json, markdown, html] = [setting(flags.json), setting(flags.markdown), setting(flags.html)];
+  const json = setting(flags.json);
+  const markdown = setting(flags.markdown);
+  const html = setting(flags.html);
   if (json && markdown) throw new UsageError("--json and --markdown both print to stdout; give one of them");
   if (html && (/\.csv$/i.test(html) || basename(html) === MANIFEST_FILE)) {
     throw new UsageError("--html accepts the name of a page, such as report.html, and never overwrites results");

@@ -47,7 +47,8 @@ function drift({ rows, experiment }: Step): string | undefined {
   for (const metric of STEADY_METRICS[experimentNamed(experiment).traits.pattern]) {
     const [early, late] = ends(valuesOf(rows, metric));
     if (early.length < 3) continue;
-    const [before, after] = [median(early), median(late)];
+    const before = median(early);
+    const after = median(late);
     const least = Math.max(DRIFT.change * before, metric === "tpotMs" ? 0 : DRIFT.ms);
     if (Math.abs(after - before) > least && mannWhitney(early, late).cautiousP < DRIFT.p) {
       return `${METRICS[metric]} went from ${amount(before, "ms")} to ${amount(after, "ms")}`;
@@ -63,7 +64,7 @@ function throttling({ readings }: Step): string | undefined {
 
 function cachedPrompts({ rows, experiment, step }: Step): string | undefined {
   if (experimentNamed(experiment).traits.repeatsPrompts?.(step)) return undefined;
-  // A chat template's own start is cached in every request.
+  // The start of a chat template is cached in every request, so only a hit on most of a prompt counts.
   const hits = rows.filter(
     ({ cachedTokens = 0, promptTokens = 0 }) => cachedTokens >= Math.max(128, 0.8 * promptTokens),
   );
@@ -116,19 +117,15 @@ const CHECKS: readonly [QualityFlag["kind"], (step: Step) => string | undefined,
 
 function stepFlags(steps: readonly Step[]): QualityFlag[] {
   return CHECKS.flatMap(([kind, check, sentence]) => {
-    const found = steps.flatMap((step) =>
-      present([check(step)]).map(
-        (detail) => `${step.target}'s ${step.experiment}, ${step.step}${detail && ` (${detail})`}`,
-      ),
-    );
-    return found.length > 0
-      ? [
-          {
-            kind,
-            text: sentence(found.length > 2 ? `${found.length} steps, such as ${found[0]}` : found.join(" and ")),
-          },
-        ]
-      : [];
+    const found = steps.flatMap((step) => {
+      const detail = check(step);
+      if (detail === undefined) return [];
+      const place = `${step.target}'s ${step.experiment}, ${step.step}`;
+      return [detail === "" ? place : `${place} (${detail})`];
+    });
+    if (found.length === 0) return [];
+    const where = found.length > 2 ? `${found.length} steps, such as ${found[0]}` : found.join(" and ");
+    return [{ kind, text: sentence(where) }];
   });
 }
 

@@ -20,7 +20,7 @@ export interface Link {
 export interface Reply extends Omit<Completion, "done"> {
   status?: number;
   endedAt: number;
-  /** Of a GET. */
+  /** The text of a reply that is not a stream: a list of models, or an error. */
   body: string;
 }
 
@@ -42,7 +42,9 @@ export function exchange({ transport, timeline, timeoutMs, signal }: Link, call:
     const reader = readCompletion();
     let status: number | undefined;
     let doneAt: number | undefined;
-    let [body, streaming, settled] = ["", false, false];
+    let body = "";
+    let streaming = false;
+    let settled = false;
 
     const settle = (fault: Fault | undefined): void => {
       if (settled) return;

@@ -27,7 +27,8 @@ export function describeTarget(address: Address): string {
 export function modelsIn(body: string): Listed[] {
   const data = fieldOf(parseJson(body), "data");
   return (Array.isArray(data) ? data : []).flatMap((entry) => {
-    const [model, owner] = [fieldOf(entry, "id"), fieldOf(entry, "owned_by")];
+    const model = fieldOf(entry, "id");
+    const owner = fieldOf(entry, "owned_by");
     const server = typeof owner === "string" ? owner : undefined;
     const contextTokens = countOf(fieldOf(entry, "max_model_len"));
     return typeof model === "string" && model !== "" ? [{ model, server, contextTokens }] : [];

@@ -7,7 +7,8 @@ const MAX_CHARACTERS = 300;
 const LEAST_SECRET_CHARACTERS = 4;
 
 function secretsOf({ url, headers }: Address): string[] {
-  const [user, password] = [percentDecode(url.username), percentDecode(url.password)];
+  const user = percentDecode(url.username);
+  const password = percentDecode(url.password);
   const basic = user || password ? [password || user, Buffer.from(`${user}:${password}`).toString("base64")] : [];
   const values = Object.values(headers);
   // A server may repeat the token without its scheme, or one cookie of several.

@@ -43,7 +43,10 @@ function hasOutput(choice: unknown): boolean {
 
 export function readCompletion(): CompletionReader {
   const completion: Completion = { done: false };
-  let [arrivedAt, events, finished, start] = [0, 0, false, ""];
+  let arrivedAt = 0;
+  let events = 0;
+  let finished = false;
+  let start = "";
   const fail = (outcome: Failure, detail: string): void => {
     completion.fault ??= { outcome, detail };
   };

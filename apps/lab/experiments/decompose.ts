@@ -67,7 +67,8 @@ function attribute(
     [subject.target, reference.target].every((name) => name === disaggregated || name === (baseline ?? direct)),
   );
   const answers = own.toReversed().flatMap((step) => {
-    const [[, overhead] = [], ...parts] = partsAt(step);
+    const [whole, ...parts] = partsAt(step);
+    const overhead = whole?.[1];
     if (!overhead) return [];
     const where = `with ${figure(tokensOf(step))}-token prompts`;
     const test = against.find(({ metric, subject }) => metric === "ttftMs" && subject.step === step.step);

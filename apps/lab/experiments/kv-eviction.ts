@@ -22,7 +22,7 @@ const MAX_OWN_PRESSURE = 2_000_000;
 
 const evictionPrefixes = ({ requests = 6 }: Options): number => requests;
 
-/** The same for all targets, so that they can be compared. */
+/** The tokens of other prompts to send. All targets get the same, so that they can be compared. */
 function pressureLevels(lab: Lab): number[] {
   if (lab.options.pressure) return lab.options.pressure;
   const capacity = peak(lab.targets.map(lab.kvCapacityTokens));
@@ -130,11 +130,13 @@ function evictionAnswer(own: readonly [Step, ...Step[]]): string[] {
       return ordeal(step) + (share === 0 || share === 1 ? "" : ` (${formatPercent(share)} survive)`);
     });
   };
-  const [kept, lost] = [named(true), named(false)];
+  const kept = named(true);
+  const lost = named(false);
   const fate = [kept.length > 0 && `survives ${listed(kept)}`, lost.length > 0 && `is gone after ${listed(lost)}`]
     .filter(Boolean)
     .join(", and ");
-  const [offloaded, onboarded] = [blocksOf(own, "offloadedBlocks"), blocksOf(own, "onboardedBlocks")];
+  const offloaded = blocksOf(own, "offloadedBlocks");
+  const onboarded = blocksOf(own, "onboardedBlocks");
   const moved =
     offloaded === undefined
       ? ""

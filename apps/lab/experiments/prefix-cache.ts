@@ -11,7 +11,7 @@ import { amount } from "../measures/words.ts";
 import { ratio } from "../stats/estimate.ts";
 import type { Experiment } from "./experiment.ts";
 
-/** Few enough to fit any cache together, and enough to be worth a reading of the engine's counters. */
+/** This many prefixes fit any cache together, and are still worth the wait for a reading of the engine's counters. */
 const PREFIXES_AT_ONCE = 4;
 
 const cachePrefixes = ({ requests = 20 }: Options): number => requests;
@@ -48,10 +48,12 @@ export const experiment: Experiment = {
     const targets = byTarget(evidence.steps);
     const answers = targets.flatMap((own) => {
       const { target } = own[0];
-      const [test, warm] = [contrastOf(evidence, target, "ttftMs"), own.find(({ step }) => step === "warm")];
+      const test = contrastOf(evidence, target, "ttftMs");
+      const warm = own.find(({ step }) => step === "warm");
       if (!test || !warm) return [];
       const times = `${amount(test.subject.medianMs, "ms")} against ${amount(test.reference.medianMs, "ms")} cold`;
-      const [counted, reported] = [countedHits(warm), reportedHits(warm, own)];
+      const counted = countedHits(warm);
+      const reported = reportedHits(warm, own);
       const source = counted === undefined ? "the usage reports show" : "the engine's counters show";
       const hits =
         (counted ?? reported) === undefined

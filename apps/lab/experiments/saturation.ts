@@ -20,7 +20,8 @@ const USUAL_STEPS = 9;
 
 /** Doubles until a rate fails, then narrows the gap. Each `yield` is answered with whether that rate held. */
 function* search(maxRate: number): Generator<number, void, boolean> {
-  let [holds, fails] = [0, Number.POSITIVE_INFINITY];
+  let holds = 0;
+  let fails = Number.POSITIVE_INFINITY;
   for (let rate = Math.min(1, maxRate); rate >= LEAST_RATE || rate === maxRate; ) {
     if (yield rate) holds = rate;
     else fails = rate;
@@ -70,7 +71,7 @@ const load: Load = {
 };
 
 export const SATURATION_RATE = "saturation rate";
-/** How far the rate of replies in one overloaded step can be from the server's capacity. */
+/** The rate of replies in one overloaded step can be this far from the server's capacity. */
 const SERVED_ERROR = 0.05;
 
 type Judged = RateJudgement & { step: Step; rate: number };
@@ -108,7 +109,8 @@ function saturationOf(
     );
   }
   const { target } = first.step;
-  const [holds, fails] = [amount(held?.rate, "/s"), amount(first.rate, "/s")];
+  const holds = amount(held?.rate, "/s");
+  const fails = amount(first.rate, "/s");
   if (first.verdict === "probe_limited") {
     const known = held ? `holds ${holds}, and its limit` : "has a limit that";
     return {

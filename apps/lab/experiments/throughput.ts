@@ -58,13 +58,15 @@ const KNEE = 0.9;
 function sliceRates(rows: readonly RequestRow[], worth: (row: RequestRow) => number): number[] {
   const sent = rows.filter(({ phase }) => phase === "measure").map(({ sentMs }) => sentMs);
   if (sent.length === 0) return [];
-  const [from, lastSent] = [min(sent), max(sent)];
+  const from = min(sent);
+  const lastSent = max(sent);
   // After the last request has been sent, the first reply to end leaves a stream closed.
   const to = min(rows.map(({ endedMs }) => (endedMs > lastSent ? endedMs : Number.POSITIVE_INFINITY)));
   const width = (to - from) / SLICES;
   const served = rows.filter(({ outcome }) => outcome === "ok");
   return Array.from({ length: width > 0 && Number.isFinite(width) ? SLICES : 0 }, (_, slice) => {
-    const [start, end] = [from + slice * width, from + (slice + 1) * width];
+    const start = from + slice * width;
+    const end = from + (slice + 1) * width;
     const parts = served.map((row) => {
       const first = Math.min(row.scheduledMs + (row.ttftMs ?? 0), row.endedMs - 0.01);
       return (worth(row) * Math.max(0, Math.min(end, row.endedMs) - Math.max(start, first))) / (row.endedMs - first);

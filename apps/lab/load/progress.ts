@@ -27,8 +27,15 @@ export interface Progress {
 /** One line that is redrawn on a terminal, and a line now and then in a log. `now` is the run's own time. */
 export function showProgress(screen: Screen, now: () => number): Progress {
   let planned: readonly number[] = [];
-  let [index, experiment, step, requests, failed] = [-1, "", "", 0, 0];
-  let [startedAt, waitedMs, beganAtWork, drawnAt] = [0, 0, 0, 0];
+  let index = -1;
+  let experiment = "";
+  let step = "";
+  let requests = 0;
+  let failed = 0;
+  let startedAt = 0;
+  let waitedMs = 0;
+  let beganAtWork = 0;
+  let drawnAt = 0;
   const worked = (): number => (now() - startedAt - waitedMs) / 1000;
   const wipe = screen.isTTY ? "\r\x1b[K" : "";
 
@@ -53,14 +60,23 @@ export function showProgress(screen: Screen, now: () => number): Progress {
   }
 
   const every = screen.isTTY ? TERMINAL_EVERY_MS : LOG_EVERY_MS;
-  const timer = setInterval(() => performance.now() - drawnAt >= every / 2 && draw(), every);
+  const timer = setInterval(() => {
+    // A new experiment draws the line too, and a second one right after it would be noise in a log.
+    if (performance.now() - drawnAt >= every / 2) draw();
+  }, every);
   return {
-    say: (text) => void screen.write(`${wipe}${printable(text)}\n`),
+    say(text) {
+      screen.write(`${wipe}${printable(text)}\n`);
+    },
     plan(seconds) {
-      [planned, startedAt] = [seconds, now()];
+      planned = seconds;
+      startedAt = now();
     },
     begin(name) {
-      [index, experiment, step, beganAtWork] = [index + 1, name, "", worked()];
+      index = index + 1;
+      experiment = name;
+      step = "";
+      beganAtWork = worked();
       draw();
     },
     step(name) {

@@ -15,7 +15,7 @@ const WORDS = `
   .trim()
   .split(/\s+/);
 
-/** Enough for a billion different prompts. */
+/** Four words already give a billion different prompts. */
 const LEAST_WORDS = 4;
 
 /** How a server counts the tokens of these prompts. */

@@ -6,7 +6,8 @@ import { randomFor } from "../stats/random.ts";
 import type { Options } from "./options.ts";
 import { ONE_TOKEN_A_WORD, promptOf, randomWords, type Tokenization } from "./prompts.ts";
 
-const [FEW_WORDS, MORE_WORDS] = [4, 36];
+const FEW_WORDS = 4;
+const MORE_WORDS = 36;
 const CHECK_OUTPUT_TOKENS = 8;
 const TRIES = 3;
 /** A prompt's token count varies a little around what was aimed at. */
@@ -118,7 +119,8 @@ export async function setUp(
 
   let room = longestPrompt;
   for (const target of answering) {
-    const [wanted, least] = [room, Math.min(options.promptTokens, room)];
+    const wanted = room;
+    const least = Math.min(options.promptTokens, room);
     const prompt = (): string => promptOf(random, room * (room > least ? LENGTH_MARGIN : 1), tokenization);
     let refusal: string | undefined;
     for (;;) {

@@ -28,7 +28,8 @@ export interface Limit {
 
 const KV_FULL = 0.9;
 /** Real kernels keep the tensor lane and memory below these only when something else holds them back. */
-const [TENSOR_BOUND, DRAM_BOUND] = [0.6, 0.7];
+const TENSOR_BOUND = 0.6;
+const DRAM_BOUND = 0.7;
 const DEVICE_BUSY = 0.9;
 const OFTEN = 0.25;
 export const QUEUEING = 1;
@@ -54,7 +55,7 @@ export function probeTrouble(rows: readonly RequestRow[], turns: readonly Pick<T
   const delay = average(turns.map(({ probe }) => probe?.delayP99Ms)) ?? 0;
   if (busy >= PROBE_BUSY) return `it was busy for ${formatPercent(busy)} of the time`;
   if (late > tolerated) return `one request in 20 left ${amount(late, "ms")} late or more`;
-  // One stall in a hundred says little unless the probe had much to do.
+  // The delay is a 99th percentile. An idle probe also stalls that rarely, so it counts only when the probe was busy.
   return delay > tolerated && busy >= 0.5 ? `it read replies up to ${amount(delay, "ms")} late` : undefined;
 }
 
@@ -81,12 +82,13 @@ function limitOfPart(
   devices: readonly DeviceReadings[],
   hostBound: boolean,
 ): Limit {
-  const [tensor, dram] = [laneOf(devices, "tensor"), laneOf(devices, "dram")];
+  const tensor = laneOf(devices, "tensor");
+  const dram = laneOf(devices, "dram");
   const busy = average(devices.map(({ utilization }) => utilization));
   const kv = peak(engines.map(({ kvUsagePeak }) => kvUsagePeak));
   const waiting = total(engines.map((engine) => engine.waiting));
   const say = (value: number | undefined, words: (percent: string) => string): string[] =>
-    present([value]).map((known) => words(formatPercent(known)));
+    value === undefined ? [] : [words(formatPercent(value))];
   const ofTensor = say(tensor, (percent) => `the tensor lane is at ${percent}`);
   const ofDram = say(dram, (percent) => `memory bandwidth is at ${percent}`);
   const ofKv = say(kv, (percent) => `the KV cache is ${percent} full`);
@@ -101,7 +103,8 @@ function limitOfPart(
     const effect = full.preemptions ? "requests are preempted" : "requests queue";
     return limit("kv_cache", `the KV cache is ${formatPercent(full.kvUsagePeak)} full and ${effect}`, ofCompute);
   }
-  const [slowed, capped] = [throttledShare(devices, SLOWDOWNS), throttledShare(devices, ["power_cap"])];
+  const slowed = throttledShare(devices, SLOWDOWNS);
+  const capped = throttledShare(devices, ["power_cap"]);
   if (slowed >= OFTEN)
     return limit(
       "throttling",

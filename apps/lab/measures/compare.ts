@@ -32,7 +32,8 @@ export interface Comparison extends RankTest {
 /** The verdicts are provisional until `judgeTogether` has seen them. */
 export function compare(reference: Step, subject: Step, metrics: readonly Metric[]): Comparison[] {
   return metrics.flatMap((metric) => {
-    const [from, to] = [reference[metric], subject[metric]];
+    const from = reference[metric];
+    const to = subject[metric];
     if (!from || !to) return [];
     const side = ({ target, step }: Step, { samples, median }: typeof from): Side => ({
       target,

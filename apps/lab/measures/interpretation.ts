@@ -80,7 +80,7 @@ export function differences(
     const clauses = groupBy(pair, ({ metric }) => metric).map((steps) => {
       const size = ({ ratio }: Comparison): number => Math.abs(Math.log(ratio?.value ?? 1));
       const different = steps.filter(isDifferent).sort((a, b) => size(b) - size(a));
-      const [most = steps.find(({ verdict }) => verdict === "negligible") ?? steps[0]] = different;
+      const most = different[0] ?? steps.find(({ verdict }) => verdict === "negligible") ?? steps[0];
       if (steps.length === 1 || different.length === 0) return `${METRICS[most.metric]} ${inWords(most)}`;
       const counts = groupBy(different, ({ verdict }) => verdict).map((same) => `${same[0].verdict} in ${same.length}`);
       return `${METRICS[most.metric]} is ${listed(counts)} of ${steps.length} steps (up to ${sizeOf(most)}, in "${most.subject.step}")`;

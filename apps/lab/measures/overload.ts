@@ -10,6 +10,8 @@ import { amount, listed, METRICS, type Metric } from "./words.ts";
 const TOLERATED_ERRORS = 0.05;
 /** A server that gets 10% more than it can serve falls 0.1 s further behind each second. */
 export const BACKLOG_SLOPE = 0.1;
+/** Failed requests are ranked as endlessly slow, so a percentile above this lies among them. */
+const AMONG_FAILURES_MS = 1e15;
 const BACKLOG_GROWTH = 1.25;
 export const SLO_METRICS: Record<string, Metric | undefined> = { ttft: "ttftMs", tpot: "tpotMs", e2e: "e2eMs" };
 
@@ -35,7 +37,8 @@ function backlog(served: readonly RequestRow[]): string | undefined {
   if (early.length < 5) return undefined;
   const times = (rows: readonly RequestRow[]): number[] => present(rows.map(({ e2eMs }) => e2eMs));
   const due = (rows: readonly RequestRow[]): number => median(rows.map(({ scheduledMs }) => scheduledMs));
-  const [before, after] = [median(times(early)), median(times(late))];
+  const before = median(times(early));
+  const after = median(times(late));
   const grows = after - before > BACKLOG_SLOPE * (due(late) - due(early)) && after > BACKLOG_GROWTH * before;
   if (!grows || mannWhitney(times(late), times(early)).p > 0.01) return undefined;
   return `replies slow from ${amount(before, "ms")} to ${amount(after, "ms")} within the step`;
@@ -49,7 +52,7 @@ export function missedObjective(rows: readonly RequestRow[], slo: Objectives | u
     const values = present(rows.map((row) => (row.outcome === "ok" ? row[metric] : Number.MAX_VALUE)));
     const p95 = values.length > 0 ? quantile(values, 0.95) : 0;
     if (p95 <= seconds * 1000) continue;
-    const reached = p95 > 1e15 ? "falls among the failed requests" : `is ${amount(p95, "ms")}`;
+    const reached = p95 > AMONG_FAILURES_MS ? "falls among the failed requests" : `is ${amount(p95, "ms")}`;
     return `p95 ${METRICS[metric]} ${reached}, against an objective of ${amount(seconds * 1000, "ms")}`;
   }
   return undefined;
@@ -68,7 +71,8 @@ export function judgeRate(
   if (served.length === 0 || (failed > 1 && failed > TOLERATED_ERRORS * rows.length)) {
     return { verdict: "fails", symptom: `${failed} of ${rows.length} requests fail (${causesOf(rows)})` };
   }
-  const [growth, miss] = [backlog(served), missedObjective(rows, slo)];
+  const growth = backlog(served);
+  const miss = missedObjective(rows, slo);
   if (!growth && !miss) return { verdict: "holds" };
   const late = quantile(
     served.map((row) => row.sentMs - row.scheduledMs),

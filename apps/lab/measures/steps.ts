@@ -29,7 +29,7 @@ export interface StepSummary extends Partial<Record<Metric, Distribution>> {
   failures: Partial<Record<Failure, number>>;
   errorRate?: Estimate;
   medianPromptTokens?: number;
-  /** They stay in the statistics, which go by rank. */
+  /** Outliers are listed but not removed, since statistics that go by rank are not moved by them. */
   outliers: { id: number; metric: Metric; ms: number }[];
   interrupted: boolean;
   readings?: StepReadings;
@@ -87,7 +87,7 @@ function stepOf(allRows: [RequestRow, ...RequestRow[]], turns: Turn[], kind?: st
     errorRate: rows.length > 0 ? shareOf(failed.length, rows.length) : undefined,
     ...Object.fromEntries(ALL_METRICS.map((metric) => [metric, distributionOf(valuesOf(rows, metric))])),
     medianPromptTokens: prompts.length > 0 ? median(prompts) : undefined,
-    // In a mix, a long request is no outlier.
+    // A mix has long requests on purpose, so outliers are sought only within each of its classes.
     outliers: isMix ? [] : outliersIn(rows),
     interrupted: turns.some(({ interrupted }) => interrupted),
     readings,
@@ -98,13 +98,13 @@ function stepOf(allRows: [RequestRow, ...RequestRow[]], turns: Turn[], kind?: st
   };
 }
 
-/** In the order in which they were named. */
+/** The targets that have rows, in the order in which the user named them. */
 export function targetsOf({ manifest, rows }: RunData): string[] {
   const seen = new Set(rows.map(({ target }) => target));
   return [...new Set([...(manifest?.targets ?? []).map(({ name }) => name), ...seen])].filter((name) => seen.has(name));
 }
 
-/** By step, and within a step by target. Warm-up is left out. */
+/** An experiment's steps in the order in which they began, each once for every target. Warm-up steps are left out. */
 export function stepsOf(run: RunData, experiment: string): Step[] {
   const targets = targetsOf(run);
   const byTarget = (a: Step, b: Step): number => targets.indexOf(a.target) - targets.indexOf(b.target);

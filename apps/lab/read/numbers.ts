@@ -15,8 +15,10 @@ export function markShownBy(cell: string): DecimalMark | undefined {
   const marks = bare(cell).match(/[.,]/g) ?? [];
   const last = marks.at(-1);
   if (last === undefined || isAmbiguous(cell)) return undefined;
-  const groups = marks.length > 1 && marks[0] === last;
-  return (last === ",") === groups ? "." : ",";
+  // A mark that appears twice can only group digits, so the other one is the decimal mark.
+  const groupsDigits = marks.length > 1 && marks[0] === last;
+  if (last === ",") return groupsDigits ? "." : ",";
+  return groupsDigits ? "," : ".";
 }
 
 const FORMS = {

@@ -47,9 +47,10 @@ export function readTable(text: string): CsvLine[] {
 
   function takeHeader(names: string[]): void {
     header = names;
-    const known = names.flatMap((name, column) =>
-      [FIELDS.get(plain(name))].flatMap((field) => (field ? [[field, column] as const] : [])),
-    );
+    const known = names.flatMap((name, column) => {
+      const field = FIELDS.get(plain(name));
+      return field ? [[field, column] as const] : [];
+    });
     columns = new Map(known);
     const twice = known.find(([field, column]) => columns.get(field) !== column);
     if (twice) throw new LineError(at + 1, `the column ${COLUMNS[twice[0]]} appears twice`);

@@ -3,7 +3,8 @@ export const BLOCK_TOKENS = 16;
 /** A block is known by all the words up to its end, as in vLLM. The last token is always computed. */
 export function blocksOf(words: readonly string[]): number[] {
   const blocks: number[] = [];
-  let [high, low] = [0, 0];
+  let high = 0;
+  let low = 0;
   for (let at = 0; at < words.length - 1; at++) {
     const word = words[at] ?? "";
     for (let letter = 0; letter < word.length; letter++) {

@@ -60,7 +60,9 @@ export class SimulatedEngine {
   #pass: { endsAt: number; prefillShare: number } | undefined;
 
   constructor(spec: EngineSpec, timeline: Timeline, random: Random) {
-    [this.spec, this.#timeline, this.#random] = [spec, timeline, random];
+    this.spec = spec;
+    this.#timeline = timeline;
+    this.#random = random;
     this.cache = new PrefixCache(spec.hostTokens);
   }
 

@@ -15,7 +15,8 @@ export const WATTS = { idle: 80, decode: 270, prefill: 560 };
 
 /** Reads an engine and its one device. Prompts load the tensor lane, and generating loads memory. */
 function sampler(name: string, simulated: SimulatedEngine, index: number): () => { device: Device; engine: Engine } {
-  const [uuid, endpoint] = [`GPU-simulated-${index}`, `${name}.invalid:8000`];
+  const uuid = `GPU-simulated-${index}`;
+  const endpoint = `${name}.invalid:8000`;
   let before = { ...simulated.spent, preemptions: 0 };
   let energyJoules = 0;
   return () => {

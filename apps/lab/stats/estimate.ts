@@ -18,7 +18,8 @@ export function meanOf(values: readonly number[]): Estimate | undefined {
 
 /** Wilson's score interval. */
 export function shareOf(hits: number, trials: number): Estimate {
-  const [value, weight] = [hits / trials, Z_95 ** 2 / trials];
+  const value = hits / trials;
+  const weight = Z_95 ** 2 / trials;
   const margin = Math.sqrt(weight * value * (1 - value) + weight ** 2 / 4);
   const bound = (sign: number): number => (value + weight / 2 + sign * margin) / (1 + weight);
   return { value, low: Math.max(0, bound(-1)), high: Math.min(1, bound(1)) };

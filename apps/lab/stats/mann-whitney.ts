@@ -36,12 +36,14 @@ function tieTerm(values: readonly number[]): number {
 
 /** Both samples are in time order, and neither is empty. */
 export function mannWhitney(first: readonly number[], second: readonly number[]): RankTest {
-  const [m, n] = [first.length, second.length];
+  const m = first.length;
+  const n = second.length;
   const placed = (values: readonly number[], among: readonly number[]): number[] => {
     const sorted = ascending(among);
     return values.map((value) => placement(sorted, value));
   };
-  const [ofFirst, ofSecond] = [placed(first, second), placed(second, first)];
+  const ofFirst = placed(first, second);
+  const ofSecond = placed(second, first);
   const u = sum(ofFirst);
   const ties = tieTerm([...first, ...second]);
   const deviation = Math.sqrt(((m * n) / 12) * Math.max(0, m + n + 1 - ties / ((m + n) * (m + n - 1))));

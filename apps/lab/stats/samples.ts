@@ -9,9 +9,10 @@ export function ascending(values: readonly number[]): number[] {
 /** The number of `sorted` below `value`, with half of those equal to it. */
 export function placement(sorted: readonly number[], value: number): number {
   const count = (before: (other: number) => boolean): number => {
-    let [low, high] = [0, sorted.length];
+    let low = 0;
+    let high = sorted.length;
     while (low < high) {
-      const middle = (low + high) >> 1;
+      const middle = Math.floor((low + high) / 2);
       if (before(sorted[middle] ?? 0)) low = middle + 1;
       else high = middle;
     }
@@ -61,7 +62,8 @@ export function outliersOf(values: readonly number[]): number[] {
   if (values.length < 8) return [];
   const [lower = 0, median = 0, upper = 0] = quantile([...values], [0.25, 0.5, 0.75]);
   const reach = 3 * (upper - lower);
-  const [least, most] = [Math.min(lower - reach, 0.9 * median), Math.max(upper + reach, 1.1 * median)];
+  const least = Math.min(lower - reach, 0.9 * median);
+  const most = Math.max(upper + reach, 1.1 * median);
   return values.flatMap((value, at) => (value < least || value > most ? [at] : []));
 }
 

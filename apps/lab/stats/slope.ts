@@ -32,7 +32,8 @@ export function fitLine(all: readonly Sample[]): FittedLine | undefined {
   );
   if (slopes.length === 0) return undefined;
   const value = median(slopes);
-  const [xs, ys] = [points.map(([x]) => x), points.map(([, y]) => y)];
+  const xs = points.map(([x]) => x);
+  const ys = points.map(([, y]) => y);
   const reach = Z_95 * Math.sqrt(Math.max(0, kendallVariance(points.length) - tieVariance(xs) - tieVariance(ys)));
   const low = slopes[Math.round((slopes.length - reach) / 2) - 1];
   const high = slopes[Math.round((slopes.length + reach) / 2)];

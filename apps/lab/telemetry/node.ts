@@ -13,7 +13,7 @@ export class WatchedNode {
   /** The last snapshot before the current turn, and those since. */
   opening: Snapshot | undefined;
   kept: Snapshot[] = [];
-  /** From the node's clock to ours. Transit only adds to it, so the least one seen is the best. */
+  /** What turns the node's time into ours. A snapshot's time in transit only adds to it, so the least one seen is kept. */
   #offset = Number.POSITIVE_INFINITY;
   #seen = 0;
   #stride = 1;
@@ -26,19 +26,25 @@ export class WatchedNode {
   #take(snapshot: Snapshot, now: number): void {
     if (this.latest && snapshot.at < this.latest.at) {
       // The agent has restarted, and its clock with it.
-      [this.#offset, this.opening, this.kept] = [Number.POSITIVE_INFINITY, undefined, []];
+      this.#offset = Number.POSITIVE_INFINITY;
+      this.opening = undefined;
+      this.kept = [];
     }
     if (snapshot.at === this.latest?.at) return;
     this.#offset = Math.min(this.#offset, now - snapshot.at);
     this.latest = snapshot;
-    if (this.#seen++ % this.#stride === 0) this.kept.push(snapshot);
+    if (this.#seen % this.#stride === 0) this.kept.push(snapshot);
+    this.#seen++;
     if (this.kept.length < MAX_KEPT) return;
     this.kept = this.kept.filter((_, at) => at % 2 === 0);
     this.#stride *= 2;
   }
 
   beginTurn(): void {
-    [this.opening, this.kept, this.#seen, this.#stride] = [this.latest, [], 0, 1];
+    this.opening = this.latest;
+    this.kept = [];
+    this.#seen = 0;
+    this.#stride = 1;
   }
 
   timeOf(snapshot: Snapshot): number {

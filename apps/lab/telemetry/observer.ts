@@ -59,7 +59,8 @@ export function observe(
   }
 
   function watch(): Watch {
-    const [startMs, quietSince] = [timeline.now(), lastEndMs];
+    const startMs = timeline.now();
+    const quietSince = lastEndMs;
     for (const node of nodes) node.beginTurn();
 
     const traceOf = (placed: PlacedEngine, endMs: number): EngineTrace => {

@@ -4,7 +4,7 @@ import type { EngineCounters } from "../../../agent/model/engine.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
 import type { DeviceReadings, EngineReadings } from "../results/manifest.ts";
-import { average, peak, present } from "../stats/lists.ts";
+import { average, peak } from "../stats/lists.ts";
 
 export interface TimeSpan {
   startMs: number;
@@ -15,12 +15,18 @@ function figuresBy<K extends string>(
   keys: readonly K[],
   figure: (key: K) => number | undefined,
 ): Record<string, number> {
-  return Object.fromEntries(keys.flatMap((key) => present([figure(key)]).map((value) => [key, value])));
+  const figures: Record<string, number> = {};
+  for (const key of keys) {
+    const value = figure(key);
+    if (value !== undefined) figures[key] = value;
+  }
+  return figures;
 }
 
 /** The rise of the energy counter misses no burst between samples, so it is preferred once it spans a few. */
 function powerOf(samples: readonly { at: number; device: Device }[]): number | undefined {
-  const [first, last] = [samples[0], samples.at(-1)];
+  const first = samples[0];
+  const last = samples.at(-1);
   const sampled = average(samples.map(({ device }) => device.powerWatts));
   const gapless = samples.every(({ device }) => device.counters.energyJoules !== undefined);
   if (!first || !last || !gapless || samples.length < 10) return sampled;
@@ -70,11 +76,13 @@ export function engineReadings(
 ): EngineReadings {
   const restarted = (after?.counters.promptTokens ?? 0) < (before?.counters.promptTokens ?? 0);
   const rise = (read: (engine: Engine) => number | undefined): number | undefined => {
-    const [from, to] = [before && read(before), after && read(after)];
+    const from = before && read(before);
+    const to = after && read(after);
     return restarted || from === undefined || to === undefined || to < from ? undefined : to - from;
   };
   const counter = (name: keyof EngineCounters): number | undefined => rise(({ counters }) => counters[name]);
-  const [kvUsage, running] = [during.map((one) => one.kvUsage), during.map((one) => one.requestsRunning)];
+  const kvUsage = during.map((one) => one.kvUsage);
+  const running = during.map((one) => one.requestsRunning);
   return {
     id,
     engine: engine.engine,

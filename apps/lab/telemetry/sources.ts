@@ -2,15 +2,19 @@ import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { startSampling } from "../../../agent/sampling.ts";
 import { demoDevices } from "../../../agent/sources/demo/index.ts";
 import { endpoint } from "../../../agent/sources/inference/endpoints/settings.ts";
-import { messageOf } from "../../../common/errors.ts";
+import { systemClock } from "../../../common/clock.ts";
 import { silentLog } from "../../../common/log.ts";
 import type { Setting, Settings } from "../../../common/settings/setting.ts";
-import { openRemotes, type Remote } from "../../../toolkit/clients/agent/index.ts";
+import { Follower, openRemotes, type Remote } from "../../../toolkit/clients/agent/index.ts";
 import type { Address } from "../client/target.ts";
 import { noTelemetry } from "../settings/probe.ts";
+import { groupBy } from "../stats/lists.ts";
 import type { Feed } from "./feed.ts";
 
-/** No divisor of an agent's interval, so that some polls come just after a sample and show its clock's offset. */
+/**
+ * This does not divide an agent's usual interval, so some polls come just after a sample. Those give the best measure of
+ * the offset between its clock and ours.
+ */
 const POLL_MS = 370;
 const FIRST_SAMPLE_MS = 5000;
 
@@ -21,16 +25,15 @@ export interface TelemetrySources {
   stop(): Promise<void>;
 }
 
+interface StoppableFeed extends Feed {
+  stop(): Promise<void>;
+}
+
 /** This machine, with the targets' own `/metrics` among its endpoints. */
-async function localFeed(
-  setting: Settings,
-  addresses: readonly Address[],
-): Promise<Feed & Pick<TelemetrySources, "stop">> {
+async function localFeed(setting: Settings, addresses: readonly Address[]): Promise<StoppableFeed> {
   const named = setting(endpoint);
-  const hosts = new Set(named.map((url) => url.host));
-  const own = addresses.flatMap(({ url }) =>
-    hosts.size < hosts.add(url.host).size ? [new URL("/metrics", url.origin)] : [],
-  );
+  const unnamed = addresses.filter(({ url }) => !named.some(({ host }) => host === url.host));
+  const own = groupBy(unnamed, ({ url }) => url.host).map(([{ url }]) => new URL("/metrics", url.origin));
   const overrides = new Map<Setting<unknown>, unknown>([
     [endpoint, [...named, ...own]],
     [demoDevices, undefined],
@@ -48,41 +51,47 @@ async function localFeed(
   };
 }
 
-async function remoteFeed(remote: Remote, notes: string[]): Promise<Feed & Pick<TelemetrySources, "stop">> {
-  let timer: NodeJS.Timeout | undefined;
-  let [stopped, failed] = [false, false];
-  const read = (): Promise<Snapshot | undefined> =>
-    remote.snapshot().catch((error) => {
-      if (!failed && !stopped)
-        notes.push(`The agent ${remote.name} could not be read, so telemetry is missing: ${messageOf(error)}.`);
-      failed = true;
-      return undefined;
-    });
-  const first = await read();
+async function remoteFeed(remote: Remote, notes: string[]): Promise<StoppableFeed> {
+  let deliver: ((snapshot: Snapshot) => void) | undefined;
+  let latest: Snapshot | undefined;
+  let isLossNoted = false;
+  const follower = new Follower(remote, {
+    clock: systemClock,
+    stepMs: POLL_MS,
+    onSnapshot(snapshot) {
+      latest = snapshot;
+      deliver?.(snapshot);
+    },
+    onLost(cause) {
+      if (!isLossNoted) notes.push(`The agent ${remote.name} could not be read, so telemetry is missing: ${cause}.`);
+      isLossNoted = true;
+    },
+  });
+  await follower.start();
   return {
     name: remote.name,
     host: new URL(`http://${remote.name}`).hostname,
     subscribe(listener) {
-      const deliver = (snapshot: Snapshot | undefined): void => {
-        if (stopped) return;
-        if (snapshot) listener(snapshot);
-        timer = setTimeout(() => read().then(deliver), POLL_MS);
-      };
-      deliver(first);
+      deliver = listener;
+      if (latest) listener(latest);
     },
-    async stop() {
-      stopped = true;
-      clearTimeout(timer);
-      remote.close();
-    },
+    stop: async () => follower.stop(),
   };
 }
 
 export async function openSources(setting: Settings, addresses: readonly Address[]): Promise<TelemetrySources> {
   const notes: string[] = [];
-  const remotes = setting(noTelemetry) ? undefined : await openRemotes(setting);
-  const feeds = remotes
-    ? await Promise.all([localFeed(setting, addresses), ...remotes.map((remote) => remoteFeed(remote, notes))])
-    : [];
-  return { feeds, notes, stop: async () => void (await Promise.all(feeds.map((feed) => feed.stop()))) };
+  const feeds: StoppableFeed[] = [];
+  if (!setting(noTelemetry)) {
+    const remotes = await openRemotes(setting);
+    const opening = [localFeed(setting, addresses), ...remotes.map((remote) => remoteFeed(remote, notes))];
+    feeds.push(...(await Promise.all(opening)));
+  }
+  return {
+    feeds,
+    notes,
+    async stop() {
+      await Promise.all(feeds.map((feed) => feed.stop()));
+    },
+  };
 }

@@ -18,8 +18,9 @@ async function telemetryOf(url: string, nodes: Record<string, (at: number) => Pa
       timeline.after(1000, () => this.subscribe(listener));
     },
   }));
-  const watch = observe(feeds, [target], timeline).watch();
-  await sleep(timeline, 3000);
+  const { signal } = new AbortController();
+  const watch = observe(feeds, [target], timeline, signal).watch();
+  await sleep(timeline, 3000, signal);
   await watch.settle(3000);
   timeline.close();
   return watch.summarize(target, 3000, false);
