@@ -7,7 +7,7 @@ import { amount, estimated, listed, METRICS, type Unit } from "../measures/words
 import type { Manifest } from "../results/manifest.ts";
 import type { RunData } from "../results/run-data.ts";
 import type { Estimate } from "../stats/estimate.ts";
-import { groupBy } from "../stats/lists.ts";
+import { groupBy, present } from "../stats/lists.ts";
 import type { QualityFlag } from "./quality.ts";
 import type { ExperimentAnalysis, MeasuredExperiment, RunAnalysis } from "./run-analysis.ts";
 
@@ -117,18 +117,21 @@ function changeOf(
   { experiment, target, step }: { experiment: string; target: string; step?: string },
   unit: Unit,
 ): Pick<Change, "figure" | "group" | "format"> {
-  const place = step === undefined ? experiment : `${experiment}, ${step}`;
+  // A figure that is named after its experiment need not repeat it.
+  const place = present([what.startsWith(experiment) ? undefined : experiment, step]).join(", ");
   return {
-    figure: `${target}'s ${what} (${place})`,
+    figure: place === "" ? `${target}'s ${what}` : `${target}'s ${what} (${place})`,
     group: JSON.stringify([target, experiment, what]),
     format: (value) => amount(value, unit),
   };
 }
 
 function resultChanges(experiment: string, { before, after }: ResultPair): Change[] {
-  if (!after.better || !liesApart(before.estimate, after.estimate)) return [];
-  const named = changeOf(after.name, { experiment, target: after.target, step: after.step }, after.unit);
-  return [{ ...named, before: before.estimate.value, after: after.estimate.value, better: after.better, isKey: true }];
+  if (!after.merit || !liesApart(before.estimate, after.estimate)) return [];
+  const named = changeOf(after.merit.noun, { experiment, target: after.target, step: after.step }, after.unit);
+  return [
+    { ...named, before: before.estimate.value, after: after.estimate.value, better: after.merit.better, isKey: true },
+  ];
 }
 
 function stepChanges({ before, after, comparisons }: StepPair): Change[] {

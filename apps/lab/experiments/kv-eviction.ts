@@ -158,7 +158,11 @@ export const experiment: Experiment = {
     const targets = byTarget(steps);
     const shares = new Map(targets.flatMap((own) => own.filter(isTrial).map((step) => [step, survival(step, own)])));
     const results = steps.flatMap((step) => [
-      ...betterWhen("higher", resultOf(step.target, "survived", "share", shares.get(step), step.step)),
+      ...betterWhen(
+        "higher",
+        "share of prefixes that survived",
+        resultOf(step.target, "survived", "share", shares.get(step), step.step),
+      ),
       ...resultOf(step.target, "offloaded", "blocks", exactly(blocksOf([step], "offloadedBlocks")), step.step),
       ...resultOf(step.target, "onboarded", "blocks", exactly(blocksOf([step], "onboardedBlocks")), step.step),
     ]);

@@ -150,7 +150,7 @@ export const experiment: Experiment = {
     return {
       answers: limits.flatMap(({ answer }) => answer ?? []),
       results: limits.flatMap(({ target, limit }) =>
-        betterWhen("higher", resultOf(target, SATURATION_RATE, "/s", limit)),
+        betterWhen("higher", SATURATION_RATE, resultOf(target, SATURATION_RATE, "/s", limit)),
       ),
       plots: [tail("ttftMs", slo?.ttft), tail("tpotMs", slo?.tpot), ...telemetryPlots(steps, axis)],
     };

@@ -56,7 +56,7 @@ export const experiment: Experiment = {
     return {
       answers: [...answers, ...betweenTargets(evidence)],
       results: fits.flatMap(({ target, slope }) =>
-        betterWhen("lower", resultOf(target, "slope", "ms per 1000 tokens", slope)),
+        betterWhen("lower", "cost of prompt length", resultOf(target, "slope", "ms per 1000 tokens", slope)),
       ),
       plots: [linesByLevel(evidence.steps, { label: "prompt tokens" }, medianFigure("ttftMs"), lengthOf)],
     };

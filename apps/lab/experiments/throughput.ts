@@ -112,7 +112,7 @@ export const experiment: Experiment = {
     return {
       answers,
       results: steps.flatMap((step) =>
-        betterWhen("higher", resultOf(step.target, "throughput", unit, rates.get(step), step.step)),
+        betterWhen("higher", "throughput", resultOf(step.target, "throughput", unit, rates.get(step), step.step)),
       ),
       plots: [
         linesByLevel(steps, axis, {

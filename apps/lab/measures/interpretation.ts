@@ -8,6 +8,12 @@ import { missedObjective, type Objectives } from "./overload.ts";
 import type { Step } from "./steps.ts";
 import { amount, listed, METRICS, type Metric, type Unit } from "./words.ts";
 
+export interface Merit {
+  /** What a sentence calls the figure. */
+  noun: string;
+  better: "higher" | "lower";
+}
+
 /** A figure that an experiment was run to find. */
 export interface Result {
   target: string;
@@ -17,7 +23,7 @@ export interface Result {
   unit: Unit;
   estimate: Estimate;
   /** Present for a figure whose change between two runs is plainly good or bad. */
-  better?: "higher" | "lower";
+  merit?: Merit;
 }
 
 export interface Evidence {
@@ -48,8 +54,8 @@ export function resultOf(
   return estimate ? [{ target, step, name, unit, estimate }] : [];
 }
 
-export function betterWhen(better: Result["better"], results: readonly Result[]): Result[] {
-  return results.map((result) => ({ ...result, better }));
+export function betterWhen(better: Merit["better"], noun: string, results: readonly Result[]): Result[] {
+  return results.map((result) => ({ ...result, merit: { noun, better } }));
 }
 
 export function exactly(value: number | undefined): Estimate | undefined {
