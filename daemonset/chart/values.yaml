@@ -28,7 +28,7 @@ port: 9430
 
 agent:
   interval: 1s
-  # Also serve other exporters' metric names: any of dcgm, dcgm-4.9, rbln, furiosa.
+  # Also serve other exporters' metric names: any of dcgm, dcgm-4.9, rbln, furiosa, airm.
   compat: []
   # Labels of workload pods to report, such as app.kubernetes.io/name. Needs privileges.podWatch.
   podLabels: []

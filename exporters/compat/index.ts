@@ -5,8 +5,8 @@ import type { Compat } from "./compat.ts";
 const compat = option({
   flag: "compat",
   placeholder: "EXPORTER,…",
-  help: "also serve these exporters' metric names: dcgm, dcgm-4.9, rbln, furiosa",
-  type: listOf(oneOf(["dcgm", "dcgm-4.9", "rbln", "furiosa"])),
+  help: "also serve these exporters' metric names: dcgm, dcgm-4.9, rbln, furiosa, airm",
+  type: listOf(oneOf(["dcgm", "dcgm-4.9", "rbln", "furiosa", "airm"])),
 });
 
 const dcgmCounters = option({
@@ -32,5 +32,6 @@ export async function loadCompat(setting: Settings): Promise<Compat> {
   }
   if (wanted.includes("rbln")) parts.push((await import("./rbln.ts")).RBLN);
   if (wanted.includes("furiosa")) parts.push((await import("./furiosa.ts")).FURIOSA);
+  if (wanted.includes("airm")) parts.push((await import("./airm.ts")).AIRM);
   return { families: parts.flatMap((part) => part.families), notes: parts.flatMap((part) => part.notes) };
 }

@@ -1,3 +1,4 @@
+import { AIRM_NAMES } from "../../exporters/compat/airm.ts";
 import { DCGM_FIELDS, DCGM_LABEL_FIELDS } from "../../exporters/compat/dcgm-fields.ts";
 import { FURIOSA_NAMES } from "../../exporters/compat/furiosa.ts";
 import { RBLN_NAMES } from "../../exporters/compat/rbln.ts";
@@ -14,7 +15,7 @@ function ourSeries({ ours }: ForeignName): string {
   return ours ? `\`accel_${ours}\`` : "none";
 }
 
-function npuTable(names: readonly ForeignName[]): string {
+function namesTable(names: readonly ForeignName[]): string {
   return markdownTable(
     ["Name", "accelens's own series"],
     names.map((foreign) => [withUnit(foreign), ourSeries(foreign)]),
@@ -33,7 +34,8 @@ export const generate: Generator = () => ({
       ]),
     ),
     "dcgm-labels": DCGM_LABEL_FIELDS.map(([names]) => `- ${names.map((name) => `\`${name}\``).join(", ")}`).join("\n"),
-    rbln: npuTable(RBLN_NAMES),
-    furiosa: npuTable(FURIOSA_NAMES),
+    rbln: namesTable(RBLN_NAMES),
+    furiosa: namesTable(FURIOSA_NAMES),
+    airm: namesTable(AIRM_NAMES),
   }),
 });
