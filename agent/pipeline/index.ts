@@ -3,6 +3,7 @@ import { VERSION } from "../../common/version.ts";
 import type { Slo } from "../model/slo.ts";
 import { type Note, SNAPSHOT_VERSION, type Snapshot, type SourceStatus } from "../model/snapshot.ts";
 import type { Facts } from "../model/source.ts";
+import { createAccounting } from "./accounting/index.ts";
 import { createLedger } from "./devices/ledger.ts";
 import { createRoster } from "./devices/roster.ts";
 import { createJudge } from "./findings/index.ts";
@@ -22,6 +23,7 @@ export function createPipeline({ intervalMs, demo, slo, clock }: PipelineOptions
   const roster = createRoster();
   const ledger = createLedger(intervalMs);
   const join = createJoin(intervalMs);
+  const account = createAccounting(intervalMs);
   const judge = createJudge(slo);
   const agent = { version: VERSION, demo, intervalSeconds: intervalMs / 1000 };
 
@@ -35,6 +37,7 @@ export function createPipeline({ intervalMs, demo, slo, clock }: PipelineOptions
       agent,
       host: Object.assign({}, ...facts.host),
       ...joined,
+      accounts: account(joined, at),
       findings: [],
       sources: notes?.length ? sources.map((status) => withJoinNotes(status, notes)) : sources,
     });

@@ -1,3 +1,4 @@
+import { ACCOUNT_FAMILIES } from "./accounts.ts";
 import { AGENT_FAMILIES } from "./agent.ts";
 import { DEVICE_FAMILIES, PARTITION_FAMILIES } from "./devices.ts";
 import { ENGINE_FAMILIES } from "./engines.ts";
@@ -10,6 +11,7 @@ export function catalog({ perProcess }: { perProcess: boolean }): Family[] {
     ...DEVICE_FAMILIES,
     ...PARTITION_FAMILIES,
     ...WORKLOAD_FAMILIES,
+    ...ACCOUNT_FAMILIES,
     ...(perProcess ? PROCESS_FAMILIES : []),
     ...ENGINE_FAMILIES,
     ...HOST_FAMILIES,

@@ -26,3 +26,59 @@ groups:
         expr: >-
           histogram_quantile(0.95,
           sum by (job, instance, endpoint, stage, le) (rate(accel_engine_latency_seconds_bucket[5m]))) >= 0
+  # What pods hold, leave idle and draw: devices for the first two, and watts for the third. Each rule is a mean
+  # over five minutes, so `sum_over_time(RULE[30d:1m]) / 60` gives device hours, or watt-hours, for a month.
+  - name: accelens.accounting
+    rules:
+      - record: pod:accel_allocation_seconds:rate5m
+        expr: sum by (cluster, job, namespace, pod) (rate(accel_allocation_seconds_total[5m]))
+      - record: pod:accel_allocation_idle_seconds:rate5m
+        expr: sum by (cluster, job, namespace, pod) (rate(accel_allocation_idle_seconds_total[5m]))
+      - record: pod:accel_allocation_energy_joules:rate5m
+        expr: sum by (cluster, job, namespace, pod) (rate(accel_allocation_energy_joules_total[5m]))
+      # A pod's figures outlast its accel_pod_info, so the last one is carried over.
+      # A pod that has none still counts, unlabelled.
+      - record: pod:accel_pod_info:last
+        expr: >-
+          topk by (cluster, job, namespace, pod) (1, group without (instance, node) (accel_pod_info))
+          or on (cluster, job, namespace, pod) (
+            pod:accel_pod_info:last and on (cluster, job, namespace, pod) pod:accel_allocation_seconds:rate5m
+          )
+          or on (cluster, job, namespace, pod) group without () (pod:accel_allocation_seconds:rate5m)
+      - record: namespace:accel_allocation_seconds:rate5m
+        expr: sum without (pod) (pod:accel_allocation_seconds:rate5m)
+      - record: namespace:accel_allocation_idle_seconds:rate5m
+        expr: sum without (pod) (pod:accel_allocation_idle_seconds:rate5m)
+      - record: namespace:accel_allocation_energy_joules:rate5m
+        expr: sum without (pod) (pod:accel_allocation_energy_joules:rate5m)
+      - record: owner:accel_allocation_seconds:rate5m
+        expr: >-
+          sum by (cluster, job, namespace, owner_kind, owner) (
+            pod:accel_allocation_seconds:rate5m * on (cluster, job, namespace, pod) group_right () pod:accel_pod_info:last
+          )
+      - record: owner:accel_allocation_idle_seconds:rate5m
+        expr: >-
+          sum by (cluster, job, namespace, owner_kind, owner) (
+            pod:accel_allocation_idle_seconds:rate5m * on (cluster, job, namespace, pod) group_right () pod:accel_pod_info:last
+          )
+      - record: owner:accel_allocation_energy_joules:rate5m
+        expr: >-
+          sum by (cluster, job, namespace, owner_kind, owner) (
+            pod:accel_allocation_energy_joules:rate5m * on (cluster, job, namespace, pod) group_right () pod:accel_pod_info:last
+          )
+      # These keep the `label_NAME` of each pod label that --pod-labels names.
+      - record: pod_labels:accel_allocation_seconds:rate5m
+        expr: >-
+          sum without (namespace, pod, owner_kind, owner, role) (
+            pod:accel_allocation_seconds:rate5m * on (cluster, job, namespace, pod) group_right () pod:accel_pod_info:last
+          )
+      - record: pod_labels:accel_allocation_idle_seconds:rate5m
+        expr: >-
+          sum without (namespace, pod, owner_kind, owner, role) (
+            pod:accel_allocation_idle_seconds:rate5m * on (cluster, job, namespace, pod) group_right () pod:accel_pod_info:last
+          )
+      - record: pod_labels:accel_allocation_energy_joules:rate5m
+        expr: >-
+          sum without (namespace, pod, owner_kind, owner, role) (
+            pod:accel_allocation_energy_joules:rate5m * on (cluster, job, namespace, pod) group_right () pod:accel_pod_info:last
+          )

@@ -44,3 +44,31 @@ tests:
           - { labels: 'endpoint:accel_engine_joules_per_token:ratio_rate5m{endpoint="busy"}', value: 0.5 }
           - { labels: 'endpoint:accel_kv_prefix_hits:ratio_rate5m{endpoint="busy"}', value: 0.25 }
           - { labels: 'endpoint_stage:accel_engine_latency_seconds:p95_5m{endpoint="busy", stage="ttft"}', value: 0.95 }
+  - name: allocations by namespace, owner and pod label, with a pod that has gone and one that was never described
+    interval: 1m
+    input_series:
+      - { series: 'accel_allocation_seconds_total{instance="n", namespace="a", pod="llm-0"}', values: 0+60x10 }
+      - { series: 'accel_allocation_seconds_total{instance="m", namespace="a", pod="llm-1"}', values: 0+30x10 }
+      - { series: 'accel_allocation_seconds_total{instance="m", namespace="b", pod="bare"}', values: 0+15x10 }
+      - { series: 'accel_allocation_idle_seconds_total{instance="m", namespace="a", pod="llm-1"}', values: 0+30x10 }
+      - { series: 'accel_allocation_energy_joules_total{instance="n", namespace="a", pod="llm-0"}', values: 0+15360x10 }
+      - series: 'accel_pod_info{instance="n", namespace="a", pod="llm-0", owner="llm", label_team="search"}'
+        values: 1x10
+      - series: 'accel_pod_info{instance="m", namespace="a", pod="llm-1", owner="llm", label_team="search"}'
+        values: 1x2 stale
+    promql_expr_test:
+      - expr: '{__name__=~"(namespace|owner|pod_labels):.+"}'
+        eval_time: 10m
+        exp_samples:
+          - { labels: 'namespace:accel_allocation_seconds:rate5m{namespace="a"}', value: 1.5 }
+          - { labels: 'namespace:accel_allocation_seconds:rate5m{namespace="b"}', value: 0.25 }
+          - { labels: 'namespace:accel_allocation_idle_seconds:rate5m{namespace="a"}', value: 0.5 }
+          - { labels: 'namespace:accel_allocation_energy_joules:rate5m{namespace="a"}', value: 256 }
+          - { labels: 'owner:accel_allocation_seconds:rate5m{namespace="a", owner="llm"}', value: 1.5 }
+          - { labels: 'owner:accel_allocation_seconds:rate5m{namespace="b"}', value: 0.25 }
+          - { labels: 'owner:accel_allocation_idle_seconds:rate5m{namespace="a", owner="llm"}', value: 0.5 }
+          - { labels: 'owner:accel_allocation_energy_joules:rate5m{namespace="a", owner="llm"}', value: 256 }
+          - { labels: 'pod_labels:accel_allocation_seconds:rate5m{label_team="search"}', value: 1.5 }
+          - { labels: "pod_labels:accel_allocation_seconds:rate5m", value: 0.25 }
+          - { labels: 'pod_labels:accel_allocation_idle_seconds:rate5m{label_team="search"}', value: 0.5 }
+          - { labels: 'pod_labels:accel_allocation_energy_joules:rate5m{label_team="search"}', value: 256 }

@@ -1,3 +1,4 @@
+import { ACCOUNT_FAMILIES } from "../../exporters/catalog/accounts.ts";
 import { AGENT_FAMILIES, SELF_METRICS } from "../../exporters/catalog/agent.ts";
 import { DEVICE_FAMILIES, PARTITION_FAMILIES } from "../../exporters/catalog/devices.ts";
 import { ENGINE_FAMILIES } from "../../exporters/catalog/engines.ts";
@@ -31,7 +32,7 @@ export const generate: Generator = () => ({
   "docs/metrics.md": withBlocks("docs/metrics.md", {
     devices: section(DEVICE_FAMILIES),
     partitions: section(PARTITION_FAMILIES),
-    workloads: section(WORKLOAD_FAMILIES),
+    workloads: section([...WORKLOAD_FAMILIES, ...ACCOUNT_FAMILIES]),
     processes: section(PROCESS_FAMILIES),
     engines: section(ENGINE_FAMILIES),
     host: section(HOST_FAMILIES),

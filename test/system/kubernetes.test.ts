@@ -242,7 +242,11 @@ describe.skipIf(lacks(...CLUSTER_TOOLS))("on a real API server", () => {
     await deletePod("first");
     kubelet.pods = [];
     await shows("ok", []);
-    await eventually(async () => expect((await agent.metrics()).text).not.toContain('pod="first"'));
+    await eventually(async () => {
+      const lines = (await agent.metrics()).text.split("\n").filter((line) => line.includes('pod="first"'));
+      // Only its accounting stays, to be scraped.
+      expect(lines.filter((line) => !/^accel_allocation_\w+_total/.test(line))).toEqual([]);
+    });
     expect((await agent.stop()).code).toBe(0);
   }, 300_000);
 });

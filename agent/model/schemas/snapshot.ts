@@ -4,7 +4,7 @@ import { endpointSchema } from "./endpoint.ts";
 import { boolean, list, number, object, optional, text, word } from "./fields.ts";
 import { findingSchema } from "./finding.ts";
 import { hostSchema } from "./host.ts";
-import { allocationSchema } from "./pod.ts";
+import { allocationAccountSchema, allocationSchema } from "./pod.ts";
 import { SNAPSHOT_VERSION, type SourceState } from "./words.ts";
 import { engineSchema, podInfoSchema, workloadSchema } from "./workload.ts";
 
@@ -55,6 +55,7 @@ export const snapshotSchema = object({
   devices: list(deviceSchema),
   workloads: list(workloadSchema),
   allocations: list(allocationSchema),
+  accounts: optional(list(allocationAccountSchema)),
   pods: list(podInfoSchema),
   endpoints: list(endpointSchema),
   engines: list(engineSchema),

@@ -1,12 +1,10 @@
 import { formatBytes, formatPercent, formatWatts } from "../../../../common/text/format.ts";
 import type { Device, Partition } from "../../../model/device.ts";
 import type { Allocation } from "../../../model/pod.ts";
-import { atMost, type Round, type Rule, readings } from "./rule.ts";
+import { deviceActivity, EMPTY_PARTITION_BYTES, IDLE_RATIO, partitionActivity } from "../../activity.ts";
+import { type Round, type Rule, readings } from "./rule.ts";
 
-const IDLE = 0.02;
 const HELD_BYTES = 2 ** 30;
-// An instance that nothing runs on uses a few dozen MiB.
-const EMPTY_PARTITION_BYTES = 100 * 2 ** 20;
 const NAMED_HOLDERS = 4;
 
 /** An idle device, or an idle partition of one, that someone keeps from others. */
@@ -17,22 +15,12 @@ interface Holding {
   allocated: boolean;
 }
 
-function partitionIsIdle({ lanes, memoryUsedBytes }: Partition): boolean {
-  if (lanes?.sm === undefined) return atMost(memoryUsedBytes, EMPTY_PARTITION_BYTES);
-  return Object.values(lanes).every((ratio = 0) => ratio <= IDLE);
-}
-
-function deviceIsIdle({ utilization, lanes = {}, partitions }: Device): boolean {
-  if (utilization === undefined && partitions?.length) return partitions.every(partitionIsIdle);
-  return atMost(utilization ?? lanes.sm, IDLE) && Object.values(lanes).every((ratio = 0) => ratio <= IDLE);
-}
-
 function byPartition(device: Device, allocations: readonly Allocation[]): Holding[] {
   const holdings = new Map<Partition | undefined, Holding>();
   for (const { partition: id, namespace, pod } of allocations) {
     // A grant of some cores of an NPU names no partition that has readings, so the device speaks for it.
     const partition = device.partitions?.find((one) => one.partition === id);
-    if (partition ? !partitionIsIdle(partition) : !deviceIsIdle(device)) continue;
+    if ((partition ? partitionActivity(partition) : deviceActivity(device)) !== "idle") continue;
     const holding = holdings.get(partition) ?? { device, partition, holders: [], allocated: true };
     holdings.set(partition, holding);
     if (!holding.holders.includes(`${namespace}/${pod}`)) holding.holders.push(`${namespace}/${pod}`);
@@ -42,7 +30,7 @@ function byPartition(device: Device, allocations: readonly Allocation[]): Holdin
 
 function byMemory(device: Device): Holding[] {
   const holders = device.processes?.filter(({ memoryBytes = 0 }) => memoryBytes >= HELD_BYTES);
-  if (!holders?.length || !deviceIsIdle(device)) return [];
+  if (!holders?.length || deviceActivity(device) !== "idle") return [];
   return [{ device, holders: holders.map(({ name, pid }) => `${name ?? "process"} (PID ${pid})`), allocated: false }];
 }
 
@@ -67,7 +55,7 @@ export const allocatedIdle: Rule<Holding> = {
     key: ({ device, partition, holders }) => `${device.uuid}/${partition?.partition}/${holders[0]}`,
     names: ({ device: { uuid, device } }) => ({ uuid, device }),
   },
-  when: `The kubelet gave the device or MIG instance to a pod, or a process holds ${formatBytes(HELD_BYTES)} on it, and its utilization and every lane are at most ${formatPercent(IDLE)}. A MIG instance without lanes is idle when it uses at most ${formatBytes(EMPTY_PARTITION_BYTES)}.`,
+  when: `The kubelet gave the device or MIG instance to a pod, or a process holds ${formatBytes(HELD_BYTES)} on it, and its utilization and every lane are at most ${formatPercent(IDLE_RATIO)}. A MIG instance without lanes is idle when it uses at most ${formatBytes(EMPTY_PARTITION_BYTES)}.`,
   severity: "warning; info for an engine without requests, and where there is no allocation",
   holdSeconds: 300,
   presence: 1,
