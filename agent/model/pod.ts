@@ -21,6 +21,8 @@ export interface Pod {
   metricsPorts?: { port: number; path?: string }[];
   /** All its containers have ended for good. */
   finished?: boolean;
+  /** It is being deleted, or has done its work, so the end of its processes is no fault. */
+  ending?: boolean;
   /** The device ids that a GPU-sharing scheduler chose: one list for each container that has any, in order. */
   scheduledDevices?: string[][];
 }

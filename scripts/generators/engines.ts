@@ -67,10 +67,10 @@ function port({ flags = [], variable, defaults, path }: PortRule): string {
   return sources.filter(Boolean).join(", else ") + (path ? `, at ${code(path)}` : "");
 }
 
-function overview({ title, engine, programs, guestPort }: EngineTable): string[] {
+function overview({ title, engine, programs, guestPort, isHost }: EngineTable): string[] {
   const rules = [...programs.map((program) => program.port), guestPort].filter((rule) => rule !== undefined);
   const enable = rules.find((rule) => rule.enable)?.enable?.replace(/--\S+|\w+=\w+|\w+: \w+/, code);
-  const label = engine === "ray" ? "that of each replica" : code(engine);
+  const label = isHost ? "that of each replica" : code(engine);
   return [title, label, rules.map(port).join("; ") || "that of the server around it", enable ?? ""];
 }
 

@@ -90,7 +90,7 @@ export async function comingAndGoing() {
   const served = await Promise.all(routes.map(agent.get));
   await first.stop();
   const second = await startEngine({ port: 7002, host: "::1" });
-  const after = await engines(["[::1]:7002"]);
+  const after = await engines(["[::1]:7002", "127.0.0.1:7001"]);
   await other.stop();
   return { before, after, pids: [first.pid, second.pid], printed: served.join() + agent.output.stderr };
 }

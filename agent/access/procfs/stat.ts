@@ -14,6 +14,8 @@ const PF_KTHREAD = 0x0020_0000;
 // Positions among the fields that follow the name; see proc_pid_stat(5).
 const PARENT = 1;
 const FLAGS = 6;
+const USER_TICKS = 11;
+const SYSTEM_TICKS = 12;
 const START_TIME = 19;
 
 function whole(field: string | undefined): number | undefined {
@@ -32,6 +34,15 @@ export function parseStat(text: string): ProcessStat | undefined {
   if (parent === undefined || startTime === undefined) return undefined;
   const kernelThread = ((whole(fields[FLAGS]) ?? 0) & PF_KTHREAD) !== 0;
   return { name: text.slice(open + 1, close), parent, startTime, kernelThread };
+}
+
+/** The CPU time that the process with this folder has used, in hundredths of a second. */
+export function readCpuTicks(folder: string): number | undefined {
+  const text = readSmallFile(`${folder}/stat`) ?? "";
+  const fields = text.slice(text.lastIndexOf(")") + 2).split(" ");
+  const user = whole(fields[USER_TICKS]);
+  const system = whole(fields[SYSTEM_TICKS]);
+  return user === undefined || system === undefined ? undefined : user + system;
 }
 
 /** A partial copy of /proc may have no `stat`. */

@@ -57,6 +57,8 @@ export const endpointSchema = object({
   at: number,
   /** The listening process. */
   pid: optional(number),
+  /** That process is not known to be the engine. It may be a proxy, or a host such as Ray's agent. */
+  indirect: optional(boolean),
   namespace: optional(text),
   pod: optional(text),
   malformedLines: optional(number),

@@ -7,7 +7,7 @@ import type { Card } from "./cards.ts";
 import type { Directory, WorkloadName } from "./naming.ts";
 import { type Meter, type RateTracker, rateTracker } from "./rates.ts";
 import { createRetention } from "./retention.ts";
-import { computes, roleOf, type Server, serversOf, tie } from "./servers.ts";
+import { computes, devicesUnseenOf, roleOf, type Server, serversOf, tie } from "./servers.ts";
 import { type Part, split, together } from "./split.ts";
 
 const MAX_GONE_ENGINES = 256;
@@ -62,7 +62,7 @@ function charge(bearers: readonly Engine[], use: Part, accountOf: (id: string) =
   for (const engine of bearers) {
     const fraction = per(engine.rates.generatedTokensPerSecond ?? 0, tokens) ?? 1 / bearers.length;
     const account = accountOf(engine.id);
-    engine.memoryBytes = oneModel ? per(use.memoryBytes, bearers.length) : undefined;
+    engine.memoryBytes = oneModel ? per(use.memoryBytes, bearers.length) : engine.modelDeviceBytes;
     engine.powerWatts = times(use.powerWatts, fraction);
     account.activeSeconds = plus(account.activeSeconds, times(use.activeSeconds, fraction));
     engine.activeSeconds = account.activeSeconds;
@@ -112,6 +112,7 @@ export function engineAccounts(): (round: EngineRound) => Engine[] {
           pod,
           workload,
           devices: [...server.devices],
+          devicesUnseen: devicesUnseenOf(server, devices, directory),
           activeSeconds: account.activeSeconds,
           energyJoules: account.energyJoules,
           rates: account.tracker.update(reading, endpoint.at, run, account),

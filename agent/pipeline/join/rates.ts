@@ -1,6 +1,7 @@
 import { type EngineCounters, type EngineReading, type Histogram, STAGES } from "../../model/engine.ts";
 import type { EngineRates } from "../../model/workload.ts";
 import { minus, per, plus } from "./arithmetic.ts";
+import { EndCountedRate } from "./end-counted-rate.ts";
 
 const RATE_WINDOW_MS = 10_000;
 /** For percentiles and ratios, which need more events than a rate does. */
@@ -16,7 +17,11 @@ interface Point extends Meter, Pick<EngineReading, "counters" | "latency"> {
   at: number;
   offloaded?: number;
   onboarded?: number;
+  peerFailures?: number;
 }
+
+/** The rates of those token counters that rise only when a request ends. */
+type EndCountedRates = Partial<Record<keyof EngineCounters, number | undefined>>;
 
 export interface RateTracker {
   /** `at` is the time of the reading, and `process` tells one run of the engine from the next where that is known. */
@@ -45,6 +50,8 @@ function p95(now: Histogram, then: Histogram): number | undefined {
 function pointOf(reading: EngineReading, at: number, meter: Meter): Point {
   const { counters, latency } = reading;
   const point: Point = { at, counters, latency, wattSeconds: meter.wattSeconds, seconds: meter.seconds };
+  const { peerTransferFailures, peerNotificationFailures, peerExpiredRequests } = counters;
+  point.peerFailures = plus(plus(peerTransferFailures, peerNotificationFailures), peerExpiredRequests);
   // A block that moves on from host to disk has left the device already.
   for (const { from, to, blocks } of reading.kvTransfers ?? []) {
     if (from === "device") point.offloaded = plus(point.offloaded, blocks);
@@ -66,9 +73,11 @@ function wasReset(now: Point, then: Point): boolean {
   );
 }
 
-function ratesOf(now: Point, recent: Point, earlier: Point): EngineRates {
+function ratesOf(now: Point, recent: Point, earlier: Point, endCounted: EndCountedRates): EngineRates {
   const gain = (counter: keyof EngineCounters, since: Point): number | undefined =>
     minus(now.counters[counter], since.counters[counter]);
+  const tokenRate = (counter: keyof EngineCounters, since: Point): number | undefined =>
+    counter in endCounted ? endCounted[counter] : per(gain(counter, since), (now.at - since.at) / 1000);
   const seconds = (now.at - recent.at) / 1000;
   const longSeconds = (now.at - earlier.at) / 1000;
   const metered = now.seconds - earlier.seconds;
@@ -76,13 +85,16 @@ function ratesOf(now: Point, recent: Point, earlier: Point): EngineRates {
   const hitRatio = per(gain("prefixHitTokens", earlier), gain("prefixQueryTokens", earlier));
   const rates: EngineRates = {
     requestsPerSecond: per(gain("requests", recent), seconds),
-    promptTokensPerSecond: per(gain("promptTokens", recent), seconds),
-    generatedTokensPerSecond: per(gain("generatedTokens", recent), seconds),
+    promptTokensPerSecond: tokenRate("promptTokens", recent),
+    generatedTokensPerSecond: tokenRate("generatedTokens", recent),
     preemptionsPerSecond: per(gain("preemptions", recent), seconds),
     offloadBlocksPerSecond: per(minus(now.offloaded, recent.offloaded), seconds),
     onboardBlocksPerSecond: per(minus(now.onboarded, recent.onboarded), seconds),
+    peerTransfersPerSecond: per(gain("peerTransfers", recent), seconds),
+    peerTransferBytesPerSecond: per(gain("peerTransferBytes", recent), seconds),
+    peerFailuresPerSecond: per(minus(now.peerFailures, recent.peerFailures), seconds),
     prefixHitRatio: hitRatio === undefined ? undefined : Math.min(1, hitRatio),
-    joulesPerToken: per(watts, per(gain("generatedTokens", earlier), longSeconds)),
+    joulesPerToken: per(watts, tokenRate("generatedTokens", earlier)),
   };
   for (const stage of STAGES) {
     const after = now.latency?.[stage];
@@ -99,6 +111,17 @@ export function rateTracker(): RateTracker {
   let points: Point[] = [];
   let run: string | undefined;
   let rates: EngineRates = {};
+  const slowCounters = new Map<keyof EngineCounters, EndCountedRate>();
+
+  const endCountedOf = (reading: EngineReading, at: number): EndCountedRates => {
+    const endCounted: EndCountedRates = {};
+    for (const counter of reading.countedAtEnd ?? []) {
+      const rate = slowCounters.get(counter) ?? new EndCountedRate();
+      slowCounters.set(counter, rate);
+      endCounted[counter] = rate.update(at, reading.counters[counter], reading.requestsRunning);
+    }
+    return endCounted;
+  };
 
   return {
     update(reading, at, process, meter) {
@@ -106,13 +129,17 @@ export function rateTracker(): RateTracker {
       if (last?.at === at) return rates;
       const now = pointOf(reading, at, meter);
       const replaced = run !== undefined && process !== undefined && process !== run;
-      if (replaced || (last && wasReset(now, last))) points = [];
+      if (replaced || (last && wasReset(now, last))) {
+        points = [];
+        slowCounters.clear();
+      }
       run = process ?? run;
       // Each window reaches back to the newest reading at or before its start.
       while (points[1] && at - points[1].at >= RATIO_WINDOW_MS) points.shift();
       const earlier = points[0];
       const recent = points.findLast((point) => at - point.at >= RATE_WINDOW_MS);
-      rates = earlier ? ratesOf(now, recent ?? earlier, earlier) : {};
+      const endCounted = endCountedOf(reading, at);
+      rates = earlier ? ratesOf(now, recent ?? earlier, earlier, endCounted) : {};
       points.push(now);
       return rates;
     },

@@ -2,6 +2,7 @@ import type { Device } from "../../model/device.ts";
 import type { Endpoint, EndpointSample } from "../../model/endpoint.ts";
 import { type EngineReading, type Role, type RoleSign, surest } from "../../model/engine.ts";
 import type { ProcessIdentity } from "../../model/process.ts";
+import type { Engine } from "../../model/workload.ts";
 import type { Directory } from "./naming.ts";
 
 /** One process's engines, on however many ports. */
@@ -52,6 +53,10 @@ export function serversOf(samples: readonly EndpointSample[], directory: Directo
     server.computes ||= engines.some(computes);
   }
   return [...servers.values()];
+}
+
+function isProcessKnown({ process, rows }: Server): boolean {
+  return process !== undefined && !rows.every(({ endpoint }) => endpoint.indirect);
 }
 
 /** The servers that are alone under their key. */
@@ -112,13 +117,30 @@ export function tie(servers: readonly Server[], devices: readonly Device[], dire
     });
   }
 
-  // Without the host's processes, the one engine of a pod runs on what the kubelet gave that pod.
-  if (servers.some((server) => server.pod && !server.process)) {
-    const byPod = soleBy(servers, ({ namespace, pod }) => pod && `${namespace}/${pod}`);
-    for (const { namespace, pod, uuid } of directory.allocations) {
-      const server = byPod.get(`${namespace}/${pod}`);
-      if (server && !server.process) server.devices.add(uuid);
-    }
+  // An engine whose own process is not known is taken to run on what its pod uses, if it is that pod's only one.
+  const byPod = soleBy(servers, ({ namespace, pod }) => pod && `${namespace}/${pod}`);
+  for (const [key, server] of byPod) {
+    if (server.devices.size > 0 || isProcessKnown(server)) byPod.delete(key);
   }
+  if (byPod.size === 0) return owners;
+  tieWorkers((worker) => {
+    const pod = directory.pods.of(worker);
+    const server = pod && byPod.get(`${pod.namespace}/${pod.name}`);
+    return server ? [server] : [];
+  });
+  for (const { namespace, pod, uuid } of directory.allocations) byPod.get(`${namespace}/${pod}`)?.devices.add(uuid);
   return owners;
+}
+
+/** Why a server for which `tie` found no device may have some all the same. */
+export function devicesUnseenOf(
+  server: Server,
+  devices: readonly Device[],
+  directory: Directory,
+): Engine["devicesUnseen"] {
+  if (server.devices.size > 0) return undefined;
+  if (!isProcessKnown(server)) return "engine-process";
+  const isOpaque = ({ processes }: Device): boolean =>
+    processes === undefined || processes.some(({ pid }) => !directory.identities.has(pid));
+  return devices.some(isOpaque) ? "device-processes" : undefined;
 }

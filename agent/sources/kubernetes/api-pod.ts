@@ -98,6 +98,7 @@ export function podFromApi(object: unknown, allowedLabels: readonly string[]): P
     addresses: finished || spec.hostNetwork === true ? undefined : addressesOf(status),
     metricsPorts: finished ? undefined : metricsPortsOf(annotations, containers),
     finished: finished || undefined,
+    ending: stringOf(metadata.deletionTimestamp) !== undefined || status.phase === "Succeeded" || undefined,
     scheduledDevices: scheduledDevicesOf(annotations),
   };
 }

@@ -55,7 +55,7 @@ export const FAULTS = {
     bomb ??= Buffer.concat(Array(64).fill(gzipSync(Buffer.alloc(1 << 20, "# padding\n"))));
     response.writeHead(200, { ...TEXT, "content-encoding": "gzip" }).end(bomb);
   },
-  redirect: (response) => response.writeHead(302, { location: "/elsewhere" }).end(),
+  redirect: (response) => response.writeHead(302, { location: "http://elsewhere.invalid/metrics" }).end(),
   unauthorized: (response) => response.writeHead(401).end(),
   loading: (response) => response.writeHead(503).end(),
 };

@@ -2,10 +2,10 @@ import type { TimeSlice } from "../../../../common/time-slice.ts";
 import { readCgroup } from "../../../access/procfs/cgroup.ts";
 import { readText } from "../../../access/procfs/files.ts";
 import { readStat } from "../../../access/procfs/stat.ts";
-import type { RoleSign } from "../../../model/engine.ts";
 import type { EngineTable } from "../engines/tables/table.ts";
+import type { EngineOptions } from "./engine-options.ts";
 import { findHolders, type Holder } from "./holders.ts";
-import { type EnginePort, type Launch, readLaunch } from "./launch.ts";
+import { type EnginePort, type Launch, readLaunch, type SidecarPort } from "./launch.ts";
 import type { ProcessTable } from "./processes.ts";
 
 export const MAX_RELATIVES = 512;
@@ -16,8 +16,10 @@ const COLLECTIVE =
   /\/lib(?:[nr]ccl|gloo|mpi|open-(?:pal|rte)|pmix|uc[cpstx][.-]|nixl|nvshmem|torch|cuda\.so)|\/dev\/kfd/;
 
 /** The process behind a listener. */
-export interface Owner extends Pick<Launch, "isAgent" | "forwardsTo"> {
+export interface Owner extends EngineOptions, Pick<Launch, "isAgent" | "isInNim" | "forwardsTo" | "sleepSeconds"> {
   pid: number;
+  /** Its folder under the proc root. */
+  folder: string;
   name?: string;
   /** Absent when its descriptors are closed to us, and only its command line names the port. */
   holder?: Holder;
@@ -27,7 +29,9 @@ export interface Owner extends Pick<Launch, "isAgent" | "forwardsTo"> {
   enginePort?: EnginePort;
   /** It was itself started to serve that port, which is neither a guess nor an ancestor's. */
   chosePort: boolean;
-  role?: RoleSign;
+  sidecarPort?: SidecarPort;
+  /** llama.cpp's router started it, and ends it again when its model is no longer wanted. */
+  isStartedOnDemand: boolean;
 }
 
 /** Looks into processes for one pass, and reads each file at most once. */
@@ -55,17 +59,28 @@ export class Inspector {
     const launches: Launch[] = [];
     for (const one of lineage) launches.push(await this.#launchOf(one));
     const { root } = this.#table;
-    const { enginePorts } = await this.#launchOf(pid);
+    const own = await this.#launchOf(pid);
+    const above = launches.slice(lineage.indexOf(pid) + 1);
+    const host = above.find(({ engine }) => engine?.ownsChildren);
+    const server = launches.find(({ enginePorts }) => enginePorts.some((one) => one.port === port));
+    const options = launches.flatMap((launch) => launch.options ?? []);
     return {
       pid,
+      folder: `${root}/${pid}`,
       name: readStat(root, pid)?.name,
       podUid: readCgroup(root, pid)?.podUid,
       isAgent: launches[0]?.isAgent ?? false,
+      isInNim: launches.some(({ isInNim }) => isInNim),
       forwardsTo: launches[0]?.forwardsTo,
-      engine: launches.find(({ engine }) => engine)?.engine,
-      enginePort: launches.flatMap(({ enginePorts }) => enginePorts).find((one) => one.port === port),
-      chosePort: enginePorts.some((one) => one.port === port && one.isCertain),
-      role: launches.find(({ role }) => role)?.role,
+      sidecarPort: own.sidecarPorts.find((one) => one.port === port),
+      engine: host?.engine ?? launches.find(({ engine }) => engine)?.engine,
+      enginePort: host ? undefined : server?.enginePorts.find((one) => one.port === port),
+      chosePort: own.enginePorts.some((one) => one.port === port && one.isCertain),
+      isStartedOnDemand: own.engine?.sleepSetting !== undefined && above[0]?.engine === own.engine,
+      sleepSeconds: own.sleepSeconds,
+      role: options.find(({ role }) => role)?.role,
+      slots: options.find(({ slots }) => slots)?.slots,
+      cpuSetting: options.find(({ cpuSetting }) => cpuSetting)?.cpuSetting,
     };
   }
 
@@ -82,17 +97,19 @@ export class Inspector {
     return { ...(await this.#describe(holder.pid, lineage, port)), holder };
   }
 
-  /** The one engine, among processes whose descriptors are closed to us, that was started to serve this port. */
+  /** The one engine or sidecar, among processes whose descriptors are closed to us, that was started to serve this port. */
   async presumedOwnerOf(pids: readonly number[], port: number): Promise<Owner | undefined> {
     const claimants: number[] = [];
     for (const pid of pids) {
       if (!this.#table.get(pid)?.closed) continue;
-      if ((await this.#launchOf(pid)).enginePorts.some((one) => one.port === port)) claimants.push(pid);
+      const { enginePorts, sidecarPorts } = await this.#launchOf(pid);
+      if ([...enginePorts, ...sidecarPorts].some((one) => one.port === port)) claimants.push(pid);
     }
     const [topmost, ...others] = claimants.filter(
       (pid) => !this.#table.lineage(pid).some((above) => above !== pid && claimants.includes(above)),
     );
-    return topmost === undefined || others.length > 0 ? undefined : this.#describe(topmost, [topmost], port);
+    if (topmost === undefined || others.length > 0) return undefined;
+    return this.#describe(topmost, this.#table.lineage(topmost), port);
   }
 
   /** Whether a flag or variable of one of these processes puts a rendezvous or side channel on this port. */
@@ -114,7 +131,8 @@ export class Inspector {
 
   async #hasCollective(pid: number): Promise<boolean | undefined> {
     if (!this.#collective.has(pid)) {
-      let [found, tail] = [false, ""];
+      let found = false;
+      let tail = "";
       const maps = await readText(`${this.#table.root}/${pid}/maps`, (piece) => {
         const text = tail + piece;
         found = COLLECTIVE.test(text) || this.#driverFile.test(text);

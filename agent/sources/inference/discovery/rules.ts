@@ -1,6 +1,7 @@
 // Whether a listener may be contacted. A bare connection can end a training job, so the answer is no unless a rule
 // gives a reason, and some listeners are spared whatever the reason.
 import type { Pod } from "../../../model/pod.ts";
+import { NIM_PATH } from "../engines/tables/nim.ts";
 import { AGENT_PORT, isConventional, SIDE_CHANNELS } from "./ports.ts";
 import type { Listening, Scan } from "./scanner.ts";
 
@@ -13,13 +14,15 @@ export interface Policy {
 
 export interface Contact {
   path: string;
+  /** Tried in turn when `path` is not found. */
+  otherPaths?: readonly string[];
+  /** It takes TLS, with a certificate that it has made for itself. */
+  tls?: boolean;
   /** Metrics belong here, so a failure is a fault and not the end of the matter. */
   expected: boolean;
-  /** What makes the engine serve metrics. */
-  enable?: string;
 }
 
-export interface Verdict {
+export interface ContactVerdict {
   reason: string;
   contact?: Contact;
   /** It is spared, as opposed to there being no reason to try it. */
@@ -36,11 +39,14 @@ export interface Circumstances {
 
 export const UNSEEN = "its process cannot be seen";
 
-function reasonFor({ port, owner, isEphemeral }: Listening, { policy, pod }: Circumstances): Verdict {
+function reasonFor({ port, owner, isEphemeral }: Listening, { policy, pod }: Circumstances): ContactVerdict {
   if (owner?.enginePort) {
     const { table, rule } = owner.enginePort;
-    const contact = { path: rule.path ?? "/metrics", expected: true, enable: rule.enable };
+    const contact = { path: rule.path ?? "/metrics", otherPaths: rule.olderPaths, expected: !rule.isOptional };
     return { reason: `the metrics port of ${table.title}`, contact };
+  }
+  if (owner?.sidecarPort) {
+    return { reason: "llm-d's sidecar", contact: { path: "/metrics", tls: owner.sidecarPort.tls, expected: true } };
   }
   const declared = pod?.metricsPorts?.find((one) => one.port === port);
   if (declared) {
@@ -49,9 +55,10 @@ function reasonFor({ port, owner, isEphemeral }: Listening, { policy, pod }: Cir
       contact: { path: declared.path ?? "/metrics", expected: true },
     };
   }
-  const contact = { path: "/metrics", expected: false };
-  if (policy.ports.includes(port))
+  const contact = { path: "/metrics", otherPaths: owner?.isInNim ? [NIM_PATH] : undefined, expected: false };
+  if (policy.ports.includes(port)) {
     return { reason: "named by --discover-ports", contact: { ...contact, expected: true } };
+  }
   if (isConventional(port)) return { reason: "a conventional metrics port", contact };
   if (policy.all) return { reason: "--discover all", contact };
   // Collective libraries listen on these, so nothing here may invite the user to name one.
@@ -60,15 +67,17 @@ function reasonFor({ port, owner, isEphemeral }: Listening, { policy, pod }: Cir
 }
 
 /** What can be said without reading anything more. */
-function evidentHazard(listener: Listening, { scan }: Circumstances): string | undefined {
+function evidentHazard(listener: Listening, { scan, pod }: Circumstances): string | undefined {
   const { port, owner, network } = listener;
   if (owner && owner.pid === scan.ownPid) return "this agent";
   if (owner ? owner.isAgent : port === AGENT_PORT) return "another accelens";
+  if (owner?.name === "systemd") return "systemd holds it, and a connection would start its service";
   const channel = SIDE_CHANNELS.get(port) ?? SIDE_CHANNELS.get(owner?.forwardsTo?.port ?? 0);
   if (channel) return `the port of ${channel}`;
   if (owner?.engine && !owner.enginePort) return `a port of ${owner.engine.title} that is not for HTTP or metrics`;
   // In a container's own namespace, the one engine that was started to serve this port is its process.
-  return owner?.holder || (owner && network.container) || isConventional(port) ? undefined : UNSEEN;
+  const isContained = network.container !== undefined || (pod !== undefined && !network.own);
+  return owner?.holder || (owner && isContained) || isConventional(port) ? undefined : UNSEEN;
 }
 
 async function hiddenHazard(listener: Listening, { scan, holders }: Circumstances): Promise<string | undefined> {
@@ -87,7 +96,7 @@ async function hiddenHazard(listener: Listening, { scan, holders }: Circumstance
   return listener.isInJob ? "an ephemeral port of a job that uses an accelerator or a collective library" : undefined;
 }
 
-export async function judge(listener: Listening, circumstances: Circumstances): Promise<Verdict> {
+export async function judge(listener: Listening, circumstances: Circumstances): Promise<ContactVerdict> {
   const { port, owner } = listener;
   const verdict = reasonFor(listener, circumstances);
   if (owner?.enginePort?.tls) return { reason: "it serves TLS; name it with --endpoint https://…", spared: true };

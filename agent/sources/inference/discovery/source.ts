@@ -26,6 +26,8 @@ export class Discovery implements Source {
   readonly deadlineMs = 30_000;
   /** The latest; another object after each pass. */
   survey = new Survey([]);
+  /** Whether a pass has ended, well or badly. */
+  hasLooked = false;
   readonly #root: string;
   readonly #scanner: Scanner;
   readonly #policy: Policy;
@@ -52,11 +54,17 @@ export class Discovery implements Source {
     } catch (error) {
       const fix = "Point --proc-root at the host's /proc, or name endpoints with --endpoint.";
       return { state: "failed", detail: `cannot read ${this.#root}: ${messageOf(error)}`, fix };
+    } finally {
+      this.hasLooked = true;
     }
   }
 
   /** While discovery is off, finds the processes behind these ports. */
   async locate(ports: readonly number[], known: Facts): Promise<void> {
-    this.survey = await surveyOf(await this.#scanner.scan(ports), undefined, known);
+    try {
+      this.survey = await surveyOf(await this.#scanner.scan(ports), undefined, known);
+    } finally {
+      this.hasLooked = true;
+    }
   }
 }

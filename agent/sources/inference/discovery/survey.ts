@@ -1,29 +1,36 @@
 import { TimeSlice } from "../../../../common/time-slice.ts";
 import type { Pod } from "../../../model/pod.ts";
 import type { Facts } from "../../../model/source.ts";
+import { NIM_PATH } from "../engines/tables/nim.ts";
 import { type Route, Router } from "./routes.ts";
-import { judge, type Policy, type Verdict } from "./rules.ts";
+import { type ContactVerdict, judge, type Policy } from "./rules.ts";
 import type { Listening, Scan } from "./scanner.ts";
 import { hostPort, isLoopback, socketAt } from "./sockets.ts";
 
 /** A listener, and what is to be done with it. It is contacted only when it has both `contact` and `route`. */
-export interface Entry extends Verdict {
+export interface Entry extends ContactVerdict {
   listener: Listening;
   pod?: Pod;
   route?: Route;
   /** The listener through which the same server is read. */
   sameAs?: Entry;
+  /** The engine's own listener, when that cannot be contacted and this one may be its proxy. */
+  behind?: Entry;
 }
 
 /** The outcome of one pass. */
 export class Survey {
   readonly entries: readonly Entry[];
+  /** Some server of this node sleeps when it is idle, so any proxy here could lead to one. */
+  readonly hasSleeper: boolean;
   readonly #byPort = new Map<number, Entry[]>();
 
   constructor(entries: readonly Entry[]) {
     this.entries = entries;
+    this.hasSleeper = entries.some(({ listener }) => listener.owner?.sleepSeconds !== undefined);
     for (const entry of entries) {
-      if (!this.#byPort.get(entry.listener.port)?.push(entry)) this.#byPort.set(entry.listener.port, [entry]);
+      const { port } = entry.listener;
+      this.#byPort.set(port, [...this.onPort(port), entry]);
     }
   }
 
@@ -63,10 +70,41 @@ function joinSockets(survey: Survey): void {
     });
     if (!first || first === entry) continue;
     // Either of two sockets on one address may get the connection.
-    if (entry.spared && first.listener.address === address)
+    if (entry.spared && first.listener.address === address) {
       Object.assign(first, { reason: entry.reason, contact: undefined });
-    else if (first.route || !entry.route)
+    } else if (first.route || !entry.route) {
       defer(entry, first, `the same server as ${hostPort(first.listener.address, port)}`);
+    }
+  }
+}
+
+/** The engine behind llm-d's sidecar is read on its own port. Only where that is impossible is the sidecar asked. */
+function followSidecars(survey: Survey): void {
+  for (const entry of survey.entries) {
+    const { owner, network } = entry.listener;
+    if (!owner?.sidecarPort || entry.sameAs) continue;
+    const { enginePort } = owner.sidecarPort;
+    const reason = `llm-d's sidecar, which forwards to port ${enginePort}`;
+    const found = survey.onPort(enginePort).find(({ listener }) => listener.network === network);
+    const engine = found?.sameAs ?? found;
+    if (!engine) Object.assign(entry, { reason: `${reason}, where nothing listens`, contact: undefined });
+    else if (engine.contact && engine.route) defer(entry, engine, reason);
+    else entry.behind = engine;
+  }
+}
+
+/** An engine on its container's loopback, as in NIM 2, shows only through a proxy beside it. */
+function noteHiddenEngines(survey: Survey): void {
+  const hidden = survey.entries.filter(
+    ({ listener, route }) =>
+      listener.owner?.enginePort && !route && !listener.network.own && isLoopback(listener.address),
+  );
+  for (const entry of hidden.length > 0 ? survey.entries : []) {
+    const { owner, network } = entry.listener;
+    const [engine, another] = hidden.filter(({ listener }) => listener.network === network);
+    if (!engine || another || !entry.contact || entry.behind || owner?.enginePort) continue;
+    entry.behind = engine;
+    entry.contact = { ...entry.contact, otherPaths: [NIM_PATH] };
   }
 }
 
@@ -88,7 +126,8 @@ async function followProxies(survey: Survey, { networks }: Scan, assess: Assess)
     if (entry.contact && !behind.contact && !behind.spared) {
       const anew = await assess(behind.listener, { all: true, ports: [] });
       const published = `published on ${entry.listener.port}: ${entry.reason}`;
-      Object.assign(behind, anew, anew.contact && { contact: entry.contact, reason: published });
+      Object.assign(behind, anew);
+      if (anew.contact) Object.assign(behind, { contact: entry.contact, reason: published });
     }
     if (behind.spared || behind.contact || !entry.contact) defer(entry, behind, reason);
   }
@@ -120,6 +159,8 @@ export async function surveyOf(scan: Scan, policy: Policy | undefined, known: Fa
   }
   const survey = new Survey(entries);
   joinSockets(survey);
+  followSidecars(survey);
   await followProxies(survey, scan, assess);
+  noteHiddenEngines(survey);
   return survey;
 }

@@ -1,5 +1,5 @@
 import { codeOf, messageOf } from "../../../../common/errors.ts";
-import { HttpClient } from "../../../../common/http/client.ts";
+import { HttpClient, type HttpClientOptions } from "../../../../common/http/client.ts";
 import { HttpFailure, type HttpFailureKind } from "../../../../common/http/failure.ts";
 import type { BodyBudget } from "../../../../common/http/response.ts";
 
@@ -61,31 +61,36 @@ export interface Answer {
   contentType: string;
 }
 
-/** Reads one URL over one kept-alive connection. It follows no redirect and uses no proxy. */
+/** Reads from one server over one kept-alive connection. It uses no proxy, and no redirect leads it to another server. */
 export class Client {
   /** The IP address that the last connection went to. */
   peer: string | undefined;
-  readonly #url: URL;
   readonly #http: HttpClient;
+  /** Python's servers send `/metrics` on to `/metrics/`. Asking for that at once saves a request and a connection in every reading. */
+  #moved: { from: string; to: URL } | undefined;
 
-  constructor(url: URL, ca?: string) {
-    this.#url = url;
-    this.#http = new HttpClient({ tls: { ca } });
+  constructor(tls: HttpClientOptions["tls"]) {
+    this.#http = new HttpClient({ tls });
   }
 
   /** Rejects with a `Refusal`. */
-  async get(authorization?: string): Promise<Answer> {
+  async get(url: URL, authorization?: string): Promise<Answer> {
     const headers = authorization ? { ...HEADERS, authorization } : HEADERS;
+    const target = this.#moved?.from === url.href ? this.#moved.to : url;
     try {
-      const response = await this.#http.request(this.#url, { headers, deadlineMs: DEADLINE_MS });
+      const request = { headers, deadlineMs: DEADLINE_MS, followRedirect: target === url };
+      const response = await this.#http.request(target, request);
       this.peer = response.peer;
       if (response.status !== 200) {
         response.discard();
         throw new Refusal(`it answered HTTP ${response.status}`, response.status);
       }
       const body = await response.bytes(MAX_BODY_BYTES, BUDGET);
+      // A server may send us elsewhere only for now, such as to a page that says that it is starting.
+      if (response.url.pathname === `${url.pathname}/`) this.#moved = { from: url.href, to: response.url };
       return { body, contentType: response.headers["content-type"] ?? "" };
     } catch (error) {
+      this.#moved = undefined;
       throw refusalOf(error);
     }
   }

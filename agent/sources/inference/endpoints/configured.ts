@@ -2,12 +2,16 @@ import { codeOf, messageOf } from "../../../../common/errors.ts";
 import { type Settings, UsageError } from "../../../../common/settings/setting.ts";
 import { readTextFile } from "../../../../common/text-file.ts";
 import { isLoopback } from "../discovery/sockets.ts";
+import { NIM_PATH } from "../engines/tables/nim.ts";
+import { OLLAMA_PATH, OLLAMA_PORT } from "../engines/tables/ollama.ts";
+import { TRTLLM_PATH } from "../engines/tables/tensorrt.ts";
 import { Refusal } from "./client.ts";
 import { endpoint, endpointCaFile, endpointTokenFile } from "./settings.ts";
-import { hostOf, labelOf } from "./urls.ts";
-import type { Target } from "./watcher.ts";
+import type { Target } from "./target.ts";
+import { hostOf, labelOf, portOf } from "./urls.ts";
 
 export const MAX_ENDPOINTS = 256;
+const ENGINE_PATHS = ["/metrics", NIM_PATH, TRTLLM_PATH, OLLAMA_PATH];
 const MAX_TOKEN_BYTES = 64 * 1024;
 
 /** Read for each request, so that a rotated token is picked up. An error never names the file: it may be the token. */
@@ -21,8 +25,9 @@ function bearerFrom(file: string): string {
     throw new Refusal(`cannot read the token file: ${cause.includes(file) ? code : cause}`, "TOKEN");
   }
   const token = text.trim().replace(/^bearer\s+/i, "");
-  if (!/^[\x21-\x7e]+$/.test(token))
+  if (!/^[\x21-\x7e]+$/.test(token)) {
     throw new Refusal("the token file must hold one token, in printable ASCII", "TOKEN");
+  }
   return `Bearer ${token}`;
 }
 
@@ -50,7 +55,9 @@ function basicFrom({ username, password }: URL): string {
 
 /** The endpoints that the user named. Throws a `UsageError` for a file that cannot serve. */
 export function configuredTargets(setting: Settings): Target[] {
-  const [named, tokens, caFile] = [setting(endpoint), setting(endpointTokenFile), setting(endpointCaFile)];
+  const named = setting(endpoint);
+  const tokens = setting(endpointTokenFile);
+  const caFile = setting(endpointCaFile);
   if (named.length > MAX_ENDPOINTS) throw new UsageError(`--endpoint may be given at most ${MAX_ENDPOINTS} times`);
   const ca = caFile === undefined ? undefined : checked(endpointCaFile.flag, () => certificatesFrom(caFile));
   for (const { address, file } of tokens) {
@@ -63,7 +70,9 @@ export function configuredTargets(setting: Settings): Target[] {
   const targets = new Map<string, Target>();
   for (const given of named) {
     const url = new URL(given.origin);
-    url.pathname = given.pathname === "/" ? "/metrics" : given.pathname;
+    const isPathGuessed = given.pathname === "/";
+    const usualPath = portOf(url) === OLLAMA_PORT ? OLLAMA_PATH : "/metrics";
+    url.pathname = isPathGuessed ? usualPath : given.pathname;
     url.search = given.search;
     const address = labelOf(url);
     const taken = [...targets.values()];
@@ -79,7 +88,17 @@ export function configuredTargets(setting: Settings): Target[] {
     const isLocal = isLoopback(host) || host === "localhost" || host === "0.0.0.0";
     const isPrivate = authorization || url.search !== "" || (ca && url.protocol === "https:");
     const reach = isPrivate ? "agent" : isLocal ? "node" : "network";
-    targets.set(label, { origin: "configured", urls: [url], label, expected: true, reach, ca, authorization });
+    targets.set(label, {
+      origin: "configured",
+      urls: [url],
+      isPathGuessed,
+      otherPaths: isPathGuessed ? ENGINE_PATHS.filter((path) => path !== usualPath) : undefined,
+      label,
+      expected: true,
+      reach,
+      tls: { ca },
+      authorization,
+    });
   }
   return [...targets.values()];
 }

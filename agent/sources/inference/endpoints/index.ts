@@ -31,7 +31,8 @@ export const endpoints: SourceGroup = {
     const policy = { all: mode === "all", ports: setting(discoverPorts) ?? [] };
     const discovery = new Discovery(setting(procRoot), policy, vendors);
     const isDiscovering = mode !== "off";
-    const [configured, intervalMs] = [configuredTargets(setting), setting(endpointInterval)];
+    const configured = configuredTargets(setting);
+    const intervalMs = setting(endpointInterval);
     return [
       isDiscovering ? discovery : off,
       new Endpoints({ configured, discovery, isDiscovering, intervalMs, clock }),

@@ -2,13 +2,14 @@ import type { Listener } from "../../../model/endpoint.ts";
 import { hostPort, normalAddress } from "../discovery/sockets.ts";
 import type { Entry, Survey } from "../discovery/survey.ts";
 import { MAX_ENDPOINTS } from "./configured.ts";
+import type { Target } from "./target.ts";
 import { hostOf, labelOf, portOf } from "./urls.ts";
-import type { Target, Watcher } from "./watcher.ts";
+import type { Watcher } from "./watcher.ts";
 
 function targetOf({ listener, contact, route }: Entry): Target | undefined {
   if (!contact || !route) return undefined;
   const urlAt = (host: string): URL => {
-    const url = new URL(`http://${hostPort(host, listener.port)}`);
+    const url = new URL(`${contact.tls ? "https" : "http"}://${hostPort(host, listener.port)}`);
     // The path comes from a pod's annotation, and must not be able to name another host.
     const [path = "", ...query] = contact.path.split("?");
     url.pathname = path;
@@ -16,8 +17,16 @@ function targetOf({ listener, contact, route }: Entry): Target | undefined {
     return url;
   };
   const [first, ...rest] = route.hosts;
-  const { expected, enable } = contact;
-  return { origin: "discovered", urls: [urlAt(first), ...rest.map(urlAt)], expected, enable, reach: route.reach };
+  const { expected, otherPaths } = contact;
+  const target: Target = {
+    origin: "discovered",
+    urls: [urlAt(first), ...rest.map(urlAt)],
+    otherPaths,
+    expected,
+    reach: route.reach,
+  };
+  // No authority vouches for a sidecar's own certificate. The address is of this node, and we send it no secret.
+  return contact.tls ? { ...target, tls: { rejectUnauthorized: false }, reach: "agent" } : target;
 }
 
 /** Which endpoints are watched: those that the user named, then those that discovery found, and none twice. */
@@ -38,12 +47,14 @@ export class Roster {
     this.#watch = watch;
   }
 
-  update(survey: Survey): void {
+  /** Returns the watchers of the servers that no longer listen. */
+  update(survey: Survey): Watcher[] {
     const named = this.#placeConfigured(survey);
     const labels = new Set(this.watchers.map(({ url }) => labelOf(url)));
     const discovered = new Map<string, Watcher>();
     // A server that is being read keeps its place when there is no room for all.
-    const keyOf = ({ listener, contact }: Entry): string => `${listener.key} ${contact?.path} ${contact?.expected}`;
+    const keyOf = ({ listener, contact }: Entry): string =>
+      `${listener.key} ${contact?.path} ${contact?.expected} ${contact?.otherPaths}`;
     const isKept = (entry: Entry): boolean => this.#discovered.has(keyOf(entry));
     let room = MAX_ENDPOINTS - this.watchers.length;
     room -= survey.entries.filter((entry) => isKept(entry) && !this.#discovered.get(keyOf(entry))?.dismissed).length;
@@ -57,10 +68,11 @@ export class Roster {
       if (!target) return { tried: false, reason };
       const label = labelOf(watcher?.url ?? target.urls[0]);
       if (labels.has(label)) return { tried: false, reason: `${reason}, but ${label} is read already` };
-      if (!watcher && room-- <= 0) {
+      if (!watcher && room <= 0) {
         this.isFull = true;
         return { tried: false, reason: `${reason}, but ${MAX_ENDPOINTS} endpoints are read already` };
       }
+      if (!watcher) room--;
       watcher ??= this.#watch(target);
       watcher.entry = entry;
       discovered.set(keyOf(entry), watcher);
@@ -80,8 +92,13 @@ export class Roster {
         const { address, port, owner } = entry.listener;
         return { address, port, pid: owner?.pid, process: owner?.name, ...outcomeOf(entry) };
       });
-    for (const [key, watcher] of this.#discovered) if (!discovered.has(key)) watcher.close();
+    for (const watcher of this.watchers) watcher.isNearSleeper = survey.hasSleeper;
+
+    const dropped = [...this.#discovered].filter(([key]) => !discovered.has(key)).map(([, watcher]) => watcher);
+    for (const watcher of dropped) watcher.close();
     this.#discovered = discovered;
+    const listening = new Set(survey.entries.map(({ listener }) => listener.key));
+    return dropped.filter(({ server }) => server && !listening.has(server.listener.key));
   }
 
   /** Ties each named endpoint to its local listener, and returns those listeners. */

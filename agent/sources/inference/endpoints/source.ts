@@ -2,17 +2,24 @@ import type { Clock } from "../../../../common/clock.ts";
 import { within } from "../../../../common/deadline.ts";
 import { counted } from "../../../../common/text/format.ts";
 import type { EndpointSample } from "../../../model/endpoint.ts";
+import type { Pod } from "../../../model/pod.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import type { Facts, Source, SourceResult } from "../../../model/source.ts";
 import { SLOW_TIER_MS } from "../../../model/source.ts";
+import { isLoopback } from "../discovery/sockets.ts";
 import type { Discovery } from "../discovery/source.ts";
 import { MAX_ENDPOINTS } from "./configured.ts";
+import { Departures, type Placed } from "./departures.ts";
+import { Proxies } from "./proxies.ts";
 import { Roster } from "./roster.ts";
-import { portOf } from "./urls.ts";
-import { type Target, Watcher } from "./watcher.ts";
+import type { Target } from "./target.ts";
+import { hostOf, portOf } from "./urls.ts";
+import { Watcher } from "./watcher.ts";
 
 const FIRST_READING_MS = 250;
+const FIRST_LOOK_MS = 5000;
 export const MAX_KEPT_BYTES = 32 * 1024 * 1024;
+const UNKEPT = `its series are left out of /metrics/endpoints, where all bodies together may take ${MAX_KEPT_BYTES >> 20} MiB`;
 
 export interface EndpointOptions {
   configured: readonly Target[];
@@ -31,11 +38,17 @@ export class Endpoints implements Source {
   readonly phase = "endpoints";
   readonly #options: EndpointOptions;
   readonly #roster: Roster;
+  readonly #proxies = new Proxies();
+  readonly #departures = new Departures();
   readonly #started = new WeakSet<Watcher>();
+  readonly #unkept = new WeakSet<EndpointSample>();
+  readonly #createdAt = performance.now();
+  #pods: readonly Pod[] = [];
   #timer: NodeJS.Timeout | undefined;
   #locatedAt = -Infinity;
   #locating: Promise<void> | undefined;
-  /** What the roster and the result were last built from. */
+  /** What the roster, the proxies and the result were last built from. */
+  #proxyInputs: unknown[] = [];
   #rosterInputs: unknown[] = [];
   #resultInputs: unknown[] = [];
   #result: SourceResult = { state: "ok" };
@@ -49,8 +62,11 @@ export class Endpoints implements Source {
   sample(known: Facts): SourceResult | Promise<SourceResult> {
     const isFirst = this.#timer === undefined;
     this.#timer ??= setInterval(() => {
-      for (const watcher of this.#roster.watchers) void watcher.poll();
+      for (const watcher of this.#roster.watchers) {
+        if (this.#started.has(watcher)) void watcher.poll();
+      }
     }, this.#options.intervalMs).unref();
+    this.#pods = known.pods;
     this.#locate(known);
     if (isFirst && this.#locating) return within(this.#locating, 4 * FIRST_READING_MS).then(() => this.#collect());
     return this.#collect();
@@ -82,7 +98,7 @@ export class Endpoints implements Source {
   #collect(): SourceResult | Promise<SourceResult> {
     if (this.#closed) return this.#result;
     this.#updateRoster();
-    const fresh = this.#roster.watchers.filter((watcher) => !this.#started.has(watcher));
+    const fresh = this.#roster.watchers.filter((watcher) => !this.#started.has(watcher) && this.#mayStart(watcher));
     if (fresh.length === 0) return this.#report();
     for (const watcher of fresh) this.#started.add(watcher);
     return within(Promise.all(fresh.map((watcher) => watcher.poll())), FIRST_READING_MS).then(() => {
@@ -91,37 +107,91 @@ export class Endpoints implements Source {
     });
   }
 
+  /** What may be asked of a local server depends on how it was started, so the first look at the node is waited for. */
+  #mayStart({ url }: Watcher): boolean {
+    const { discovery } = this.#options;
+    const isLocal = isLoopback(hostOf(url)) || url.hostname === "localhost";
+    return !isLocal || discovery.hasLooked || performance.now() - this.#createdAt > FIRST_LOOK_MS;
+  }
+
   #updateRoster(): void {
-    const { survey } = this.#options.discovery;
+    const { discovery, clock } = this.#options;
     const inputs = (): unknown[] => [
-      survey,
+      discovery.survey,
       ...this.#roster.watchers.flatMap(({ peer, dismissed }) => [peer, dismissed]),
     ];
     if (isSame(inputs(), this.#rosterInputs)) return;
-    this.#roster.update(survey);
+    for (const watcher of this.#roster.update(discovery.survey)) {
+      const isMissed = !this.#proxies.serverOf.has(watcher) && !isStartedOnDemand(watcher);
+      const sample = isMissed ? watcher.end() : undefined;
+      if (sample) this.#departures.add({ sample, podUid: watcher.entry?.pod?.uid }, clock.now());
+    }
     this.#rosterInputs = inputs();
+  }
+
+  /** One sample for each server, and for each engine that has lately gone. */
+  #samples(): EndpointSample[] {
+    const { watchers } = this.#roster;
+    const current = watchers.map((watcher) => watcher.current());
+    if (!isSame(current, this.#proxyInputs)) this.#proxies.update(watchers);
+    this.#proxyInputs = current;
+    const live: Placed[] = [];
+    for (const [index, watcher] of watchers.entries()) {
+      const sample = current[index];
+      const isUnloaded = sample?.endpoint.failure === "gone" && isStartedOnDemand(watcher);
+      if (sample && !isUnloaded && !this.#proxies.serverOf.has(watcher)) {
+        live.push({ sample, podUid: watcher.entry?.pod?.uid });
+      }
+    }
+    return this.#departures.beside(live, this.#pods, this.#options.clock.now());
   }
 
   #report(): SourceResult {
     const { watchers, listeners } = this.#roster;
-    const samples = watchers.flatMap((watcher) => watcher.current() ?? []);
+    const samples = this.#samples();
     const warming = watchers.some((watcher) => watcher.warming);
-    const inputs = [listeners, warming, ...samples];
+    const inputs = [listeners, warming, this.#proxies.serverOf.size, ...samples];
     if (isSame(inputs, this.#resultInputs)) return this.#result;
     this.#resultInputs = inputs;
 
-    const down = samples.filter(({ endpoint }) => !endpoint.up).map(({ endpoint }) => endpoint);
-    const limits = [...this.#limitNotes(), ...dropLargeBodies(samples)];
+    const endpoints = samples.map(({ endpoint }) => endpoint);
+    const down = endpoints.filter(({ up }) => !up);
+    const explained = endpoints.filter(({ up, fix }) => !up || fix !== undefined);
     const named = down.find(({ origin }) => origin === "configured");
     const summary = `${counted(samples.length, "endpoint")}${down.length > 0 ? `, ${down.length} down` : ""}`;
     this.#result = {
       state: named || this.#roster.isFull ? "degraded" : "ok",
       detail: summary,
-      notes: [...limits, ...down.map(({ endpoint, detail, fix }) => ({ detail: `${endpoint}: ${detail}`, fix }))],
+      notes: [
+        ...this.#limitNotes(),
+        ...this.#proxyNotes(),
+        ...this.#dropLargeBodies(samples),
+        ...explained.map(({ endpoint, detail, fix }) => ({ detail: `${endpoint}: ${detail}`, fix })),
+      ],
       facts: { endpoints: samples, listeners: this.#options.isDiscovering ? listeners : [] },
       warming,
     };
     return this.#result;
+  }
+
+  #proxyNotes(): Note[] {
+    return Array.from(this.#proxies.serverOf, ([proxy, server]) => ({
+      detail: `${proxy.current()?.endpoint.endpoint} passes on the figures of ${server}, which are counted once`,
+    }));
+  }
+
+  /** Lets go of the largest bodies until the rest fit. */
+  #dropLargeBodies(samples: readonly EndpointSample[]): Note[] {
+    let total = 0;
+    for (const sample of samples.toSorted((a, b) => (a.body?.length ?? 0) - (b.body?.length ?? 0))) {
+      total += sample.body?.length ?? 0;
+      if (total <= MAX_KEPT_BYTES) continue;
+      sample.body = undefined;
+      this.#unkept.add(sample);
+    }
+    return samples
+      .filter((sample) => this.#unkept.has(sample))
+      .map(({ endpoint }) => ({ detail: `${endpoint.endpoint}: ${UNKEPT}` }));
   }
 
   #limitNotes(): Note[] {
@@ -129,11 +199,12 @@ export class Endpoints implements Source {
     const notes: Note[] = repeats.map((label) => ({
       detail: `${label} is the same server as another --endpoint, and is read once`,
     }));
-    if (isFull)
+    if (isFull) {
       notes.push({
         detail: `only ${MAX_ENDPOINTS} endpoints are read`,
         fix: "Name those that matter with --endpoint.",
       });
+    }
     return notes;
   }
 }
@@ -142,16 +213,6 @@ function isSame(a: readonly unknown[], b: readonly unknown[]): boolean {
   return a.length === b.length && a.every((item, index) => item === b[index]);
 }
 
-const UNKEPT = `its series are left out of /metrics/endpoints, where all bodies together may take ${MAX_KEPT_BYTES >> 20} MiB`;
-
-/** Lets go of the largest bodies until the rest fit. */
-function dropLargeBodies(samples: readonly EndpointSample[]): Note[] {
-  let total = 0;
-  for (const sample of samples.toSorted((a, b) => (a.body?.length ?? 0) - (b.body?.length ?? 0))) {
-    total += sample.body?.length ?? 0;
-    if (total > MAX_KEPT_BYTES) sample.body = undefined;
-  }
-  return samples
-    .filter(({ endpoint, body }) => endpoint.up && !body)
-    .map(({ endpoint }) => ({ detail: `${endpoint.endpoint}: ${UNKEPT}` }));
+function isStartedOnDemand({ entry }: Watcher): boolean {
+  return entry?.listener.owner?.isStartedOnDemand ?? false;
 }

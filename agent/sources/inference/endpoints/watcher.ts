@@ -1,12 +1,16 @@
 import { Backoff } from "../../../../common/backoff.ts";
 import { type Clock, maxAgeMs } from "../../../../common/clock.ts";
 import { messageOf } from "../../../../common/errors.ts";
-import type { Endpoint, EndpointSample, Reach } from "../../../model/endpoint.ts";
-import { surest } from "../../../model/engine.ts";
+import type { Endpoint, EndpointSample } from "../../../model/endpoint.ts";
 import { stillHolds } from "../discovery/holders.ts";
+import type { Owner } from "../discovery/inspector.ts";
 import type { Entry } from "../discovery/survey.ts";
 import { type Answer, Client, Refusal } from "./client.ts";
-import { fixFor, type Reading, readingOf } from "./reading.ts";
+import { fixFor } from "./fixes.ts";
+import { EndpointReader, type Foreknowledge } from "./readers/index.ts";
+import type { EndpointReading } from "./readers/reader.ts";
+import { engineOf, failureOf, silenceOf, withOptions } from "./samples.ts";
+import type { Target } from "./target.ts";
 import { labelOf } from "./urls.ts";
 
 /** The longest pauses for an engine that has not answered yet: one that is loading, and one that says no. */
@@ -15,38 +19,28 @@ const MAX_REFUSING_PAUSE_MS = 60_000;
 const SECOND_READING_MS = 1000;
 const UNREACHED = new Set<Refusal["code"]>(["ECONNREFUSED", "ENETUNREACH", "EHOSTUNREACH", "EADDRNOTAVAIL"]);
 
-/** Something to read. */
-export interface Target {
-  origin: Endpoint["origin"];
-  /** The first that takes a connection is used from then on. None has credentials. */
-  urls: readonly [URL, ...URL[]];
-  /** Replaces `host:port` where that is taken. */
-  label?: string;
-  /** Without this, one failed request settles that it is no metrics endpoint. */
-  expected: boolean;
-  enable?: string;
-  reach: Reach;
-  ca?: string;
-  authorization?: () => string;
-}
-
 /** Reads one endpoint, never twice at once, and holds the outcome. */
 export class Watcher {
   readonly target: Target;
   url: URL;
   /** The local listener behind it, as of the last discovery pass. */
   entry: Entry | undefined;
+  /** Whether some server of this node sleeps when it is idle, as of that pass. */
+  isNearSleeper = false;
   /** Why it is no metrics endpoint. It is then never contacted again. */
   dismissed: string | undefined;
   readonly #intervalMs: number;
   readonly #clock: Clock;
   readonly #backoff: Backoff;
-  #client: Client;
+  readonly #client: Client;
+  readonly #reader: EndpointReader;
   #sample: EndpointSample | undefined;
+  /** What it was at its last good reading. */
+  #lastUp: Pick<Endpoint, "engine" | "model" | "lastUpAt"> | undefined;
   #pending: Promise<void> | undefined;
   #followUp: NodeJS.Timeout | undefined;
   #attempts = 0;
-  #wasUp = false;
+  #answeredAt = 0;
   #pausedUntil = 0;
   #closed = false;
 
@@ -56,7 +50,8 @@ export class Watcher {
     this.#clock = clock;
     this.#backoff = new Backoff(clock, intervalMs, MAX_LOADING_PAUSE_MS);
     [this.url] = target.urls;
-    this.#client = new Client(this.url, target.ca);
+    this.#client = new Client(target.tls);
+    this.#reader = new EndpointReader(target, (path) => this.#get(path), intervalMs, clock);
   }
 
   get peer(): string | undefined {
@@ -66,6 +61,13 @@ export class Watcher {
   /** Its first reading, or the second that gives rates, is still to come. */
   get warming(): boolean {
     return this.#attempts === 0 || this.#followUp !== undefined;
+  }
+
+  /** The listener of the server that does the work, which is another than the one contacted when that is its proxy. */
+  get server(): Entry | undefined {
+    const { entry } = this;
+    const isProxy = entry?.listener.owner?.sidecarPort !== undefined || this.#lastUp?.engine !== undefined;
+    return (isProxy && entry?.behind) || entry;
   }
 
   /** Starts a reading unless one is under way. Never rejects. */
@@ -80,8 +82,17 @@ export class Watcher {
   /** The same object until there is news. Absent before the first answer, and for a dismissed listener. */
   current(): EndpointSample | undefined {
     const { up, at = 0 } = this.#sample?.endpoint ?? {};
-    if (up && this.#clock.now() - at > maxAgeMs(this.#intervalMs))
+    if (up && this.#clock.now() - at > maxAgeMs(this.#intervalMs)) {
       this.#fail(new Refusal("its answer is overdue", "LATE"));
+    }
+    return this.#sample;
+  }
+
+  /** Closes a watcher whose listener has gone. Returns its last word, if it had ever answered as an engine. */
+  end(): EndpointSample | undefined {
+    this.close();
+    if (this.#lastUp?.engine === undefined) return undefined;
+    this.#fail(new Refusal("it no longer listens", "GONE"));
     return this.#sample;
   }
 
@@ -93,39 +104,53 @@ export class Watcher {
 
   async #read(): Promise<void> {
     clearTimeout(this.#followUp);
+    const wasUp = this.#lastUp !== undefined;
+    const expected = this.target.expected || wasUp;
     let wantsRates = false;
     try {
       // Another program may have the port by now, and it may be one that must not be contacted.
-      if (this.target.origin === "discovered" && !this.#isHeld()) throw new Refusal("it no longer listens");
-      const answer = await this.#get();
-      const at = this.#clock.now();
-      const reading = await readingOf(answer, this.target.expected || this.#wasUp);
-      if (this.target.origin === "discovered" && !this.#wasUp && reading.body.includes("accel_build_info{")) {
+      if (this.target.origin === "discovered" && !this.#isHeld()) throw new Refusal("it no longer listens", "GONE");
+      const reading = await this.#reader.read(this.#foreknowledge(expected));
+      if (this.target.origin === "discovered" && !wasUp && reading.body?.includes("accel_build_info{")) {
         this.#dismiss("it is another accelens");
       } else {
-        wantsRates = !this.#wasUp && this.#intervalMs > SECOND_READING_MS;
-        this.#succeed(reading, at);
+        wantsRates = !wasUp && this.#intervalMs > SECOND_READING_MS;
+        this.#succeed(reading);
       }
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Refusal(messageOf(error));
-      if (this.target.expected || this.#wasUp) this.#fail(refusal);
+      // A proxy answers 502 or 503 while the engine behind it loads.
+      const isLoading = this.entry?.behind !== undefined && Number(refusal.code) > 501;
+      if (expected || isLoading || refusal.code === "LLAMA_METRICS_OFF") this.#fail(refusal);
       else this.#dismiss(refusal.message);
     }
     this.#attempts++;
     this.#followUp = wantsRates && !this.#closed ? setTimeout(() => this.poll(), SECOND_READING_MS).unref() : undefined;
   }
 
-  async #get(): Promise<Answer> {
-    const { urls, ca, authorization } = this.target;
+  #foreknowledge(expected: boolean): Foreknowledge {
+    const { entry } = this;
+    const owner = (entry?.behind ?? entry)?.listener.owner;
+    return {
+      expected,
+      owner,
+      maySleep: this.isNearSleeper && entry !== undefined && owner?.enginePort === undefined,
+      areServersDiscovered: Boolean(entry?.contact && entry.listener.network.own && owner?.holder && owner.enginePort),
+    };
+  }
+
+  async #get(path: string): Promise<Answer> {
+    const { urls, authorization } = this.target;
     for (let tries = 1; ; tries++) {
       try {
-        return await this.#client.get(authorization?.());
+        const answer = await this.#client.get(new URL(this.url.origin + path), authorization?.());
+        // Counters are those of the moment at which they were sent, however long the rest of a reading takes.
+        this.#answeredAt = this.#clock.now();
+        return answer;
       } catch (error) {
         const isUnreached = error instanceof Refusal && UNREACHED.has(error.code);
-        if (!isUnreached || this.#wasUp || this.#closed || urls.length === 1) throw error;
-        this.#client.close();
+        if (!isUnreached || this.#lastUp || this.#closed || urls.length === 1) throw error;
         this.url = urls[(urls.indexOf(this.url) + 1) % urls.length] ?? this.url;
-        this.#client = new Client(this.url, ca);
         if (tries === urls.length) throw error;
       }
     }
@@ -136,48 +161,73 @@ export class Watcher {
     return holder === undefined || stillHolds(holder);
   }
 
+  #owner(): Owner | undefined {
+    return this.server?.listener.owner;
+  }
+
   #identity(at: number): Omit<Endpoint, "up"> {
     const { origin, label = labelOf(this.url) } = this.target;
-    const { listener, pod } = this.entry ?? {};
-    const owner = listener?.owner;
-    const pid = owner && !owner.forwardsTo && (origin === "discovered" || this.#isHeld()) ? owner.pid : undefined;
+    const owner = this.#owner();
+    const isTheServer = owner && !owner.forwardsTo && !owner.sidecarPort;
     return {
       endpoint: label,
-      url: this.url.origin + this.url.pathname,
+      url: this.url.origin + this.#reader.path,
       origin,
       at,
-      pid,
-      namespace: pod?.namespace,
-      pod: pod?.name,
+      pid: isTheServer && (origin === "discovered" || this.#isHeld()) ? owner.pid : undefined,
+      namespace: this.entry?.pod?.namespace,
+      pod: this.entry?.pod?.name,
     };
   }
 
-  #succeed({ body, engines, ...rest }: Reading, at: number): void {
-    this.#wasUp = true;
-    for (const engine of engines) engine.role = surest(engine.role, this.entry?.listener.owner?.role);
+  #succeed(reading: EndpointReading): void {
+    const { body, engines, ...rest } = reading;
+    const at = this.#answeredAt;
+    const engine = engines[0]?.engine ?? engineOf(this.entry?.listener.owner);
+    const models = new Set(engines.map(({ model }) => model));
+    this.#lastUp = { engine, model: models.size === 1 ? engines[0]?.model : undefined, lastUpAt: at };
+    const owner = this.#owner();
+    const isEngineProcess = owner?.engine !== undefined && !owner.engine.isHost;
+    const indirect = engines.length > 0 && owner && !isEngineProcess ? true : undefined;
     const isIpv6 = this.url.hostname.startsWith("[");
-    const reach = this.target.reach === "any-ipv4" && isIpv6 ? "node" : this.target.reach;
-    this.#sample = { endpoint: { ...this.#identity(at), up: true, ...rest }, engines, body, reach };
+    this.#sample = {
+      endpoint: {
+        ...this.#identity(at),
+        up: true,
+        indirect,
+        engine,
+        ...rest,
+        ...silenceOf(reading, owner, this.target.origin),
+      },
+      engines: withOptions(engines, owner),
+      body,
+      reach: this.target.reach === "any-ipv4" && isIpv6 ? "node" : this.target.reach,
+    };
+    // A Prometheus that scraped a sleeper itself would keep it awake, so it is sent to the agent's copy.
+    if (owner?.sleepSeconds !== undefined || !body) this.#sample.reach = "agent";
   }
 
   #fail(refusal: Refusal): void {
     const now = this.#clock.now();
     const identity = this.#identity(now);
-    const fix = fixFor(
-      refusal,
-      identity.url,
-      this.target.enable ?? this.entry?.listener.owner?.enginePort?.rule.enable,
-    );
+    const owner = this.#owner();
     this.#sample = {
-      endpoint: { ...identity, up: false, detail: refusal.message, fix },
+      endpoint: {
+        ...identity,
+        up: false,
+        engine: engineOf(owner),
+        ...this.#lastUp,
+        failure: failureOf(refusal),
+        detail: refusal.message,
+        fix: fixFor(refusal, identity.url, owner?.enginePort?.rule.enable),
+      },
       engines: [],
-      reach: this.target.reach,
+      reach: owner?.sleepSeconds === undefined ? this.target.reach : "agent",
     };
-    if (this.#wasUp || this.target.origin === "configured") return;
+    if (this.#lastUp || this.target.origin === "configured") return;
     const { code } = refusal;
-    const longest =
-      typeof code === "number" && (code < 500 || code === 501) ? MAX_REFUSING_PAUSE_MS : MAX_LOADING_PAUSE_MS;
-    this.#backoff.failed(longest);
+    const saysNo = code === "LLAMA_METRICS_OFF" || (typeof code === "number" && (code < 500 || code === 501));
+    this.#backoff.failed(saysNo ? MAX_REFUSING_PAUSE_MS : MAX_LOADING_PAUSE_MS);
     // The pause ends half an interval early, so that it ends before a beat and not just after one.
     this.#pausedUntil = now + this.#backoff.waitMs - this.#intervalMs / 2;
   }

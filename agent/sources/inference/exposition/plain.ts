@@ -9,10 +9,15 @@ const MAX_NAME_BYTES = 512;
 // Client libraries print these first, and they would crowd out what the program itself measures.
 const RUNTIME = /^(?:go|process|promhttp|python|nodejs|jvm)_/;
 
+export function isRuntimeSeries(name: string): boolean {
+  return RUNTIME.test(name);
+}
+
 /** The first gauges and counters of a body, the program's own before those of its runtime. */
 export async function readPlainSeries(body: Buffer): Promise<{ series: PlainSeries[]; truncated: boolean }> {
   const declarations = new Declarations();
-  const [own, runtime] = [new Map<string, PlainSeries>(), new Map<string, PlainSeries>()];
+  const own = new Map<string, PlainSeries>();
+  const runtime = new Map<string, PlainSeries>();
   let truncated = false;
 
   await readExposition(body, {
@@ -25,7 +30,7 @@ export async function readPlainSeries(body: Buffer): Promise<{ series: PlainSeri
       if (type === "histogram" || type === "summary") return undefined;
       if (type === "untyped" && name.endsWith("_bucket")) return undefined;
       const kind = type === "counter" || (type === "untyped" && name.endsWith("_total")) ? "counter" : "gauge";
-      const kept = RUNTIME.test(name) ? runtime : own;
+      const kept = isRuntimeSeries(name) ? runtime : own;
       return (labels, text) => {
         if (kept.size === MAX_PLAIN_SERIES) {
           truncated ||= kept === own;

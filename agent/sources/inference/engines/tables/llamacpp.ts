@@ -1,5 +1,7 @@
 import { atEnd, type EngineTable } from "./table.ts";
 
+export const LLAMA_PORT = 8080;
+
 export const llamacpp: EngineTable = {
   engine: "llamacpp",
   title: "llama.cpp",
@@ -9,7 +11,7 @@ export const llamacpp: EngineTable = {
       port: {
         flags: ["--port"],
         variable: "LLAMA_ARG_PORT",
-        defaults: [8080],
+        defaults: [LLAMA_PORT],
         enable: "start llama-server with --metrics",
       },
     },

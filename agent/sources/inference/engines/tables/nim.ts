@@ -1,5 +1,7 @@
 import type { EngineTable } from "./table.ts";
 
+export const NIM_PATH = "/v1/metrics";
+
 // These are the names of NIM 1. NIM 2 passes on the series of the vLLM or SGLang inside it, under their own names.
 export const nim: EngineTable = {
   engine: "nim",
@@ -7,7 +9,13 @@ export const nim: EngineTable = {
   programs: [
     {
       pattern: /^(?:nim_llm_sdk|vllm_nvext)\.entrypoints\./,
-      port: { flags: ["--port"], variable: "NIM_SERVER_PORT", defaults: [8000], path: "/v1/metrics" },
+      port: {
+        flags: ["--port"],
+        variable: "NIM_SERVER_PORT",
+        defaults: [8000],
+        path: NIM_PATH,
+        olderPaths: ["/metrics"],
+      },
     },
   ],
   prefixes: [""],

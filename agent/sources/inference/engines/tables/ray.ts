@@ -19,10 +19,10 @@ function underRay(table: EngineTable): EngineTable {
 export const vllmUnderRay = underRay(vllm);
 export const sglangUnderRay = underRay(sglang);
 
-/** It is no engine, and may have no replica at all. Its port is where those of the tables above are found. */
 export const ray: EngineTable = {
   engine: "ray",
   title: "Ray",
   programs: [{ pattern: /^ray\.dashboard\.agent /, port: { flags: ["--metrics-export-port"], defaults: [] } }],
+  isHost: true,
   prefixes: [],
 };

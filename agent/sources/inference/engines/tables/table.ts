@@ -58,6 +58,8 @@ export interface PortRule extends LaunchSetting {
   defaults: readonly number[];
   /** `/metrics` when left out. */
   path?: string;
+  /** Where older versions serve them. */
+  olderPaths?: readonly string[];
   /** What makes the engine serve its figures there. Without it, an answer that has none of them is no fault. */
   enable?: string;
   /** Only some versions have metrics there, so a port that has none is left alone and is not listed as down. */
@@ -88,6 +90,10 @@ export interface EngineTable {
   guestPort?: PortRule;
   /** It starts other engines' programs to run its models, and speaks for them. */
   ownsChildren?: boolean;
+  /** It is no engine itself, and serves the series of those that it runs, if any. */
+  isHost?: boolean;
+  /** It has no series before its first request, so their absence does not mean that they are turned off. */
+  isSilentAtFirst?: boolean;
   /** Sets the most requests that run at once. Only with `isPerRank` does that hold for each of several ranks. */
   slotsSetting?: LaunchSetting & { isPerRank?: boolean };
   cpuSettings?: readonly CpuSetting[];

@@ -1,5 +1,7 @@
 import { atEnd, type EngineTable, type Names } from "./table.ts";
 
+export const TRTLLM_PATH = "/prometheus/metrics";
+
 export const trtllm: EngineTable = {
   engine: "trtllm",
   title: "TensorRT-LLM",
@@ -10,12 +12,13 @@ export const trtllm: EngineTable = {
       port: {
         flags: ["--port"],
         defaults: [8000],
-        path: "/prometheus/metrics",
+        path: TRTLLM_PATH,
         enable: "set return_perf_metrics: true in the options file of trtllm-serve",
       },
     },
   ],
   slotsSetting: { flags: ["--max-batch-size"], isPerRank: true },
+  isSilentAtFirst: true,
   enableGauges: "set enable_iter_perf_stats: true in the options file of trtllm-serve",
   prefixes: ["trtllm_", "trtllm:"],
   modelLabels: ["model_name"],

@@ -238,7 +238,7 @@ describe.concurrent("a discovered listener", () => {
     await eventually(async () => expect((await own())?.engines).toMatchObject([{ role: "decode" }]));
   });
 
-  it("is not contacted once its socket has gone, and is dropped by the next pass", async () => {
+  it("is not contacted once its socket has gone, and stays listed as down", async () => {
     const [engine, pacer] = [await anEngine(), await anEngine()];
     const node = aNode({ 10: asEngine(engine.port) });
     const { until } = await watch({ discover: "auto", endpoint: pacer.url }, node);
@@ -250,6 +250,6 @@ describe.concurrent("a discovered listener", () => {
       return engine.seen().requests.length;
     };
     expect(await beats(2)).toBe(await beats(3));
-    await until([{ endpoint: pacer.address }]);
+    await until([{ endpoint: pacer.address }, { up: false, failure: "gone", engine: "vllm" }]);
   });
 });
