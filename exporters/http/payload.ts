@@ -1,6 +1,9 @@
+import type { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { gzip, gzipSync } from "node:zlib";
 import type { FastifyReply } from "fastify";
+import { acceptsGzip } from "./negotiation.ts";
+import type { Outbox } from "./outbox.ts";
 
 /** Above this, compression would hold up other scrapes, so it moves to the thread pool. */
 const INLINE_GZIP_BYTES = 1024 * 1024;
@@ -8,62 +11,37 @@ const FASTEST = { level: 1 };
 
 /** A response body that is compressed at most once, however many clients ask for it. */
 export class Payload {
-  readonly contentType: string;
-  readonly bytes: Buffer;
+  readonly #contentType: string;
+  readonly #bytes: Buffer;
   #gzipped: Buffer | Promise<Buffer> | undefined;
-  #sentPlain = false;
 
   constructor(contentType: string, body: string | Buffer) {
-    this.contentType = contentType;
-    this.bytes = typeof body === "string" ? Buffer.from(body) : body;
+    this.#contentType = contentType;
+    this.#bytes = typeof body === "string" ? Buffer.from(body) : body;
   }
 
   gzipped(): Buffer | Promise<Buffer> {
-    this.#gzipped ??= this.bytes.length > INLINE_GZIP_BYTES ? this.#gzipInPool() : gzipSync(this.bytes, FASTEST);
+    const bytes = this.#bytes;
+    this.#gzipped ??= bytes.length > INLINE_GZIP_BYTES ? promisify(gzip)(bytes, FASTEST) : gzipSync(bytes, FASTEST);
     return this.#gzipped;
-  }
-
-  async #gzipInPool(): Promise<Buffer> {
-    this.#gzipped = await promisify(gzip)(this.bytes, FASTEST);
-    return this.#gzipped;
-  }
-
-  /** Whether a socket or the thread pool may still be reading `bytes`. */
-  get isInUse(): boolean {
-    return this.#sentPlain || this.#gzipped instanceof Promise;
   }
 
   /** Sets the headers and returns the body, for a route handler to return. */
-  answer(reply: FastifyReply): Buffer | Promise<Buffer> {
-    reply.header("content-type", this.contentType).header("vary", "Accept, Accept-Encoding");
-    if (!acceptsGzip(reply)) {
-      this.#sentPlain = true;
-      return this.bytes;
-    }
-    reply.header("content-encoding", "gzip");
-    return this.gzipped();
+  async answer(reply: FastifyReply, outbox: Outbox): Promise<Buffer | Readable> {
+    const compress = acceptsGzip(reply.request);
+    const body = compress ? await this.gzipped() : this.#bytes;
+    reply.header("content-type", this.#contentType).header("vary", "Accept, Accept-Encoding");
+    if (compress) reply.header("content-encoding", "gzip");
+    return outbox.deliver(reply, body);
   }
 }
 
-/** The weight that an `Accept` or `Accept-Encoding` header gives to `name`; 0 when it does not name it. */
-export function weightOf(name: string, header: string | undefined): number {
-  let weight = 0;
-  for (const offer of header?.toLowerCase().split(",") ?? []) {
-    if (offer.split(";", 1)[0]?.trim() === name)
-      weight = Math.max(weight, Number(/;\s*q=([\d.]+)/.exec(offer)?.[1] ?? 1) || 0);
-  }
-  return weight;
-}
-
-export function acceptsGzip(reply: FastifyReply): boolean {
-  return weightOf("gzip", reply.request.headers["accept-encoding"]) > 0;
-}
-
-/** `make`, run again only when its key is another than last time. */
-export function latest<K, V>(make: (key: K) => V): (key: K) => V {
-  let last: { key: K; value: V } | undefined;
+/** Runs `make` once for each key, and lets go of the result together with the key. */
+export function oncePerKey<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const values = new WeakMap<Key, Value>();
   return (key) => {
-    if (last === undefined || last.key !== key) last = { key, value: make(key) };
-    return last.value;
+    const value = values.get(key) ?? make(key);
+    values.set(key, value);
+    return value;
   };
 }

@@ -6,7 +6,7 @@ import { within } from "../../common/deadline.ts";
 import { codeOf, messageOf } from "../../common/errors.ts";
 import type { Family } from "../catalog/family.ts";
 import type { ListenAddress } from "./listen-address.ts";
-import { addRoutes } from "./routes.ts";
+import { addRoutes, HEALTH_ROUTES } from "./routes.ts";
 import type { WebSecurity } from "./web-config/index.ts";
 
 const MAX_CONNECTIONS = 1024;
@@ -38,12 +38,15 @@ function noSchemas(): never {
 function limitConnections(server: Server): Set<Socket> {
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => {
-    sockets.add(socket.once("close", () => sockets.delete(socket)));
+    sockets.add(socket);
+    socket.once("close", () => sockets.delete(socket));
     if (sockets.size <= MAX_CONNECTIONS) return;
     const [oldest = socket] = sockets;
-    sockets.delete(oldest.destroy());
+    sockets.delete(oldest);
+    oldest.destroy();
   });
   server.on("request", ({ socket }) => {
+    // A set keeps the order of insertion, so this moves the connection to the end.
     if (sockets.delete(socket)) sockets.add(socket);
   });
   return sockets;
@@ -83,7 +86,7 @@ export async function startServer(
     schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   });
   const sockets = limitConnections(app.server);
-  security?.protect(app);
+  security?.protect(app, HEALTH_ROUTES);
   addRoutes(app, agent, families);
   await bind(app, address);
 

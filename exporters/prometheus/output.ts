@@ -1,27 +1,26 @@
 const LONGEST_NUMBER = 32;
+/** Room for the body to grow a little without being copied. */
+const SPARE_BYTES = 1024;
 const NEWLINE = 0x0a;
 
 /** A body under construction, written as bytes so that no strings pile up. */
 export class Output {
   #bytes: Buffer;
-  /** Unoptimized code pays a call for each `length` of a buffer. */
+  /** The same as `#bytes.length`, which in code that V8 has not optimized is a function call. */
   #capacity: number;
   #length = 0;
 
-  /** It is written over `spent`, an earlier result of `finish`, unless that has far more room than is needed. */
-  constructor(expectedBytes: number, spent?: Buffer) {
-    const wanted = expectedBytes + 1024;
-    const isOfUse = spent && spent.buffer.byteLength < 4 * wanted;
-    this.#bytes = isOfUse ? Buffer.from(spent.buffer) : Buffer.allocUnsafeSlow(wanted);
-    this.#capacity = this.#bytes.length;
+  constructor(expectedBytes: number) {
+    this.#capacity = expectedBytes + SPARE_BYTES;
+    this.#bytes = Buffer.allocUnsafe(this.#capacity);
   }
 
+  /** It always leaves room for a number after the bytes, which `writeSeries` relies on. */
   write(bytes: Uint8Array): void {
     const end = this.#length + bytes.length;
     if (end + LONGEST_NUMBER > this.#capacity) {
       this.#capacity = 2 * (end + LONGEST_NUMBER);
-      // Never from Node's pool, whose memory other buffers share.
-      const larger = Buffer.allocUnsafeSlow(this.#capacity);
+      const larger = Buffer.allocUnsafe(this.#capacity);
       larger.set(this.#bytes);
       this.#bytes = larger;
     }

@@ -115,8 +115,8 @@ class FamilyWriter {
   }
 }
 
-/** Renders the families' series, followed by `ending`. It may overwrite `spent`, a result that is no longer in use. */
-export type Renderer = (snapshot: Snapshot, ending?: string, spent?: Buffer) => Buffer;
+/** Renders the families' series, followed by `ending`. */
+export type Renderer = (snapshot: Snapshot, ending?: string) => Buffer;
 
 export function createRenderer(families: readonly Family[], format: Format): Renderer {
   const rowsByScope = new Map<Scope<unknown>, Rows>();
@@ -127,9 +127,9 @@ export function createRenderer(families: readonly Family[], format: Format): Ren
   });
   let lastSize = 0;
 
-  return (snapshot, ending = "", spent = undefined) => {
+  return (snapshot, ending = "") => {
     for (const [scope, rows] of rowsByScope) rows.update(scope, snapshot);
-    const output = new Output(lastSize, spent);
+    const output = new Output(lastSize);
     for (const writer of writers) writer.write(output);
     output.write(Buffer.from(ending));
     const body = output.finish();

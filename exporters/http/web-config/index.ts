@@ -4,7 +4,6 @@ import { messageOf } from "../../../common/errors.ts";
 import type { Log } from "../../../common/log.ts";
 import { UsageError } from "../../../common/settings/setting.ts";
 import { readTextFile } from "../../../common/text-file.ts";
-import { PROBE_ROUTES } from "../routes.ts";
 import { BasicAuth } from "./basic-auth.ts";
 import { type ClientPolicy, loadWebConfig, type WebConfig } from "./load.ts";
 
@@ -12,7 +11,8 @@ const RELOAD_MS = 1000;
 
 export interface WebSecurity {
   tls?: TlsOptions;
-  protect(app: FastifyInstance): void;
+  /** `openRoutes` need no password. */
+  protect(app: FastifyInstance, openRoutes: readonly string[]): void;
 }
 
 function admits({ required, verified, allowedNames }: ClientPolicy, socket: TLSSocket): boolean {
@@ -36,11 +36,18 @@ function hasChanged(files: ReadonlyMap<string, string>): boolean {
 
 /** What a half-written or mistaken file must never do to a running server. */
 function refuseWeakening(before: WebConfig, after: WebConfig): void {
-  const stance = ({ tls }: WebConfig): string =>
+  const tlsModeOf = ({ tls }: WebConfig): string =>
     JSON.stringify(tls && [tls.clients.requested, tls.clients.required, tls.clients.verified]);
-  if (stance(before) !== stance(after))
+  if (tlsModeOf(before) !== tlsModeOf(after))
     throw new Error("turning TLS on or off, or another client_auth_type, needs a restart");
   if (before.users.size > 0 && after.users.size === 0) throw new Error("removing the last user needs a restart");
+}
+
+/** Whoever passes a web configuration expects it to protect the port, and an empty file or the wrong one does not. */
+function warnIfOpen(config: WebConfig, file: string, log: Log): void {
+  if (config.tls || config.users.size > 0) return;
+  const fix = "Add tls_server_config or basic_auth_users to it.";
+  log.warn({ file, fix }, "the web configuration turns on neither TLS nor passwords, so the port is open to anyone");
 }
 
 /** Throws a `UsageError` for a file that cannot be honoured in full. Later changes apply without a restart. */
@@ -52,6 +59,7 @@ export function openWebSecurity(file: string, log: Log): WebSecurity {
   } catch (error) {
     throw new UsageError(`--web-config ${file}: ${messageOf(error)}`);
   }
+  warnIfOpen(config, file, log);
   let checkedAt = performance.now();
 
   /** Runs on use rather than on a timer, so an idle agent reads nothing. */
@@ -66,6 +74,7 @@ export function openWebSecurity(file: string, log: Log): WebSecurity {
       if (next.tls && app.server instanceof TlsServer) app.server.setSecureContext(next.tls.context);
       config = next;
       log.info({ file }, "the web configuration was reloaded");
+      warnIfOpen(config, file, log);
     } catch (error) {
       log.error({ file }, `the previous web configuration stays in force: ${messageOf(error)}`);
     }
@@ -77,7 +86,7 @@ export function openWebSecurity(file: string, log: Log): WebSecurity {
       requestCert: config.tls.clients.requested,
       rejectUnauthorized: config.tls.clients.required && config.tls.clients.verified,
     },
-    protect(app) {
+    protect(app, openRoutes) {
       const auth = new BasicAuth();
       app.server.prependListener("connection", () => reload(app));
       app.server.prependListener("secureConnection", (socket: TLSSocket) => {
@@ -86,7 +95,7 @@ export function openWebSecurity(file: string, log: Log): WebSecurity {
       app.addHook("onRequest", async (request, reply) => {
         reload(app);
         reply.headers(config.headers);
-        if (config.users.size === 0 || PROBE_ROUTES.includes(request.routeOptions.url ?? "")) return undefined;
+        if (config.users.size === 0 || openRoutes.includes(request.routeOptions.url ?? "")) return undefined;
         const verdict = await auth.check(config.users, request.headers.authorization, request.ip);
         if (verdict === "accepted") return undefined;
         if (verdict === "busy") return reply.code(429).header("retry-after", "1").send("too many login attempts\n");

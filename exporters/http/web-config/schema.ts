@@ -45,6 +45,17 @@ function list<T>(item: z.ZodMiniType<T>): z.ZodMiniType<T[] | null | undefined> 
   return maybe(z.array(item, "must be a list"));
 }
 
+/** The spellings of YAML 1.1, which the toolkit's parser follows. */
+const flag = z.stringbool({
+  truthy: ["true", "yes", "y", "on"],
+  falsy: ["false", "no", "n", "off"],
+  error: "must be true or false",
+});
+
+const NO_HTTP2 = "is not supported: only HTTP/1.1 is served, so set it to false or remove it";
+// A file that is not Unicode loses its accents when it is read, and nobody could log in under the name that is left.
+const userName = text.check(z.regex(/^[^\ufffd]*$/));
+
 const headerValue = maybe(text.check(z.regex(/^[\x20-\x7e]*$/, "must be one line of ASCII")));
 const bcryptHash = text.check(
   z.regex(/^\$2[aby]\$(0[4-9]|1[0-6])\$[./A-Za-z0-9]{53}$/, "must be a bcrypt hash with a cost from 4 to 16"),
@@ -67,7 +78,7 @@ const schema = z.strictObject(
           min_version: maybe(keyOf(TLS_VERSIONS)),
           max_version: maybe(keyOf(TLS_VERSIONS)),
           cipher_suites: list(choice([...Object.keys(CIPHERS), ...TLS13_CIPHERS])),
-          prefer_server_cipher_suites: maybe(z.boolean("must be true or false")),
+          prefer_server_cipher_suites: maybe(flag),
           curve_preferences: list(keyOf(CURVES)),
         },
         SECTION,
@@ -76,7 +87,7 @@ const schema = z.strictObject(
     http_server_config: maybe(
       z.strictObject(
         {
-          http2: maybe(z.literal(false, "is not supported: only HTTP/1.1 is served, so set it to false or remove it")),
+          http2: maybe(z.pipe(flag, z.literal(false, NO_HTTP2))),
           headers: maybe(
             z.strictObject(
               {
@@ -94,7 +105,7 @@ const schema = z.strictObject(
       ),
     ),
     // An empty section is a mistake that would leave the port open.
-    basic_auth_users: z.optional(z.record(text, bcryptHash, "must hold `name: bcrypt hash` lines, indented below it")),
+    basic_auth_users: z.optional(z.record(userName, bcryptHash, "must hold `name: bcrypt hash` lines, indented below it")),
   },
   "must hold settings such as tls_server_config or basic_auth_users",
 );
@@ -118,8 +129,17 @@ function repeatedKeyAt(document: Document): number | undefined {
 /** Throws one line that names the setting. Values may be secret, so none is repeated. */
 export function parseWebConfig(yaml: string): WebConfigFile {
   const lineCounter = new LineCounter();
-  // The library's pretty errors and its own search for repeated keys both take quadratic time.
-  const document = parseDocument(yaml, { logLevel: "error", prettyErrors: false, uniqueKeys: false, lineCounter });
+  const document = parseDocument(yaml, {
+    // As in the toolkit, the setting decides a value's type. So every value is read as the text that was written,
+    // and `0`, `007` and `true` can be header values, user names or file names.
+    schema: "failsafe",
+    customTags: ["null"],
+    // The library's pretty errors and its own search for repeated keys both take quadratic time.
+    prettyErrors: false,
+    uniqueKeys: false,
+    logLevel: "error",
+    lineCounter,
+  });
   const invalid = (offset: number, cause: string): Error =>
     new Error(`line ${lineCounter.linePos(offset).line} is not valid YAML (${cause})`);
   const [syntax] = document.errors;
@@ -129,6 +149,7 @@ export function parseWebConfig(yaml: string): WebConfigFile {
   const result = schema.safeParse(document.toJS() ?? {});
   if (result.success) return result.data;
   const [issue] = result.error.issues;
+  if (issue?.code === "invalid_key") throw new Error("a name in basic_auth_users is not UTF-8; save the file as UTF-8");
   if (issue?.code === "unrecognized_keys")
     throw new Error(`${[...issue.path, issue.keys[0]].join(".")} is not a supported setting`);
   throw new Error(`${issue?.path.join(".") || "the file"} ${issue?.message}`);
