@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { codeOf, messageOf } from "./errors.ts";
 import { formatBytes } from "./text/format.ts";
 
@@ -8,23 +9,14 @@ const CAUSES: Record<string, string> = {
   EISDIR: "it is a folder",
 };
 
-/** Text as editors and spreadsheets save it: UTF-8, UTF-16 or Latin-1, with any line ending. Lines end in `\n`. */
+/**
+ * Decodes as a browser does: by the byte-order mark, and as UTF-8 without one. In a Latin-1 file every ASCII character
+ * stays what it is, and each other one, such as an accent or a no-break space, becomes U+FFFD. Lines end in `\n`.
+ */
 export function decodeText(bytes: Buffer): string {
-  return decode(bytes)
-    .replace(/^\ufeff+/, "")
-    .replace(/\r+\n?/g, (run) => "\n".repeat(run.endsWith("\n") ? 1 : run.length));
-}
-
-function decode(bytes: Buffer): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return bytes.toString("utf16le");
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) {
-    return Buffer.from(bytes.subarray(0, bytes.length & ~1))
-      .swap16()
-      .toString("utf16le");
-  }
-  const text = bytes.toString("utf8");
-  return Buffer.byteLength(text) === bytes.length ? text : bytes.toString("latin1");
+  const text = legacyHookDecode(bytes, "utf-8");
+  // A file that was converted to Windows' line endings twice has `\r\r\n`, which is still one ending.
+  return text.replace(/\r+\n?/g, (run) => "\n".repeat(run.endsWith("\n") ? 1 : run.length));
 }
 
 /** Reads a file that a user saved. Throws a one-line error that names the file and the cause. */

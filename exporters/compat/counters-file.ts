@@ -11,7 +11,7 @@ const MAX_HELP_LENGTH = 500;
 const TYPES = oneOf(["gauge", "counter", "label"]);
 const FIELD_NAME = /^DCGM_\w{1,100}$/i;
 /** A comment, a row of empty cells, or Excel's `sep=;`. A comment may hold a stray quote, so no parser sees it. */
-const NO_ROW = /^[\s,;|"]*(#|$)|^"?sep=.?"?$/i;
+const NO_ROW = /^[\s\ufffd,;|"]*(#|$)|^"?sep=.?"?$/i;
 
 export interface CountersError {
   line?: number;
@@ -37,12 +37,19 @@ function quoted(text: string): string {
   return JSON.stringify(printable(text.slice(0, 60)));
 }
 
+/** A row that was pasted from a web page is padded with no-break spaces, which a Latin-1 file gives us as U+FFFD. */
+function withoutPadding(cell: string): string {
+  return cell.replaceAll("\ufffd", " ").trim();
+}
+
 /** A row's counter, or what is wrong with it. */
-function counterOf([name = "", typeText, ...help]: string[]): Counter | string {
+function counterOf([nameCell = "", typeCell = "", ...help]: string[]): Counter | string {
+  const name = withoutPadding(nameCell);
+  const typeText = withoutPadding(typeCell);
   if (!FIELD_NAME.test(name)) {
     return `${quoted(name)} is no DCGM field; a row is FIELD, TYPE, HELP, and a comment starts with #`;
   }
-  const type = TYPES.parse(typeText ?? "");
+  const type = TYPES.parse(typeText);
   if (!type) return `the type of ${name} must be ${TYPES.accepts}${typeText ? `, not ${quoted(typeText)}` : ""}`;
   return { name: name.toUpperCase(), type, help: printable(help.join(", ")).slice(0, MAX_HELP_LENGTH) || undefined };
 }

@@ -31,7 +31,7 @@ interface Delivery {
 /**
  * Bounds the memory and the time that clients can hold by reading slowly. A body that several clients are reading
  * counts once. The newest request is always answered: when its body does not fit, the readers of the oldest bodies
- * are cut off, so slow clients cannot lock a scraper out. A body above the whole budget is sent alone.
+ * are cut off, so slow clients cannot lock a scraper out.
  */
 export class Outbox {
   readonly #maxBytes: number;
@@ -59,13 +59,18 @@ export class Outbox {
     return Readable.from(piecesOf(body));
   }
 
+  /** One body takes at most three quarters, so that a request for a small one does not cut off a very large one. */
+  #chargeFor(body: Buffer): number {
+    return Math.min(body.length, 0.75 * this.#maxBytes);
+  }
+
   #readersOf(body: Buffer): Set<Delivery> {
     let readers = this.#deliveries.get(body);
     if (!readers) {
-      this.#makeRoom(body.length);
+      this.#makeRoom(this.#chargeFor(body));
       readers = new Set();
       this.#deliveries.set(body, readers);
-      this.#heldBytes += body.length;
+      this.#heldBytes += this.#chargeFor(body);
     }
     return readers;
   }
@@ -87,6 +92,6 @@ export class Outbox {
     const readers = this.#deliveries.get(body);
     if (!readers?.delete(delivery) || readers.size > 0) return;
     this.#deliveries.delete(body);
-    this.#heldBytes -= body.length;
+    this.#heldBytes -= this.#chargeFor(body);
   }
 }

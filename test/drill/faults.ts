@@ -8,6 +8,7 @@ import { DCGM_GPUS, GPUS, MIG_GPU, NPUS } from "./devices.ts";
 import { ENGINES } from "./engines.ts";
 import { aroundGpu, DCGM_LANES, EVERYTHING, readingsOfGpu } from "./parts.ts";
 import type { Rig } from "./rig.ts";
+import { slowReaders } from "./scrapes.ts";
 
 type Undo = () => unknown;
 
@@ -197,6 +198,11 @@ const stderrFaults = (): Fault[] => [
 const descriptorFaults = (): Fault[] =>
   [0, 1, 4].map((spare) => ({ name: `${spare} left`, touches: EVERYTHING, inject: (rig) => rig.starve(spare) }));
 
+const scraperFaults = (): Fault[] => [
+  sudden("500 at once", [], (rig) => rig.crowd(500)),
+  { name: "slow readers", touches: [], inject: ({ agent }) => slowReaders(agent.address) },
+];
+
 export const TRACKS: Track[] = [
   { name: "GPU", pauseMs: 14_000, targets: GPUS.slice(0, 4), faults: gpuFaults },
   { name: "GPU", pauseMs: 14_000, targets: GPUS.slice(4), faults: gpuFaults },
@@ -211,5 +217,5 @@ export const TRACKS: Track[] = [
   { name: "wall clock", pauseMs: 20_000, faults: clockFaults },
   { name: "stderr", pauseMs: 20_000, faults: stderrFaults },
   { name: "descriptors", pauseMs: 120_000, faults: descriptorFaults },
-  { name: "scrapers", pauseMs: 45_000, faults: () => [sudden("500 at once", [], (rig) => rig.crowd(500))] },
+  { name: "scrapers", pauseMs: 45_000, faults: scraperFaults },
 ];

@@ -1,5 +1,6 @@
 // Where the checks get their scrapes: from Prometheus, and from a crowd of other clients.
 import { get } from "node:http";
+import { connect, type Socket } from "node:net";
 import { gunzipSync } from "node:zlib";
 import { parseMetrics } from "../support/metrics.ts";
 import { scrapeJob, startPrometheus } from "../support/prometheus.ts";
@@ -55,6 +56,29 @@ function fetchBody(address: string, timeoutMs: number) {
       response.on("end", () => (response.statusCode === 200 ? resolve(Buffer.concat(chunks)) : reject()));
     }).on("error", reject);
   });
+}
+
+const LARGE_ROUTES = ["/metrics/endpoints", "/api/v1/history", "/metrics"];
+const REQUESTS_PER_READER = 20;
+
+/**
+ * Adds a client five times a second that asks for more than its connection can take in, and reads nothing. Returns
+ * the function that ends them all.
+ */
+export function slowReaders(address: string) {
+  const { hostname, port } = new URL(`http://${address}`);
+  const sockets: Socket[] = [];
+  const timer = setInterval(() => {
+    const route = LARGE_ROUTES[sockets.length % LARGE_ROUTES.length];
+    // Being cut off is what should happen to them.
+    const socket = connect(Number(port), hostname).on("error", () => {});
+    socket.pause().write(`GET ${route} HTTP/1.1\r\nHost: ${address}\r\n\r\n`.repeat(REQUESTS_PER_READER));
+    sockets.push(socket);
+  }, 200);
+  return () => {
+    clearInterval(timer);
+    for (const socket of sockets) socket.destroy();
+  };
 }
 
 /** One scrape for each of `clients` connections, all at once. Those with the same body are the same object. */

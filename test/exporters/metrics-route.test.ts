@@ -35,8 +35,8 @@ it("serves each round's own values as the node grows and shrinks", async () => {
 
 it("leaves a slow client's body alone while later rounds are rendered", async () => {
   const { url, round } = await serveRounds();
-  // About 20 MB, which is more than the sockets take in.
-  const [count, padding] = [1000, "x".repeat(6000)];
+  // About 6 MB, which is more than the sockets take in and within the budget for slow readers.
+  const [count, padding] = [1000, "x".repeat(1800)];
   round(count, 111, padding);
   const slow = await new Promise<IncomingMessage>((resolve) => get(url, resolve));
   for (const watts of [222, 333]) {
@@ -44,4 +44,32 @@ it("leaves a slow client's body alone while later rounds are rendered", async ()
     expect(powers(await (await fetch(url)).text())).toEqual(Array(count).fill(watts));
   }
   expect(powers(await text(slow))).toEqual(Array(count).fill(111));
+});
+
+const OPENMETRICS = "application/openmetrics-text";
+
+it.each([
+  [`${OPENMETRICS};version=1.0.0,${OPENMETRICS};version=0.0.1;q=0.75,text/plain;version=0.0.4;q=0.5`, OPENMETRICS],
+  [`${OPENMETRICS};version=1.0.0;escaping=allow-utf-8;q=0.5,text/plain;q=0.4,*/*;q=0.1`, OPENMETRICS],
+  ["application/vnd.google.protobuf;encoding=delimited,Application/OpenMetrics-Text;q=0.1", OPENMETRICS],
+  [`${OPENMETRICS};q=0.2, text/plain;version=0.0.4;q=0.9`, "text/plain"],
+  [`${OPENMETRICS};q=0`, "text/plain"],
+  ["*/*", "text/plain"],
+  ["text/html", "text/plain"],
+])("answers Accept: %s with %s", async (accept, type) => {
+  const { url, round } = await serveRounds();
+  round(1, 1);
+  expect((await fetch(url, { headers: { accept } })).headers.get("content-type").split(";")[0]).toBe(type);
+});
+
+it.each([
+  ["gzip", "gzip"],
+  ["br, GZIP;q=0.5", "gzip"],
+  ["gzip;q=0", null],
+  ["identity", null],
+  ["", null],
+])("answers Accept-Encoding: %s with %s", async (offer, encoding) => {
+  const { url, round } = await serveRounds();
+  round(1, 1);
+  expect((await fetch(url, { headers: { "accept-encoding": offer } })).headers.get("content-encoding")).toBe(encoding);
 });

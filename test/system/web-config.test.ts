@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
-import { cpSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:https";
 import { join } from "node:path";
 import { hashSync } from "bcryptjs";
@@ -151,6 +152,10 @@ describe.skipIf(lacks("openssl", "prometheus", "promtool")).concurrent("--web-co
     ["basic_auth_users:\n  a: hunter2", "basic_auth_users.a must be a bcrypt hash"],
     ["basic_auth_users:\n", "basic_auth_users must hold"],
     ["http_server_config:\n  http2: true", "http_server_config.http2 is not supported"],
+    ["http_server_config:\n  http2: yes", "http_server_config.http2 is not supported"],
+    ["http_server_config:\n  http2: 0", "http_server_config.http2 must be true or false"],
+    ["http_server_config:\n  headers:\n    X-XSS-Protection: [0]", "X-XSS-Protection must be text"],
+    [Buffer.from(`basic_auth_users:\n  rené: ${hashSync("a", 4)}`, "latin1"), "save the file as UTF-8"],
     ["tls_server_config:\n  cert_file: server.crt", "needs key_file"],
     ["tls_server_config: {cert_file: server.crt, key_file: ca.key}", "cannot be used"],
     [
@@ -167,6 +172,41 @@ describe.skipIf(lacks("openssl", "prometheus", "promtool")).concurrent("--web-co
     writeFileSync(file, text);
     expect(() => openWebSecurity(file, silentLog)).toThrow(message);
   });
+
+  it("takes bare numbers and booleans as the text that was written", async () => {
+    const { folder, file } = examples();
+    cpSync(file("server.crt"), join(folder, "1.10"));
+    cpSync(file("server.key"), join(folder, "true"));
+    const hash = hashSync("right", 4);
+    const lines = [
+      "tls_server_config: {cert_file: 1.10, key_file: true, client_ca_file: ~, prefer_server_cipher_suites: Yes}",
+      "http_server_config:",
+      "  http2: off",
+      "  headers: {X-XSS-Protection: 0, Content-Security-Policy: False, Strict-Transport-Security: 0x1F}",
+      `basic_auth_users: {007: ${hash}, 7: ${hash}} # Ren\xe9's users`,
+    ];
+    writeFileSync(file("web.yml"), lines.join("\n"), "latin1");
+    const agent = await serve(["--demo", "--web-config", file("web.yml")]);
+    const options = { ca: readFileSync(file("ca.crt")), agent: false, ...login("007:right") };
+    const [response] = await once(get(`${agent.url}/metrics`, options), "response");
+    expect(response.resume().statusCode).toBe(200);
+    expect(response.headers).toMatchObject({
+      "x-xss-protection": "0",
+      "content-security-policy": "False",
+      "strict-transport-security": "0x1F",
+    });
+    expect((await agent.stop()).stderr).not.toContain("open to anyone");
+  });
+
+  it.each(["# Nothing yet.\n", "basic_auth_users: {}\nhttp_server_config:\n  headers:\n    X-XSS-Protection: 0\n"])(
+    "warns that %j protects nothing",
+    async (text) => {
+      const file = join(scratch(), "web.yml");
+      writeFileSync(file, text);
+      const agent = await serve(["--demo", "--web-config", file]);
+      expect((await agent.stop()).stderr).toContain("turns on neither TLS nor passwords");
+    },
+  );
 
   it("stops the start in one line that does not repeat a secret", async () => {
     const file = join(scratch(), "web.yml");

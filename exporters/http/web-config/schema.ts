@@ -105,7 +105,9 @@ const schema = z.strictObject(
       ),
     ),
     // An empty section is a mistake that would leave the port open.
-    basic_auth_users: z.optional(z.record(userName, bcryptHash, "must hold `name: bcrypt hash` lines, indented below it")),
+    basic_auth_users: z.optional(
+      z.record(userName, bcryptHash, "must hold `name: bcrypt hash` lines, indented below it"),
+    ),
   },
   "must hold settings such as tls_server_config or basic_auth_users",
 );

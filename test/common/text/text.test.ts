@@ -36,9 +36,14 @@ it.each([
   ["UTF-8 with a BOM and CRLF", Buffer.from("\ufeffé,1\r\nb\r\n")],
   ["UTF-16LE", Buffer.from("\ufeffé,1\r\nb\r\n", "utf16le")],
   ["UTF-16BE", Buffer.from("\ufeffé,1\nb\n", "utf16le").swap16()],
-  ["Latin-1 with CR", Buffer.from("é,1\rb\r", "latin1")],
+  ["UTF-8 with CR", Buffer.from("é,1\rb\r")],
 ])("reads %s", (_name, bytes) => {
   expect(decodeText(bytes)).toBe("é,1\nb\n");
+});
+
+it("keeps every digit and separator of a Latin-1 file", () => {
+  const saved = Buffer.from("café,1\u00a0234;µs,°C\n", "latin1");
+  expect(decodeText(saved)).toBe("caf\ufffd,1\ufffd234;\ufffds,\ufffdC\n");
 });
 
 it("names why a file cannot be read, and stops at its limit", () => {

@@ -19,7 +19,6 @@ describe("a counters file", () => {
     ["nothing odd", CLEAN],
     ["a BOM and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
     ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
-    ["Latin-1", Buffer.from(CLEAN, "latin1")],
     ["spaces and tabs", CLEAN.replaceAll(",", " ,\t\u00a0").replaceAll("\n", " \n  ")],
     ["semicolons, announced as Excel does", `sep=;\n${CLEAN.replaceAll(",", ";")}`],
     ["tabs", CLEAN.replaceAll(",", "\t")],
@@ -30,6 +29,11 @@ describe("a counters file", () => {
     ["no last line end", CLEAN.trimEnd()],
   ])("with %s reads like a clean one", (_, content) => {
     expect(readCounters(countersFile(content))).toEqual(COUNTERS);
+  });
+
+  it("in Latin-1 and padded with no-break spaces loses only the degree sign", () => {
+    const saved = Buffer.from(`\u00a0\n${CLEAN.replace(/^(DCGM\w+),/gm, "\u00a0$1\u00a0,\u00a0")}`, "latin1");
+    expect(readCounters(countersFile(saved))).toEqual(COUNTERS.with(0, { ...COUNTERS[0], help: "Heat in \ufffdC" }));
   });
 
   it("takes help with commas or quotes in it, or none", () => {

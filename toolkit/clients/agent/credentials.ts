@@ -21,6 +21,9 @@ export function readCredentials(setting: Settings): Credentials {
   };
   const user = setting(fromUser);
   const password = read(fromPasswordFile)?.replace(/^\n+|(?<!\n)\n+$/g, "") ?? process.env.ACCELENS_FROM_PASSWORD;
+  if (password?.includes("\ufffd")) {
+    throw new UsageError("the password for --from-user is not UTF-8; save its file as UTF-8");
+  }
   if ((user === undefined) !== (password === undefined)) {
     throw new UsageError("--from-user goes with --from-password-file or ACCELENS_FROM_PASSWORD");
   }

@@ -6,11 +6,10 @@ import { NIM_PATH } from "../engines/tables/nim.ts";
 import { OLLAMA_PATH, OLLAMA_PORT } from "../engines/tables/ollama.ts";
 import { TRTLLM_PATH } from "../engines/tables/tensorrt.ts";
 import { Refusal } from "./client.ts";
-import { endpoint, endpointCaFile, endpointTokenFile } from "./settings.ts";
+import { endpoint, endpointCaFile, endpointTokenFile, MAX_ENDPOINTS } from "./settings.ts";
 import type { Target } from "./target.ts";
 import { hostOf, labelOf, portOf } from "./urls.ts";
 
-export const MAX_ENDPOINTS = 256;
 const ENGINE_PATHS = ["/metrics", NIM_PATH, TRTLLM_PATH, OLLAMA_PATH];
 const MAX_TOKEN_BYTES = 64 * 1024;
 

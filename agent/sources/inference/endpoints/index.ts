@@ -23,15 +23,13 @@ export const endpoints: SourceGroup = {
     if (mode === "off" && setting(endpoint).length === 0) {
       return [off, disabled("endpoints", "discovery is off, and no --endpoint is given")];
     }
-    const [{ Discovery }, { Endpoints }, { configuredTargets }] = await Promise.all([
-      import("../discovery/source.ts"),
-      import("./source.ts"),
-      import("./configured.ts"),
-    ]);
+    const [{ Discovery }, { Endpoints }] = await Promise.all([import("../discovery/source.ts"), import("./source.ts")]);
     const policy = { all: mode === "all", ports: setting(discoverPorts) ?? [] };
     const discovery = new Discovery(setting(procRoot), policy, vendors);
     const isDiscovering = mode !== "off";
-    const configured = configuredTargets(setting);
+    // Reading the files that these flags name takes a library, which an agent without them need not load.
+    const isConfigured = setting(endpoint).length + setting(endpointTokenFile).length > 0 || setting(endpointCaFile);
+    const configured = isConfigured ? (await import("./configured.ts")).configuredTargets(setting) : [];
     const intervalMs = setting(endpointInterval);
     return [
       isDiscovering ? discovery : off,

@@ -1,7 +1,7 @@
 import type { Listener } from "../../../model/endpoint.ts";
 import { hostPort, normalAddress } from "../discovery/sockets.ts";
 import type { Entry, Survey } from "../discovery/survey.ts";
-import { MAX_ENDPOINTS } from "./configured.ts";
+import { MAX_ENDPOINTS } from "./settings.ts";
 import type { Target } from "./target.ts";
 import { hostOf, labelOf, portOf } from "./urls.ts";
 import type { Watcher } from "./watcher.ts";

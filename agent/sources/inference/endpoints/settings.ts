@@ -1,6 +1,8 @@
 import { option, repeatable, toggle, type ValueType } from "../../../../common/settings/setting.ts";
 import { duration, httpUrl, integer, listOf, oneOf, path } from "../../../../common/settings/values.ts";
 
+export const MAX_ENDPOINTS = 256;
+
 export const discover = option({
   flag: "discover",
   placeholder: "MODE",

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { Survey } from "../../../../../agent/sources/inference/discovery/survey.ts";
-import { MAX_ENDPOINTS } from "../../../../../agent/sources/inference/endpoints/configured.ts";
 import { Roster } from "../../../../../agent/sources/inference/endpoints/roster.ts";
+import { MAX_ENDPOINTS } from "../../../../../agent/sources/inference/endpoints/settings.ts";
 import { Watcher } from "../../../../../agent/sources/inference/endpoints/watcher.ts";
 import { fakeClock } from "../../../../support/builders.ts";
 import { surveyed } from "../../../../support/discovery.ts";
