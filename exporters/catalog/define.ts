@@ -1,6 +1,7 @@
 import { emitEach, type Family, type Value } from "./family.ts";
 
-export type Entry<T> = Omit<Family<T>, "scope">;
+/** A family that `familiesOf` has yet to bind to its scope. */
+export type UnboundFamily<T> = Omit<Family<T>, "scope">;
 
 type Keyed = Readonly<Record<string, Value>> | undefined;
 
@@ -20,7 +21,7 @@ const UNITS = [
   "tokens",
 ];
 
-function entry<T>(type: Family["type"], suffix: string, help: string, series: Series<T>): Entry<T> {
+function define<T>(type: Family["type"], suffix: string, help: string, series: Series<T>): UnboundFamily<T> {
   const unit = UNITS.find((one) => suffix.replace(/_total$/, "").endsWith(`_${one}`));
   const described = { name: `accel_${suffix}`, type, unit, help };
   if (typeof series === "function") return { ...described, read: (item, emit) => emit(series(item)) };
@@ -28,14 +29,14 @@ function entry<T>(type: Family["type"], suffix: string, help: string, series: Se
   return { ...described, labels: [series.by], read: (item, emit) => emitEach(series.of(item), emit) };
 }
 
-export function gauge<T>(suffix: string, help: string, series: Series<T>): Entry<T> {
-  return entry("gauge", suffix, help, series);
+export function gauge<T>(suffix: string, help: string, series: Series<T>): UnboundFamily<T> {
+  return define("gauge", suffix, help, series);
 }
 
-export function counter<T>(suffix: `${string}_total`, help: string, series: Series<T>): Entry<T> {
-  return entry("counter", suffix, help, series);
+export function counter<T>(suffix: `${string}_total`, help: string, series: Series<T>): UnboundFamily<T> {
+  return define("counter", suffix, help, series);
 }
 
-export function histogram<T>(suffix: string, help: string, series: Series<T>): Entry<T> {
-  return entry("histogram", suffix, help, series);
+export function histogram<T>(suffix: string, help: string, series: Series<T>): UnboundFamily<T> {
+  return define("histogram", suffix, help, series);
 }

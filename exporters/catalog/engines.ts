@@ -1,7 +1,7 @@
 import type { Device } from "../../agent/model/device.ts";
 import type { Endpoint, PickerFigure } from "../../agent/model/endpoint.ts";
 import type { Engine } from "../../agent/model/workload.ts";
-import { counter, type Entry, gauge, histogram } from "./define.ts";
+import { counter, gauge, histogram, type UnboundFamily } from "./define.ts";
 import { type Family, familiesOf, type Scope } from "./family.ts";
 import { DEVICE_LABELS, deviceLabels, OWNER_LABELS, ownerLabels, withDevices } from "./scopes.ts";
 
@@ -34,7 +34,7 @@ const placements: Scope<{ item: { engine: Engine }; device: Device }> = {
 function picked(
   figure: PickerFigure["figure"],
   ...labels: ("pool" | "server" | "model")[]
-): Pick<Entry<Endpoint>, "labels" | "read"> {
+): Pick<UnboundFamily<Endpoint>, "labels" | "read"> {
   return {
     labels,
     read({ picker = [] }, emit) {

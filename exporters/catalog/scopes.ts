@@ -9,7 +9,10 @@ export function deviceLabels({ vendor, device, uuid }: Device): LabelValue[] {
   return [vendor, device, uuid];
 }
 
-/** Unknown ones are written empty: left out, a scrape with `honor_labels` would fill in the agent's own pod. */
+/**
+ * An unknown owner is written as empty labels. If they were left out, Prometheus would fill in the labels of the
+ * agent's own pod, even with `honor_labels`.
+ */
 export function ownerLabels(owner: { namespace?: string; pod?: string; container?: string } | undefined): LabelValue[] {
   return [owner?.namespace ?? "", owner?.pod ?? "", owner?.container ?? ""];
 }

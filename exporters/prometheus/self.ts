@@ -7,7 +7,7 @@ export const CONTENT_TYPES = {
   openmetrics: Registry.OPENMETRICS_CONTENT_TYPE,
 } as const;
 
-/** Within the 5 s for which a reading is current. */
+/** These figures change slowly, so frequent scrapes share one reading. It stays within the 5 s that one may be old. */
 const REFRESH_MS = 3500;
 
 /**
@@ -23,7 +23,7 @@ export function selfMetrics(format: Format): (now: number) => Promise<string> {
       try {
         metric.inc(read());
       } catch {
-        // Out of file descriptors: no series, rather than no scrape.
+        // Reading the memory opens a file. When descriptors have run out, only this series is lost and not the scrape.
       }
     };
     const options = { name, help, collect, registers: [registry] };

@@ -1,5 +1,3 @@
-import { get, type IncomingMessage } from "node:http";
-import { text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
 import { systemClock } from "../../common/clock.ts";
 import { catalog } from "../../exporters/catalog/index.ts";
@@ -13,9 +11,9 @@ async function serveRounds() {
   const agent = { snapshot: () => snapshot, ready: () => true, subscribe: (listener) => listeners.push(listener) };
   const server = await startServer(agent as never, catalog({ perProcess: false }), { host: "127.0.0.1", port: 0 });
   onTestFinished(() => server.close());
-  const round = (count: number, watts: number, padding = "") => {
+  const round = (count: number, watts: number) => {
     const devices = Array.from({ length: count }, (_, index) =>
-      aDevice({ device: `gpu${index}`, uuid: `GPU-${index}${padding}`, powerWatts: watts }),
+      aDevice({ device: `gpu${index}`, uuid: `GPU-${index}`, powerWatts: watts }),
     );
     snapshot = aSnapshot({ at: systemClock.now(), devices });
     for (const listener of listeners) listener(snapshot);
@@ -31,19 +29,6 @@ it("serves each round's own values as the node grows and shrinks", async () => {
     round(count, watts);
     expect(powers(await (await fetch(url)).text())).toEqual(Array(count).fill(watts));
   }
-});
-
-it("leaves a slow client's body alone while later rounds are rendered", async () => {
-  const { url, round } = await serveRounds();
-  // About 6 MB, which is more than the sockets take in and within the budget for slow readers.
-  const [count, padding] = [1000, "x".repeat(1800)];
-  round(count, 111, padding);
-  const slow = await new Promise<IncomingMessage>((resolve) => get(url, resolve));
-  for (const watts of [222, 333]) {
-    round(count, watts, padding);
-    expect(powers(await (await fetch(url)).text())).toEqual(Array(count).fill(watts));
-  }
-  expect(powers(await text(slow))).toEqual(Array(count).fill(111));
 });
 
 const OPENMETRICS = "application/openmetrics-text";

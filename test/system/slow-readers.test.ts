@@ -1,7 +1,7 @@
 import { get, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { serveEngine } from "../simulators/engine/index.ts";
 import { serve } from "../support/command.ts";
 import { eventually } from "../support/processes.ts";
@@ -9,14 +9,14 @@ import { eventually } from "../support/processes.ts";
 const SERIES = 1750;
 
 /** An agent that watches two endpoints of 7 MB. Two renderings of both fit its budget of 32 MiB, and three do not. */
-async function serveLargeEndpoints() {
+async function serveLargeEndpoints(onTestFinished) {
   const lines = Array.from({ length: SERIES }, (_, index) => `wide{n="${index}",pad="${"x".repeat(4000)}"} 1\n`);
   const engines = await Promise.all([1, 2].map(() => serveEngine({ body: lines.join("") })));
   const flags = engines.flatMap(({ url }) => ["--endpoint", url]);
   const agent = await serve([...flags, "--endpoint-interval", "2s"]);
   const readAt = async () => {
     const { endpoints } = await agent.snapshot();
-    expect(endpoints.map(({ up }) => up)).toEqual([true, true]);
+    expect(endpoints.map(({ up, detail }) => up || detail)).toEqual([true, true]);
     return Math.min(...endpoints.map(({ at }) => at));
   };
   /** Asks for readings that nobody has asked for yet, and does not read the answer. */
@@ -28,13 +28,15 @@ async function serveLargeEndpoints() {
       request.on("response", (response) => response.on("error", () => {}));
     });
   };
-  onTestFinished(async () => void (await Promise.all([agent.stop(), ...engines.map((engine) => engine.close())])));
+  onTestFinished(async () => void (await Promise.all([agent.stop(), ...engines.map((engine) => engine.stop())])));
   return { agent, stall };
 }
 
-describe("slow readers", () => {
-  it("lose the oldest answer when the budget is full, while the newest is whole and /metrics answers", async () => {
-    const { agent, stall } = await serveLargeEndpoints();
+describe.concurrent("slow readers", () => {
+  it("lose the oldest answer when the budget is full, while the newest is whole and /metrics answers", async ({
+    onTestFinished,
+  }) => {
+    const { agent, stall } = await serveLargeEndpoints(onTestFinished);
     const oldest = await stall();
     await stall();
     const newest = await stall();
@@ -43,8 +45,8 @@ describe("slow readers", () => {
     expect(await agent.get("/metrics")).toContain("accel_build_info");
   });
 
-  it("are cut off after 30 s even though they never fall silent", async () => {
-    const { stall } = await serveLargeEndpoints();
+  it("are cut off after 30 s even though they never fall silent", async ({ onTestFinished }) => {
+    const { stall } = await serveLargeEndpoints(onTestFinished);
     const response = await stall();
     const began = performance.now();
     // At 220 kB a second the kernel takes more from the agent every few seconds, and the whole would take a minute.

@@ -1,8 +1,8 @@
 export type DecimalMark = "." | ",";
 
-/** Spaces and apostrophes only ever group digits. */
+/** Spaces and apostrophes only ever group digits. From a Latin-1 file, a no-break space reaches us as U+FFFD. */
 function bare(cell: string): string {
-  return cell.replace(/^'/, "").replace(/(?<=\d)[\s'’](?=\d{3}(\D|$))/g, "");
+  return cell.replace(/^'/, "").replace(/(?<=\d)[\s'’\ufffd](?=\d{3}(\D|$))/g, "");
 }
 
 /** `1,234` and `1.234` are a thousand in some countries and about one in others. */

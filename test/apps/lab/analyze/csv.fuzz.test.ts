@@ -25,6 +25,7 @@ describe("a CSV that a spreadsheet has saved again", () => {
     ["semicolons and decimal commas", german],
     ["thousands separators", german.replaceAll("1024", "1.024").replaceAll("1000,25", "1.000,25")],
     ["quoted decimal commas", eachLine((cells) => cells.map((cell) => `"${cell.replace(".", ",")}"`))],
+    ["no-break spaces in Latin-1", Buffer.from(german.replaceAll("1000,25", "1\u00a0000,25"), "latin1")],
     ["tabs", CLEAN.replaceAll(",", "\t")],
     ["moved and added columns", eachLine((cells) => ["note", ...cells.reverse()])],
     [
