@@ -1,18 +1,20 @@
 import { basename } from "node:path";
-import { interval } from "../../agent/model/settings.ts";
+import { interval, procRoot } from "../../agent/model/settings.ts";
 import { demoDevices } from "../../agent/sources/demo/index.ts";
 import { systemClock } from "../../common/clock.ts";
 import { codeOf, messageOf } from "../../common/errors.ts";
 import { type Settings, UsageError } from "../../common/settings/setting.ts";
 import { printable } from "../../common/text/printable.ts";
+import { auditLog } from "../../toolkit/actions/audit-log.ts";
 import { openRemotes, wantsRemotes } from "../../toolkit/clients/agent/index.ts";
 import { showView } from "../../toolkit/terminal/app/index.ts";
 import { once } from "../../toolkit/terminal/settings.ts";
 import type { Feed } from "./feeds/feed.ts";
 import { liveFeed } from "./feeds/live.ts";
+import { LocalProcesses } from "./feeds/local-processes.ts";
 import { remoteFeed } from "./feeds/remote.ts";
 import { Replay } from "./feeds/replay.ts";
-import { firstTab, replay, timeWindow } from "./settings.ts";
+import { auditFile, firstTab, readOnly, replay, timeWindow } from "./settings.ts";
 import { TopView } from "./view.ts";
 
 async function openReplay(file: string, windowMs: number): Promise<Feed> {
@@ -22,6 +24,17 @@ async function openReplay(file: string, windowMs: number): Promise<Feed> {
   } catch (error) {
     throw new Error(`cannot play ${file}: ${codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error)}`);
   }
+}
+
+/** The demo's PIDs are made up, and must never be taken for processes of this machine. */
+function localProcesses(setting: Settings): LocalProcesses | undefined {
+  if (setting(demoDevices) !== undefined) return undefined;
+  const file = setting(auditFile);
+  return new LocalProcesses({
+    procRoot: setting(procRoot),
+    readOnly: setting(readOnly),
+    audit: file === undefined ? undefined : auditLog(file, systemClock),
+  });
 }
 
 async function openFeed(setting: Settings): Promise<Feed> {
@@ -36,7 +49,7 @@ async function openFeed(setting: Settings): Promise<Feed> {
   if (file !== undefined) return openReplay(file, windowMs);
   return remote
     ? remoteFeed(await openRemotes(setting), windowMs, setting(interval), systemClock)
-    : liveFeed(setting, windowMs);
+    : liveFeed(setting, windowMs, localProcesses(setting));
 }
 
 /** Says why nodes could not be read, and returns the exit status, which is 1 when none could. */

@@ -1,4 +1,4 @@
-import { option } from "../../common/settings/setting.ts";
+import { option, toggle } from "../../common/settings/setting.ts";
 import { duration, oneOf, path } from "../../common/settings/values.ts";
 import { TABS } from "./data/tabs.ts";
 
@@ -22,5 +22,14 @@ export const replay = option({
   flag: "replay",
   placeholder: "FILE",
   help: "play a file that `record` wrote",
+  type: path,
+});
+
+export const readOnly = toggle({ flag: "read-only", help: "remove the key that ends a process" });
+
+export const auditFile = option({
+  flag: "audit-log",
+  placeholder: "FILE",
+  help: "append a line of JSON to this file for each attempt to end a process",
   type: path,
 });

@@ -38,7 +38,7 @@ export class TopView implements View<TopState> {
   }
 
   draw(controls: TopControls, whole: Area, effects: Effects | undefined): void {
-    const { playback } = this.feed;
+    const { playback, processes } = this.feed;
     this.bindGeneralKeys(controls);
 
     let bottom = whole.height;
@@ -55,7 +55,8 @@ export class TopView implements View<TopState> {
     const node = this.opened === undefined ? undefined : nodes[this.opened];
     if (node) {
       const copy: Copy = (format, destination) => this.copy(node, format, destination, effects);
-      drawNodeScreen(controls, area, node, this.badgesOf([node]), copy);
+      const access = processes && effects && { processes, effects };
+      drawNodeScreen(controls, area, node, this.badgesOf([node]), copy, access);
     } else {
       drawFleet(controls, area, nodes, this.badgesOf(nodes), (index) => this.open(index));
     }

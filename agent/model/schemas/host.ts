@@ -22,6 +22,8 @@ export interface HostCounters extends z.infer<typeof hostCountersSchema> {}
 export const hostSchema = object({
   hostname: optional(text),
   os: optional(text),
+  /** The distribution of the container that the agent runs in. There, `os` is absent. */
+  containerOs: optional(text),
   kernel: optional(text),
   cpuModel: optional(text),
   cpuCount: optional(number),

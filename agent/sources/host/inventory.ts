@@ -68,7 +68,9 @@ export class Inventory {
       deadlineMs: DEADLINE_MS,
     });
     await this.#runner.rest();
-    const { filesystems, ...names } = parseInventory(stdout);
+    const { filesystems, os, cpuModel } = parseInventory(stdout);
+    // In a container the OS is the image's, and must not pass for the node's.
+    const names = inContainer() ? { containerOs: os, cpuModel } : { os, cpuModel };
     this.#host = { ...names, ...this.#host, filesystems: filesystems?.slice(0, MAX_FILESYSTEMS) };
     this.#notes = notesOn(filesystems?.length, failure?.detail);
   }

@@ -6,6 +6,8 @@ import type { Engine } from "../../../agent/model/workload.ts";
 const BUSY_FROM = 0.1;
 /** A lane below this is not named ahead of SM. */
 const LANE_MATTERS_FROM = 0.3;
+/** Below this even the busiest lane holds nothing back. */
+const LIMITING_FROM = 0.5;
 
 /** `held` is idle with something loaded or allocated. */
 export type DeviceState = "busy" | "held" | "idle" | "troubled" | "down" | "unknown";
@@ -25,6 +27,8 @@ export interface DeviceSummary {
   /** The worst one. */
   finding: Finding | undefined;
   busiestLane: Lane | undefined;
+  /** The busiest lane, once it is busy enough to be the limit. */
+  limitingLane: Lane | undefined;
   kvUsage: number | undefined;
   /** Largest first. */
   tenants: Tenant[];
@@ -76,13 +80,15 @@ function summarize(device: Device, snapshot: Snapshot, tenants: Tenant[]): Devic
   const { uuid } = device;
   const finding = snapshot.findings.find((it) => it.uuid === uuid);
   const allocatedTo = snapshot.allocations.find((it) => it.uuid === uuid)?.pod;
-  const held = tenants.length > 0 || !!device.processes?.length || allocatedTo !== undefined;
+  const held = tenants.length > 0 || (device.processes ?? []).length > 0 || allocatedTo !== undefined;
+  const busiestLane = busiestLaneOf(device.lanes ?? {}, device.utilization);
   return {
     device,
     state: stateOf(device, finding, held),
     finding,
     allocatedTo,
-    busiestLane: busiestLaneOf(device.lanes ?? {}, device.utilization),
+    busiestLane,
+    limitingLane: busiestLane && (device.lanes?.[busiestLane] ?? 0) >= LIMITING_FROM ? busiestLane : undefined,
     kvUsage: fullestKv(snapshot.engines.filter((engine) => engine.devices.includes(uuid))),
     tenants: tenants.sort((one, other) => (other.memoryBytes ?? 0) - (one.memoryBytes ?? 0)),
   };

@@ -10,6 +10,8 @@ export interface Track {
   kind: Kind;
   /** A ring beside the history's times. NaN is absent. */
   values: Float32Array;
+  /** Rings of the lowest and the highest reading that each sample has replaced, so that a short peak still counts. */
+  thinned?: { lows: Float32Array; highs: Float32Array };
   /** The latest reading, in full precision. */
   now: number | undefined;
   lastSeen: number;
@@ -19,6 +21,27 @@ export interface Tracked {
   subject: Subject;
   /** By `Kind.id`. */
   tracks: Map<string, Track>;
+}
+
+function keepExtremes(track: Track, slot: number): void {
+  const value = track.values[slot] ?? Number.NaN;
+  if (Number.isNaN(value)) return;
+  const ring = (filling: number): Float32Array => new Float32Array(track.values.length).fill(filling);
+  track.thinned ??= { lows: ring(Number.POSITIVE_INFINITY), highs: ring(Number.NEGATIVE_INFINITY) };
+  const { lows, highs } = track.thinned;
+  lows[slot] = Math.min(lows[slot] ?? value, value);
+  highs[slot] = Math.max(highs[slot] ?? value, value);
+}
+
+function forgetExtremes({ thinned }: Track, slot: number): void {
+  if (!thinned) return;
+  thinned.lows[slot] = Number.POSITIVE_INFINITY;
+  thinned.highs[slot] = Number.NEGATIVE_INFINITY;
+}
+
+function copyOf(track: Track): Track {
+  const thinned = track.thinned && { lows: track.thinned.lows.slice(), highs: track.thinned.highs.slice() };
+  return { ...track, values: track.values.slice(), thinned };
 }
 
 /** The last `windowMs` of every series of one node, in rings of a fixed size. */
@@ -65,7 +88,7 @@ export class History {
     this.endsInGap = gap;
     const slot = (this.added - 1) % this.times.length;
     this.times[slot] = time;
-    this.clear(slot, time - this.windowMs);
+    this.clear(slot, time - this.windowMs, replaces);
     this.leftOut = 0;
     for (const { subject, values } of all) {
       for (const [kind, value] of values) {
@@ -79,9 +102,11 @@ export class History {
     }
   }
 
-  private clear(slot: number, oldest: number): void {
+  private clear(slot: number, oldest: number, replaces: boolean): void {
     for (const [id, { tracks }] of this.subjects) {
       for (const track of tracks.values()) {
+        if (replaces) keepExtremes(track, slot);
+        else forgetExtremes(track, slot);
         track.values[slot] = Number.NaN;
         track.now = undefined;
         if (track.lastSeen < oldest && tracks.delete(track.kind.id)) this.series--;
@@ -133,11 +158,18 @@ export class History {
     return values;
   }
 
+  /** The lowest and highest of the window's readings that were not kept as samples. */
+  thinnedExtremesOf(track: Track): number[] {
+    if (!track.thinned) return [];
+    const { lows, highs } = track.thinned;
+    return [lows, highs].flatMap((values) => this.valuesOf({ ...track, values })).filter(Number.isFinite);
+  }
+
   /** A copy that later samples do not change. */
   frozen(): History {
     const subjects = new Map<string, Tracked>();
     for (const [id, { subject, tracks }] of this.subjects) {
-      const copies = [...tracks].map(([key, track]) => [key, { ...track, values: track.values.slice() }] as const);
+      const copies = [...tracks].map(([key, track]) => [key, copyOf(track)] as const);
       subjects.set(id, { subject, tracks: new Map(copies) });
     }
     return Object.assign(new History(this.windowMs, this.windowMs), this, { subjects, times: this.times.slice() });

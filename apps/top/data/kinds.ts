@@ -14,12 +14,13 @@ export interface Kind {
   hue: number;
   /** The chart tab that shows it, besides All. */
   tab?: Tab;
-  /** Kinds that name the same scale are drawn to one. Ratios always run from 0 to 100%. */
-  scale?: string;
+  /** What a count or a rate is of, such as `tokens`. It is the real unit of those, and they share a scale by it. */
+  counts?: string;
 }
 
-export function scaleKey(kind: Kind): string {
-  return kind.scale ?? kind.id;
+/** Kinds with the same key are drawn to one scale, so that their lines can be compared by eye. */
+export function scaleKey({ id, unit, counts }: Kind): string {
+  return unit === "count" || unit === "/s" ? (counts ?? id) : unit;
 }
 
 export interface Reader<T> extends Kind {
@@ -27,14 +28,14 @@ export interface Reader<T> extends Kind {
 }
 
 function reader<T>(scope: string) {
-  return (label: string, unit: Unit, hue: number, read: Reader<T>["read"], tab?: Tab, scale?: string): Reader<T> => ({
+  return (label: string, unit: Unit, hue: number, read: Reader<T>["read"], tab?: Tab, counts?: string): Reader<T> => ({
     id: `${scope}:${label}`,
     label,
     unit,
     hue,
     read,
     tab,
-    scale,
+    counts,
   });
 }
 
@@ -51,10 +52,10 @@ export const HOST_READERS: readonly Reader<Host>[] = [
   host("busiest CPU", "ratio", 2, (it) => it.cpuBusiest),
   host("I/O wait", "ratio", 6, (it) => it.cpuIowait),
   host("RAM used", "bytes", 7, (it) => it.memoryUsedBytes),
-  host("disk read", "bytes/s", 6, (it) => it.diskReadBytesPerSecond, "system", "disk"),
-  host("disk write", "bytes/s", 7, (it) => it.diskWrittenBytesPerSecond, "system", "disk"),
-  host("net in", "bytes/s", 8, (it) => it.networkReceivedBytesPerSecond, "system", "network"),
-  host("net out", "bytes/s", 9, (it) => it.networkSentBytesPerSecond, "system", "network"),
+  host("disk read", "bytes/s", 6, (it) => it.diskReadBytesPerSecond, "system"),
+  host("disk write", "bytes/s", 7, (it) => it.diskWrittenBytesPerSecond, "system"),
+  host("net in", "bytes/s", 8, (it) => it.networkReceivedBytesPerSecond, "system"),
+  host("net out", "bytes/s", 9, (it) => it.networkSentBytesPerSecond, "system"),
 ];
 
 const device = reader<Device>("device");
@@ -68,8 +69,8 @@ const LANE_LOOKS: Record<Lane, readonly [label: string, hue: number, tab?: Tab]>
   dram: ["mem BW", 3, "memory"],
   nvenc: ["NVENC", 7, "compute"],
   nvdec: ["NVDEC", 6, "compute"],
-  nvjpg: ["NVJPG", 4],
-  ofa: ["OFA", 9],
+  nvjpg: ["NVJPG", 4, "compute"],
+  ofa: ["OFA", 9, "compute"],
 };
 
 export const LANE_KINDS = Object.fromEntries(
@@ -81,24 +82,26 @@ export const LANE_KINDS = Object.fromEntries(
 
 export const UTILIZATION = device("util", "ratio", 4, (it) => it.utilization, "compute");
 export const VRAM = device("VRAM", "ratio", 1, (it) => ratioOf(it.memoryUsedBytes, it.memoryTotalBytes), "memory");
+export const MEMORY_UTILIZATION = device("memory util", "ratio", 8, (it) => it.memoryUtilization, "memory");
+export const FAN = device("fan", "ratio", 8, (it) => it.fanRatio, "system");
 export const POWER = device("power", "watts", 2, (it) => it.powerWatts, "system");
 export const DEVICE_READERS: readonly Reader<Device>[] = [
   VRAM,
   UTILIZATION,
   ...Object.values(LANE_KINDS),
   POWER,
-  device("temp", "celsius", 5, (it) => it.temperatureCelsius?.core, "system", "temperature"),
-  device("memory temp", "celsius", 7, (it) => it.temperatureCelsius?.memory, undefined, "temperature"),
-  device("PCIe in", "bytes/s", 0, (it) => it.pcie?.rxBytesPerSecond, "system", "pcie"),
-  device("PCIe out", "bytes/s", 3, (it) => it.pcie?.txBytesPerSecond, "system", "pcie"),
-  device("NVLink in", "bytes/s", 4, (it) => it.nvlink?.rxBytesPerSecond, "system", "nvlink"),
-  device("NVLink out", "bytes/s", 1, (it) => it.nvlink?.txBytesPerSecond, "system", "nvlink"),
+  device("temp", "celsius", 5, (it) => it.temperatureCelsius?.core, "system"),
+  device("memory temp", "celsius", 7, (it) => it.temperatureCelsius?.memory),
+  device("PCIe in", "bytes/s", 0, (it) => it.pcie?.rxBytesPerSecond, "system"),
+  device("PCIe out", "bytes/s", 3, (it) => it.pcie?.txBytesPerSecond, "system"),
+  device("NVLink in", "bytes/s", 4, (it) => it.nvlink?.rxBytesPerSecond, "system"),
+  device("NVLink out", "bytes/s", 1, (it) => it.nvlink?.txBytesPerSecond, "system"),
   device("VRAM used", "bytes", 7, (it) => it.memoryUsedBytes),
-  device("memory util", "ratio", 8, (it) => it.memoryUtilization),
+  MEMORY_UTILIZATION,
   device("occupancy", "ratio", 6, (it) => it.smOccupancy),
-  device("core clock", "hertz", 8, (it) => it.clockHertz?.core, undefined, "clock"),
-  device("memory clock", "hertz", 9, (it) => it.clockHertz?.memory, undefined, "clock"),
-  device("fan", "ratio", 8, (it) => it.fanRatio),
+  device("core clock", "hertz", 8, (it) => it.clockHertz?.core),
+  device("memory clock", "hertz", 9, (it) => it.clockHertz?.memory),
+  FAN,
 ];
 
 /** On a device's chart it is the fullest cache there; an engine with no known device has it on its own chart. */
@@ -129,7 +132,7 @@ export const STAGE_LABELS: Record<Stage, string> = {
 
 const engine = reader<Engine>("engine");
 export const ENGINE_KV = engine("engine KV", "ratio", 2, (it) => it.kvUsage);
-export const TOKENS = engine("tokens", "/s", 0, (it) => it.rates.generatedTokensPerSecond);
+export const TOKENS = engine("tokens", "/s", 0, (it) => it.rates.generatedTokensPerSecond, undefined, "tokens");
 export const WAITING = engine("waiting", "count", 5, (it) => it.requestsWaiting, undefined, "requests");
 export const OFFLOAD = engine(
   "offloaded blocks",
@@ -149,7 +152,7 @@ export const ONBOARD = engine(
 );
 export const ENGINE_READERS: readonly Reader<Engine>[] = [
   TOKENS,
-  engine("prompt tokens", "/s", 3, (it) => it.rates.promptTokensPerSecond),
+  engine("prompt tokens", "/s", 3, (it) => it.rates.promptTokensPerSecond, undefined, "tokens"),
   engine("requests", "/s", 1, (it) => it.rates.requestsPerSecond),
   engine("running", "count", 4, (it) => it.requestsRunning, undefined, "requests"),
   WAITING,

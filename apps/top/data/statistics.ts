@@ -1,4 +1,4 @@
-import { mean, median, sampleStandardDeviation } from "simple-statistics";
+import { mean, median, quantile, sampleStandardDeviation } from "simple-statistics";
 import type { History, Track } from "./history.ts";
 import { byRank } from "./kinds.ts";
 import type { Subject } from "./readings.ts";
@@ -22,11 +22,22 @@ export function seriesRows(history: History, matches: (text: string) => boolean)
     );
 }
 
-export const STATISTICS = ["Now", "Mean", "Median", "Stddev"] as const;
+export const STATISTICS = ["Now", "Mean", "Median", "Stddev", "Min", "Max", "p95"] as const;
+export type Statistic = (typeof STATISTICS)[number];
+export type Statistics = Partial<Record<Statistic, number>>;
 
-/** In the order of `STATISTICS`. Absent readings are left out, not counted as 0. */
-export function statisticsOf(history: History, track: Track): (number | undefined)[] {
+/** The statistics of the window. Absent readings are left out, not counted as 0. */
+export function statisticsOf(history: History, track: Track): Statistics {
   const values = history.valuesOf(track);
-  if (values.length === 0) return [track.now, undefined, undefined, undefined];
-  return [track.now, mean(values), median(values), values.length > 1 ? sampleStandardDeviation(values) : undefined];
+  if (values.length === 0) return { Now: track.now };
+  const extremes = [...values, ...history.thinnedExtremesOf(track)];
+  return {
+    Now: track.now,
+    Mean: mean(values),
+    Median: median(values),
+    Stddev: values.length > 1 ? sampleStandardDeviation(values) : undefined,
+    Min: Math.min(...extremes),
+    Max: Math.max(...extremes),
+    p95: quantile(values, 0.95),
+  };
 }

@@ -87,3 +87,7 @@ export function workloadRows({ devices, workloads, allocations }: Snapshot): Wor
   });
   return [...rows, ...strays, ...unused];
 }
+
+export function processesOf({ process, children }: WorkloadRow): DeviceProcess[] {
+  return process ? [process] : children.flatMap(processesOf);
+}

@@ -1,5 +1,6 @@
 import type { DataFeed } from "../../../toolkit/terminal/app/view.ts";
 import type { Node } from "../data/node.ts";
+import type { LocalProcesses } from "./local-processes.ts";
 
 /** The controls of a recording that is being played. Times are milliseconds from its start. */
 export interface Playback {
@@ -20,6 +21,8 @@ export interface Playback {
 export interface Feed extends DataFeed {
   readonly nodes: readonly Node[];
   readonly playback?: Playback;
+  /** Present only when the one node is this machine itself. */
+  readonly processes?: LocalProcesses;
   /** A person now looks at this node. */
   opened?(node: Node): void;
   stop(): Promise<void>;

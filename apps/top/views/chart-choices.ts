@@ -2,7 +2,18 @@ import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { type Scale, scaleOf } from "../../../toolkit/terminal/charts/scale.ts";
 import { HUE_COUNT, hue, type Style } from "../../../toolkit/terminal/style.ts";
 import type { History, Track, Tracked } from "../data/history.ts";
-import { byRank, CPU, type Kind, LANE_KINDS, partitionKind, RAM, scaleKey, UTILIZATION, VRAM } from "../data/kinds.ts";
+import {
+  byRank,
+  CPU,
+  type Kind,
+  LANE_KINDS,
+  MEMORY_UTILIZATION,
+  partitionKind,
+  RAM,
+  scaleKey,
+  UTILIZATION,
+  VRAM,
+} from "../data/kinds.ts";
 import { deviceSubject, HOST, type Subject } from "../data/readings.ts";
 import type { TopState } from "./state.ts";
 
@@ -28,8 +39,10 @@ export interface SubjectChoice extends Choice {
 const SHOWN_AT_FIRST: readonly Kind[] = [CPU, RAM, LANE_KINDS.sm, VRAM];
 
 function isOnAtFirst(kind: Kind, state: TopState, snapshot: Snapshot | undefined): boolean {
-  // Utilization is charted under its own name for devices that have no SM lane.
-  if (kind === UTILIZATION) return snapshot?.devices.some(({ up, laneSource }) => up && laneSource === "none") ?? false;
+  // The vendor's coarse figures are charted, under their own names, only where there are no lanes to say more.
+  const lacksLanes = snapshot?.devices.some(({ up, laneSource }) => up && laneSource === "none") ?? false;
+  if (kind === UTILIZATION) return lacksLanes;
+  if (kind === MEMORY_UTILIZATION) return lacksLanes && state.tab === "memory";
   if (state.tab !== "all" || SHOWN_AT_FIRST.includes(kind)) return true;
   // A split GPU may have SM only for its instances.
   const instances = snapshot?.devices.flatMap(({ lanes, partitions = [] }) =>

@@ -1,62 +1,26 @@
-import type { Device, Lane, ThrottleReason } from "../../../agent/model/device.ts";
-import { vendorNamed } from "../../../agent/vendors/index.ts";
+import type { Device, ThrottleReason } from "../../../agent/model/device.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BAD, BOLD, FAINT, hue, type Line, MUTED, type Style, TEXT, WARN } from "../../../toolkit/terminal/style.ts";
 import { firstFit, joined, lineWidth, wrapped } from "../../../toolkit/terminal/text.ts";
 import { labelled, reading } from "../../../toolkit/terminal/units.ts";
 import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import type { DeviceSummary } from "../data/device-summary.ts";
-import { LANE_KINDS, POWER, ratioOf, UTILIZATION } from "../data/kinds.ts";
+import { POWER, ratioOf, UTILIZATION } from "../data/kinds.ts";
+import { type Gauge, gaugesOf } from "./gauges.ts";
 import * as marks from "./marks.ts";
 import { drawMemoryMeter, tenantLine } from "./memory-meter.ts";
 
 export const CARD_LEAST_WIDTH = 40;
 const LABEL_WIDTH = 7;
-const MAX_GAUGES = 8;
 const FOUR_COLUMNS_FROM = 78;
-/** Below this even the busiest lane holds nothing back. */
-const LIMITING_FROM = 0.5;
-
-interface Gauge {
-  label: string;
-  ratio: number | undefined;
-  style: Style;
-  limiting?: boolean;
-}
-
-function laneGauges(lanes: readonly Lane[], { device, busiestLane }: DeviceSummary): Gauge[] {
-  return lanes.map((lane) => {
-    const kind = LANE_KINDS[lane];
-    const ratio = kind.read(device);
-    const limiting = lane === busiestLane && (ratio ?? 0) >= LIMITING_FROM;
-    return { label: kind.label, ratio, style: hue(kind.hue), limiting };
-  });
-}
-
-/** An NPU's cores, a split GPU's instances, or else the lanes. */
-function gaugesOf(summary: DeviceSummary): Gauge[] {
-  const { device, busiestLane } = summary;
-  const style = hue(LANE_KINDS.sm.hue);
-  if (device.cores)
-    return Object.entries(device.cores).map(([core, ratio]) => ({ label: `core ${core}`, ratio, style }));
-  if (device.partitions?.length) {
-    const instances = device.partitions.map((it) => ({ label: `MIG ${it.partition}`, ratio: it.lanes?.sm, style }));
-    const lanes = laneGauges(["sm", "tensor", "dram", "nvenc", "nvdec"], summary);
-    return [...instances, ...lanes.filter(({ ratio }) => ratio !== undefined)];
-  }
-  // Empty gauges say that lanes are missing, which is news only for a vendor that can have them.
-  if (!device.lanes && !vendorNamed(device.vendor)?.laneSources.length) return [];
-  const rare = busiestLane === "int" || busiestLane === "nvjpg" || busiestLane === "ofa" ? busiestLane : "fp64";
-  return laneGauges(["sm", "tensor", "dram", "fp16", "fp32", rare, "nvenc", "nvdec"], summary);
-}
 
 function gaugeColumns(cardWidth: number): number {
   return cardWidth >= FOUR_COLUMNS_FROM ? 4 : 2;
 }
 
 export function cardHeight(summaries: readonly DeviceSummary[], cardWidth: number): number {
-  const gauges = summaries.some((summary) => gaugesOf(summary).length > 0) ? MAX_GAUGES : 0;
-  return 4 + gauges / gaugeColumns(cardWidth);
+  const most = Math.max(0, ...summaries.map((summary) => gaugesOf(summary).length));
+  return 4 + Math.ceil(most / gaugeColumns(cardWidth));
 }
 
 /** Where one of a row's equal columns starts. Each is followed by a gap of two cells. */
@@ -128,7 +92,11 @@ const SLOWDOWNS: readonly (readonly [ThrottleReason, string])[] = [
 function conditionLine(device: Device, width: number): Line {
   const slowdown = SLOWDOWNS.find(([reason]) => device.throttled?.[reason]);
   const why: Line[] = slowdown ? [[[slowdown[1], WARN]]] : [];
-  const fan = device.fanRatio === undefined ? [] : [labelled("fan", "ratio", device.fanRatio, MUTED)];
+  // A card without lanes has a gauge for its fan.
+  const fan =
+    device.fanRatio === undefined || device.laneSource === "none"
+      ? []
+      : [labelled("fan", "ratio", device.fanRatio, MUTED)];
   const clock = device.clockHertz?.core === undefined ? [] : [[reading("hertz", device.clockHertz.core, MUTED)]];
   const heat = [marks.temperatureSpan(device)];
   return firstFit(
@@ -155,7 +123,7 @@ export function drawCard(area: Area, summary: DeviceSummary): void {
   drawPower(slot(inside.row(0), 1, 2), device);
 
   const columns = gaugeColumns(area.width);
-  const gauges = gaugesOf(summary).slice(0, MAX_GAUGES);
+  const gauges = gaugesOf(summary);
   if (gauges.length === 0 && inside.height > 2) inside.centered("reports no lanes", MUTED);
   for (const [index, gauge] of gauges.entries()) {
     drawGauge(area.part(2, 2 + Math.floor(index / columns), inside.width + 1, 1), index % columns, columns, gauge);

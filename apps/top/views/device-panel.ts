@@ -1,14 +1,14 @@
-import type { Lane } from "../../../agent/model/device.ts";
+import type { Device, Lane } from "../../../agent/model/device.ts";
 import { ABSENT } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
-import { share } from "../../../toolkit/terminal/layout.ts";
-import { BAD, hue, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
+import { clamp, share } from "../../../toolkit/terminal/layout.ts";
+import { BAD, hue, type Line, MUTED, type Span } from "../../../toolkit/terminal/style.ts";
 import { drawnWidth } from "../../../toolkit/terminal/text.ts";
 import { labelled, reading } from "../../../toolkit/terminal/units.ts";
 import { type Column, drawRow, drawTitles, placeColumns } from "../../../toolkit/terminal/widgets/columns.ts";
 import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import type { DeviceSummary } from "../data/device-summary.ts";
-import { LANE_KINDS, ratioOf, UTILIZATION } from "../data/kinds.ts";
+import { FAN, LANE_KINDS, MEMORY_UTILIZATION, type Reader, ratioOf, UTILIZATION } from "../data/kinds.ts";
 import { CARD_LEAST_WIDTH, cardHeight, drawCard } from "./device-card.ts";
 import * as marks from "./marks.ts";
 import { drawMemoryMeter, MEMORY_TEXT_WIDTH, tenantStyle } from "./memory-meter.ts";
@@ -46,21 +46,39 @@ function nameColumn(devices: Devices): Column<DeviceSummary> {
   };
 }
 
-function laneColumn(lane: Lane, optional: number): Column<DeviceSummary> {
-  const { label, read } = LANE_KINDS[lane];
-  const width = Math.max(4, label.length);
-  return {
-    title: label.toUpperCase(),
-    width,
-    right: true,
-    optional,
-    cell: (it) => [reading("ratio", read(it.device))],
-  };
+/** A column of percentages, or none when no device has that reading. */
+function ratioColumn(
+  devices: Devices,
+  title: string,
+  optional: number,
+  read: Reader<Device>["read"],
+): Column<DeviceSummary>[] {
+  if (devices.every(({ device }) => read(device) === undefined)) return [];
+  const width = Math.max(4, title.length);
+  return [{ title, width, right: true, optional, cell: ({ device }) => [reading("ratio", read(device))] }];
+}
+
+function laneColumns(devices: Devices, lanes: readonly Lane[], optional: number): Column<DeviceSummary>[] {
+  return lanes.flatMap((lane) =>
+    ratioColumn(devices, LANE_KINDS[lane].label.toUpperCase(), optional, LANE_KINDS[lane].read),
+  );
+}
+
+/** Power of 1000 W and more, and 100°C, need more than their usual room. */
+function spanColumn(
+  devices: Devices,
+  title: string,
+  leastWidth: number,
+  optional: number,
+  spanOf: (device: Device) => Span,
+): Column<DeviceSummary> {
+  const widest = Math.max(...devices.map(({ device }) => drawnWidth(spanOf(device)[0])));
+  return { title, width: clamp(widest, leastWidth, 12), right: true, optional, cell: ({ device }) => [spanOf(device)] };
 }
 
 const utilization = (it: DeviceSummary, area: Area): undefined =>
   drawMeter(area, it.device.utilization, hue(UTILIZATION.hue));
-const busiestLane = (it: DeviceSummary): Line => marks.busiestLaneLine(it) ?? [[ABSENT, MUTED]];
+const topLaneCell = (it: DeviceSummary): Line => marks.busiestLaneLine(it) ?? [[ABSENT, MUTED]];
 
 function users({ tenants: [first, ...others], device, allocatedTo }: DeviceSummary): Line {
   if (!device.up) return [["down", BAD]];
@@ -72,24 +90,37 @@ function users({ tenants: [first, ...others], device, allocatedTo }: DeviceSumma
     : [[allocatedTo ?? "", MUTED]];
 }
 
-const ROW_COLUMNS: readonly Column<DeviceSummary>[] = [
-  { title: "MODEL", width: 14, grows: 6, optional: 6, cell: (it) => [[marks.shortModel(it.device), MUTED]] },
-  { title: "UTIL", width: 9, grows: 16, cell: utilization },
-  { title: "TOP LANE", width: 11, optional: 1, cell: busiestLane },
-  ...(["sm", "tensor", "dram"] as const).map((lane) => laneColumn(lane, 8)),
-  ...(["nvenc", "nvdec"] as const).map((lane) => laneColumn(lane, 7)),
-  { title: "VRAM", width: MEMORY_TEXT_WIDTH + 6, grows: 20, cell: (it, area) => drawMemoryMeter(area, it) },
-  {
+/** Wide enough for `mem BW 100%◂`. */
+const TOP_LANE_WIDTH = 12;
+
+/** A column in which every device would have a dash is left out, and devices without lanes get their own figures. */
+function rowColumns(devices: Devices): Column<DeviceSummary>[] {
+  const hasLanes = devices.some(({ device, busiestLane }) => device.laneSource !== "none" || busiestLane);
+  const withoutLanes = devices.filter(({ device }) => device.laneSource === "none");
+  const topLane: Column<DeviceSummary> = { title: "TOP LANE", width: TOP_LANE_WIDTH, optional: 1, cell: topLaneCell };
+  const kv: Column<DeviceSummary> = {
     title: "KV",
     width: 4,
     right: true,
     optional: 3,
     cell: (it) => [reading("ratio", it.kvUsage, marks.kvStyle(it.kvUsage))],
-  },
-  { title: "POWER", width: 9, right: true, optional: 4, cell: (it) => [marks.powerSpan(it.device)] },
-  { title: "TEMP", width: 4, right: true, optional: 5, cell: (it) => [marks.temperatureSpan(it.device)] },
-  { title: "USED BY", width: 8, grows: 20, optional: 2, cell: users },
-];
+  };
+  return [
+    nameColumn(devices),
+    { title: "MODEL", width: 14, grows: 8, optional: 7, cell: (it) => [[marks.shortModel(it.device), MUTED]] },
+    { title: "UTIL", width: 9, grows: 16, cell: utilization },
+    ...(hasLanes ? [topLane] : []),
+    ...laneColumns(devices, ["sm", "tensor", "dram"], 9),
+    ...ratioColumn(withoutLanes, "MEM UT", 6, MEMORY_UTILIZATION.read),
+    ...laneColumns(devices, ["nvenc", "nvdec"], 8),
+    { title: "VRAM", width: MEMORY_TEXT_WIDTH + 6, grows: 20, cell: (it, area) => drawMemoryMeter(area, it) },
+    ...(devices.some(({ kvUsage }) => kvUsage !== undefined) ? [kv] : []),
+    spanColumn(devices, "POWER", 9, 4, marks.powerSpan),
+    spanColumn(devices, "TEMP", 4, 5, marks.temperatureSpan),
+    ...ratioColumn(withoutLanes, "FAN", 6, FAN.read),
+    { title: "USED BY", width: 8, grows: 20, optional: 2, cell: users },
+  ];
+}
 
 const ROW_LEAST_WIDTH = 80;
 
@@ -98,8 +129,7 @@ function rows(devices: Devices, width: number, most: number): Panel {
   const columns = Math.max(1, Math.min(needed, Math.floor(width / ROW_LEAST_WIDTH)));
   const count = Math.ceil(devices.length / columns);
   const size = Math.floor((width + 2) / columns) - 2;
-  const wide = ROW_COLUMNS.map((column) => ({ ...column, width: Math.max(column.width, widest(column, devices)) }));
-  const placed = placeColumns([nameColumn(devices), ...wide], size);
+  const placed = placeColumns(rowColumns(devices), size);
   return {
     height: count + 1,
     draw(area) {
@@ -112,15 +142,9 @@ function rows(devices: Devices, width: number, most: number): Panel {
   };
 }
 
-/** Power of 1000 W and more, and 100°C, need more than their usual room. */
-function widest({ title }: Column<DeviceSummary>, devices: Devices): number {
-  const span = title === "POWER" ? marks.powerSpan : title === "TEMP" ? marks.temperatureSpan : undefined;
-  return span ? Math.min(12, Math.max(...devices.map(({ device }) => drawnWidth(span(device)[0])))) : 0;
-}
-
 const CELL_COLUMNS: readonly Column<DeviceSummary>[] = [
   { title: "util", width: 4, grows: 12, optional: 1, cell: utilization },
-  { title: "lane", width: 11, optional: 3, cell: busiestLane },
+  { title: "lane", width: TOP_LANE_WIDTH, optional: 3, cell: topLaneCell },
   {
     title: "memory",
     width: 8,
@@ -128,7 +152,7 @@ const CELL_COLUMNS: readonly Column<DeviceSummary>[] = [
     cell: ({ device }) => labelled("mem", "ratio", ratioOf(device.memoryUsedBytes, device.memoryTotalBytes), 0),
   },
 ];
-const CELL_WIDTHS = [38, 24, 18];
+const CELL_WIDTHS = [39, 24, 18];
 
 /** One cell for each device, down to its state glyph alone. */
 function grid(devices: Devices, width: number, most: number): Panel {
@@ -154,8 +178,8 @@ function grid(devices: Devices, width: number, most: number): Panel {
 /** The richest form, from `form` on, that is at most `most` rows high. */
 export function devicePanel(devices: Devices, form: PanelForm, width: number, most: number): Panel {
   if (devices.length === 0 || width < 1) return { height: 0, draw() {} };
-  const richer = [cards(devices, width), rows(devices, width, most)].slice(
-    form === "grid" ? 2 : form === "rows" ? 1 : 0,
-  );
+  const richer: Panel[] = [];
+  if (form === "auto" || form === "cards") richer.push(cards(devices, width));
+  if (form !== "grid") richer.push(rows(devices, width, most));
   return richer.find((panel) => panel.height <= most) ?? grid(devices, width, most);
 }

@@ -78,10 +78,14 @@ export function shortModel({ model, vendor }: Device): string {
   return model?.startsWith(prefix) ? model.slice(prefix.length) : (model ?? vendor);
 }
 
-export function busiestLaneLine({ busiestLane, device }: DeviceSummary): Line | undefined {
+export function busiestLaneLine({ busiestLane, limitingLane, device }: DeviceSummary): Line | undefined {
   if (!busiestLane) return undefined;
   const kind = LANE_KINDS[busiestLane];
-  return [[`${kind.label} `, hue(kind.hue)], reading("ratio", kind.read(device))];
+  return [
+    [`${kind.label} `, hue(kind.hue)],
+    reading("ratio", kind.read(device)),
+    [limitingLane ? "◂" : "", hue(kind.hue)],
+  ];
 }
 
 const KV_FULL_FROM = 0.9;

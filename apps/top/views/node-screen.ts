@@ -5,6 +5,7 @@ import { MUTED } from "../../../toolkit/terminal/style.ts";
 import { firstFit, wrapped } from "../../../toolkit/terminal/text.ts";
 import { spanText } from "../../../toolkit/terminal/units.ts";
 import { drawTabs } from "../../../toolkit/terminal/widgets/tabs.ts";
+import { BUG_REPORT } from "../copy/formats.ts";
 import { summarizeDevices, totalsOf } from "../data/device-summary.ts";
 import type { NodeView } from "../data/node.ts";
 import { TABS, type Tab } from "../data/tabs.ts";
@@ -12,6 +13,7 @@ import { type Copy, drawCopyMenu } from "./copy-menu.ts";
 import { devicePanel } from "./device-panel.ts";
 import { belowHeader, drawHeader, drawVerdict, HEADER_ROWS } from "./header.ts";
 import { laneHints } from "./health-tab.ts";
+import { drawProcessDialog, type ProcessAccess } from "./process-dialogs.ts";
 import type { TopControls } from "./state.ts";
 import { PANEL_FORMS } from "./state.ts";
 import { DRAW_TAB } from "./tabs.ts";
@@ -47,6 +49,7 @@ export function drawNodeScreen(
   node: NodeView,
   badges: readonly string[],
   copy: Copy,
+  access: ProcessAccess | undefined,
 ): void {
   const { state } = controls;
   const { snapshot, energyJoules } = node;
@@ -78,7 +81,11 @@ export function drawNodeScreen(
   const openCopyMenu = (): void => {
     state.dialog = "copy";
   };
-  if (snapshot) controls.key("c", openCopyMenu, "copy");
+  if (snapshot) {
+    controls.key("c", openCopyMenu, "copy");
+    controls.key("b", () => copy(BUG_REPORT, "clipboard"), "bug report");
+    controls.key("B", () => copy(BUG_REPORT, "file"));
+  }
 
   const body = area.part(0, HEADER_ROWS + panel.height + 1);
   const hints = snapshot && state.tab !== "health" ? laneHints(snapshot) : [];
@@ -88,8 +95,9 @@ export function drawNodeScreen(
     Math.min(clamp(Math.floor(body.height / 4), 1, 4), body.height - LEAST_TAB_ROWS),
   );
   if (snapshot || node.history.subjects.size > 0) {
-    const context = { controls, node, devices, dialogArea: belowHeader(area), copy };
+    const context = { controls, node, devices, dialogArea: belowHeader(area), copy, access };
     DRAW_TAB[state.tab](context, body.part(0, 0, body.width, body.height - footer));
   }
   if (state.dialog === "copy") drawCopyMenu(controls, belowHeader(area), copy);
+  if (access && state.processDialog) drawProcessDialog(controls, belowHeader(area), access, state.processDialog);
 }

@@ -7,6 +7,7 @@ import type { History } from "../data/history.ts";
 import { SHARE_READERS } from "../data/kinds.ts";
 import { shareId } from "../data/readings.ts";
 import { type WorkloadRow, workloadRows } from "../data/workload-rows.ts";
+import { bindProcessKeys } from "./process-dialogs.ts";
 import type { TopControls } from "./state.ts";
 import type { TabContext } from "./tab-context.ts";
 import { tracesOf } from "./traces.ts";
@@ -52,7 +53,7 @@ function drawHistory(
   else area.part(0, 1).centered("No readings in this window", MUTED);
 }
 
-export function drawWorkloadsTab({ controls, node }: TabContext, area: Area, snapshot: Snapshot): void {
+export function drawWorkloadsTab({ controls, node, access }: TabContext, area: Area, snapshot: Snapshot): void {
   const { state } = controls;
   if (state.workload) {
     drawHistory(controls, area, node.history, state.workload);
@@ -72,6 +73,7 @@ export function drawWorkloadsTab({ controls, node }: TabContext, area: Area, sna
       state.workload = row.workload ?? row;
     },
     openLabel: "history",
+    bindKeys: access && ((row) => bindProcessKeys(controls, access, snapshot, row)),
     empty: unread ? "Processes could not be read" : "Nothing runs on the devices",
   });
 }
