@@ -49,7 +49,8 @@ export function positionOf(screen: string, text: string) {
 export function viewOf(source: Feed | Snapshot[], width = 120, height = 40) {
   const feed = Array.isArray(source) ? feedOf(nodeOf(source)) : source;
   const delivered: { text: string; destination: string }[] = [];
-  const app = new Screen(new TopView(feed, "all"), {
+  const topView = new TopView(feed, "all");
+  const app = new Screen(topView, {
     quit: () => view.quits++,
     nextTheme() {},
     deliver: ({ text }, destination) => delivered.push({ text, destination }),
@@ -60,6 +61,7 @@ export function viewOf(source: Feed | Snapshot[], width = 120, height = 40) {
   });
   const view = {
     app,
+    state: topView.state,
     delivered,
     quits: 0,
     screen: (look = PLAIN) => frameText(app.draw(width, height), look),

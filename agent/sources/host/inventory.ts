@@ -58,9 +58,8 @@ export class Inventory {
 
   async #refresh(): Promise<void> {
     const wanted: Call[] = ["fsSize"];
-    // The CPU and the OS do not change, so they are read once. In a container the OS would be the image's.
-    if (!this.#host) wanted.push("cpu");
-    if (!this.#host && !inContainer()) wanted.push("osInfo");
+    // The CPU and the OS do not change, so they are read once.
+    if (!this.#host) wanted.push("cpu", "osInfo");
     const { resolve } = createRequire(import.meta.url);
     const calls = wanted.map((call) => [call, resolve(`systeminformation/${MODULES[call]}`)]);
     this.#runner ??= new ToolRunner();

@@ -71,6 +71,47 @@ describe("the header and the cards", () => {
     expect(view.screen()).toMatch(/\[x\] util.*gpu1 ─+ util 50%/s);
   });
 
+  it("show what a card without lanes has, and no dashes, as cards and as rows", () => {
+    const geforce = (index: number) =>
+      aDevice({
+        index,
+        laneSource: "none",
+        utilization: 0.9,
+        memoryUtilization: 0.45,
+        fanRatio: 0.6,
+        lanes: { nvenc: 0.1, nvdec: 0 },
+        memoryUsedBytes: 2 ** 30,
+        memoryTotalBytes: 2 ** 34,
+        powerWatts: 200,
+        temperatureCelsius: { core: 60 },
+      });
+    const panelOf = (count: number) => {
+      const devices = Array.from({ length: count }, (_, index) => geforce(index));
+      return viewOf([aSnapshot({ devices })], 80, 24)
+        .screen()
+        .split("[1 All]")[0]
+        .split("\n")
+        .slice(2)
+        .join("\n");
+    };
+    expect(panelOf(1)).toMatch(/mem ut [■·]+ +45% +fan +[■·]+ +60% +NVENC/);
+    expect(panelOf(8)).toMatch(/MEM UT.*FAN.*\n● gpu0.* 45% .* 60%/);
+    expect(panelOf(1) + panelOf(8)).not.toContain("–");
+  });
+
+  it("name the lane that limits each of 8 GPUs at 80 by 24, in its row and on its chart", () => {
+    const limits = ["tensor", "dram", "fp16", "fp32", "fp64", "nvdec", "nvjpg", "ofa"];
+    const labels = ["tensor", "mem BW", "FP16", "FP32", "FP64", "NVDEC", "NVJPG", "OFA"];
+    const quiet = Object.fromEntries(limits.map((lane) => [lane, 0.1]));
+    const devices = limits.map((lane, index) => aDevice({ index, lanes: { ...quiet, sm: 0.9, [lane]: 1 } }));
+    const view = viewOf([aSnapshot({ devices })], 80, 24);
+    for (const [index, label] of labels.entries()) {
+      expect(view.line(`● gpu${index}`)).toContain(`${label} 100%◂`);
+      const charts = view.press(label === "mem BW" ? "3" : "2").screen();
+      expect(charts).toMatch(new RegExp(`╭ ?● gpu${index}[ ─]+${label} 100%`));
+    }
+  });
+
   it("claim nothing before the first snapshot", () => {
     const screen = viewOf(feedOf(new Node("node-1", 60_000))).screen();
     expect(screen).toContain("Reading…");
@@ -138,6 +179,21 @@ describe("tabs", () => {
     expect(view.screen()).toContain("[x] queue_depth 0–8");
   });
 
+  it("draw series of one unit to one scale", () => {
+    const pcie = { rxBytesPerSecond: 2 ** 20 };
+    const devices = [aDevice({ pcie, nvlink: { rxBytesPerSecond: 3 * 2 ** 30 } })];
+    expect(
+      viewOf([aSnapshot({ devices })])
+        .press("4")
+        .screen(),
+    ).toContain("[x] PCIe in  [x] NVLink in 0–3 GiB/s");
+
+    const [chat] = busyNode().workloads;
+    const shares = [...chat.shares, { uuid: "GPU-1", pids: [], memoryBytes: 2 ** 30 }];
+    const history = viewOf([{ ...busyNode(), workloads: [{ ...chat, shares }] }]).press("6\r");
+    expect(history.line("chat on gpu1")).toContain("memory 1.00 GiB (0–40 GiB)");
+  });
+
   it("describe an engine", () => {
     const view = busy().press("5");
     expect(view.line("vllm")).toMatch(/⚠ vllm chat ─+ ✗ SLO violated/);
@@ -155,7 +211,7 @@ describe("tabs", () => {
 
   it("give statistics, and filter them", () => {
     const view = viewOf(smSnapshots([0.2, 0.3, 0.7])).press("7");
-    expect(view.line("gpu0  ")).toMatch(/^gpu0 SM 70.0% 40.0% 30.0% 26.5%/);
+    expect(view.line("gpu0  ")).toMatch(/^gpu0 SM 70.0% 40.0% 30.0% 26.5% 20.0% 70.0% 66.0%/);
     expect(view.press("/nothing\r").screen()).toContain("0 series");
   });
 });

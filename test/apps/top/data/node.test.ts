@@ -23,7 +23,32 @@ function endpointAt(at: number, series: { name: string; kind: "gauge" | "counter
 it("takes statistics over the window, without the absent readings", () => {
   const node = nodeOf(smSnapshots([1, 1, 0.25, undefined, 0.25, 1]), 3000);
   // Of 0.25, 0.25 and 1: the squared deviations add up to 0.375, and n - 1 is 2.
-  expect(statisticsOf(node.history, trackOf(node))).toEqual([1, 0.5, 0.25, Math.sqrt(0.375 / 2)]);
+  expect(statisticsOf(node.history, trackOf(node))).toMatchObject({
+    Now: 1,
+    Mean: 0.5,
+    Median: 0.25,
+    Stddev: Math.sqrt(0.375 / 2),
+    Min: 0.25,
+    Max: 1,
+  });
+});
+
+it("takes p95 as spreadsheets and NumPy do", () => {
+  // Of 0, 1/16, … 1, the position 0.95 × 16 = 15.2 lies a fifth of the way from 15/16 to 1.
+  const node = nodeOf(smSnapshots(Array.from({ length: 17 }, (_, index) => index / 16)));
+  expect(statisticsOf(node.history, trackOf(node)).p95).toBeCloseTo(0.95, 6);
+});
+
+it("keeps a short peak and dip for Max and Min while a long window holds them, although it thins its samples", () => {
+  const extremesAfter = (seconds: number) => {
+    const values = Array(seconds).fill(0.5);
+    values.splice(2, 2, 1, 0);
+    const node = nodeOf(smSnapshots(values), 3_600_000);
+    const { Min, Max } = statisticsOf(node.history, trackOf(node));
+    return [Min, Max, Math.max(...node.history.valuesOf(trackOf(node)))];
+  };
+  expect(extremesAfter(100)).toEqual([0, 1, 0.5]);
+  expect(extremesAfter(3700)).toEqual([0.5, 0.5, 0.5]);
 });
 
 it("has no Now for a reading that went away, and forgets the series after a window", () => {
