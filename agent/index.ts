@@ -9,6 +9,7 @@ export type * from "./model/schemas/device.ts";
 export type * from "./model/schemas/endpoint.ts";
 export type * from "./model/schemas/engine.ts";
 export type * from "./model/schemas/finding.ts";
+export type * from "./model/schemas/health.ts";
 export type * from "./model/schemas/host.ts";
 export type * from "./model/schemas/pod.ts";
 export type * from "./model/schemas/snapshot.ts";
@@ -34,7 +35,7 @@ export interface Agent {
 
 /** Starts to sample, and resolves once a snapshot has its rates and lanes, or after 10 s with what there is. */
 export async function createAgent({ log = silentLog, ...options }: AgentOptions = {}): Promise<Agent> {
-  const sampler = await startSampling(settingsFromOptions(options, SAMPLING_SETTINGS), log);
+  const sampler = await startSampling(settingsFromOptions(options, SAMPLING_SETTINGS), log, { keepsState: true });
   await sampler.warmedUp();
 
   let isStopped = false;

@@ -10,6 +10,7 @@ export interface SourceOptions {
   /** Synthetic devices in place of this machine: how many, or `true` for two. */
   demo?: number | boolean;
   demoVendors?: readonly string[];
+  demoSick?: boolean;
   /** Latency objectives for the 95th percentile of each stage. */
   slo?: Partial<Record<Stage, Duration>>;
   procRoot?: string;
@@ -21,6 +22,11 @@ export interface SourceOptions {
   noDcgm?: boolean;
   rblnCommand?: string;
   furiosaCommand?: string;
+
+  kernelLog?: string;
+  noKernelLog?: boolean;
+  stateDir?: string;
+  expectDevices?: number;
 
   /** Which local ports to try for engines. `false` is `"off"`. */
   discover?: "off" | "auto" | "all" | false;

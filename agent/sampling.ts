@@ -5,9 +5,10 @@ import type { Agent } from "./model/agent.ts";
 import { interval, procRoot, sysRoot } from "./model/settings.ts";
 import { slo } from "./model/slo.ts";
 import type { Snapshot } from "./model/snapshot.ts";
-import type { Facts } from "./model/source.ts";
+import type { Facts, SourceGroup } from "./model/source.ts";
 import { demo, demoVendors, SOURCE_GROUPS } from "./source-groups.ts";
-import { demoDevices } from "./sources/demo/index.ts";
+import { demoDevices, demoSick } from "./sources/demo/index.ts";
+import { expectDevices } from "./sources/pci/index.ts";
 import { VENDORS } from "./vendors/index.ts";
 
 /** The flags of every command that samples this machine. */
@@ -15,27 +16,45 @@ export const SAMPLING_SETTINGS: readonly Setting<unknown>[] = [
   ...new Set([interval, ...[demo, ...SOURCE_GROUPS].flatMap((group) => group.settings), slo, procRoot, sysRoot]),
 ];
 
+export interface SamplingOptions {
+  /** Every source of the machine when left out. */
+  groups?: readonly SourceGroup[];
+  /** Whether it writes to the state folder. A command that only shows the node reads that folder and leaves it alone. */
+  keepsState?: boolean;
+  firstRoundPhaseMs?: number;
+}
+
 /** An agent for this machine, or for the demo when that was asked for. It samples nothing until it is started. */
-export async function prepareSampling(setting: Settings, log: Log): Promise<Agent & { start(): void }> {
+export async function prepareSampling(
+  setting: Settings,
+  log: Log,
+  { groups = SOURCE_GROUPS, keepsState, firstRoundPhaseMs }: SamplingOptions = {},
+): Promise<Agent & { start(): void }> {
   const isDemo = setting(demoDevices) !== undefined;
   if (!isDemo && setting(demoVendors).some((vendor) => vendor !== demoVendors.default)) {
     throw new UsageError("--demo-vendors goes with --demo");
   }
+  if (!isDemo && setting(demoSick)) throw new UsageError("--demo-sick goes with --demo");
   const context = { setting, clock: systemClock, log, vendors: VENDORS };
-  const sources = await Promise.all((isDemo ? [demo] : SOURCE_GROUPS).map((group) => group.create(context)));
+  const sources = (await Promise.all((isDemo ? [demo] : groups).map((group) => group.create(context)))).flat();
   const { createAgent } = await import("./scheduler/agent.ts");
   return createAgent({
     ...context,
-    sources: sources.flat(),
+    sources,
     intervalMs: setting(interval),
     demo: isDemo,
     slo: setting(slo),
+    expectedDevices: setting(expectDevices),
+    keep(state) {
+      if (keepsState) for (const source of sources) source.keep?.(state);
+    },
+    firstRoundPhaseMs,
   });
 }
 
 /** The caller stops it. */
-export async function startSampling(setting: Settings, log: Log): Promise<Agent> {
-  const agent = await prepareSampling(setting, log);
+export async function startSampling(setting: Settings, log: Log, options?: SamplingOptions): Promise<Agent> {
+  const agent = await prepareSampling(setting, log, options);
   agent.start();
   return agent;
 }

@@ -9,7 +9,7 @@ let failureStatus = 1;
 
 // A reader that has gone away, as in `accelens snapshot | head`, is no error, and a lost log must not end the agent.
 process.stdout.on("error", (error) => {
-  if (codeOf(error) === "EPIPE") process.exit(0);
+  if (codeOf(error) === "EPIPE") process.exit();
   console.error(`accelens: cannot write the output: ${error.message}`);
   process.exit(failureStatus);
 });

@@ -3,7 +3,10 @@ import type { Log } from "../../common/log.ts";
 import type { Setting, Settings } from "../../common/settings/setting.ts";
 import type { DeviceSample, DeviceSupplement } from "./device.ts";
 import type { EndpointSample, Listener } from "./endpoint.ts";
+import type { NetworkPort } from "./health.ts";
 import type { Host } from "./host.ts";
+import type { KernelLogFacts, NodeState, StateFacts } from "./node-state.ts";
+import type { Bus, GrantedDevices } from "./pci.ts";
 import type { Allocation, Pod } from "./pod.ts";
 import type { ProcessIdentity } from "./process.ts";
 import type { DriverUse, Note, SourceState } from "./snapshot.ts";
@@ -20,6 +23,12 @@ export interface Facts {
   listeners: Listener[];
   endpoints: EndpointSample[];
   processes: ProcessIdentity[];
+  networkPorts: NetworkPort[];
+  grantedDevices: GrantedDevices[];
+  /** These three have at most one item each. */
+  bus: Bus[];
+  kernelLog: KernelLogFacts[];
+  state: StateFacts[];
 }
 
 export function noFacts(): Facts {
@@ -32,6 +41,11 @@ export function noFacts(): Facts {
     listeners: [],
     endpoints: [],
     processes: [],
+    networkPorts: [],
+    grantedDevices: [],
+    bus: [],
+    kernelLog: [],
+    state: [],
   };
 }
 
@@ -69,6 +83,8 @@ export interface Source {
   deadlineMs?: number;
   /** A throw or rejection makes the source `failed`. */
   sample(known: Facts): SourceResult | Promise<SourceResult>;
+  /** For the source that stores the node's state: it is called with each change of that. */
+  keep?(state: NodeState): void;
   /** Must end within 1.5 s, also while a sample is under way. */
   close?(): void | Promise<void>;
 }

@@ -38,6 +38,10 @@ export interface VendorTraits {
   name: string;
   /** As people write it. A model's name that starts with it is shortened on screen. */
   title: string;
+  /** The name of the source that lists its devices, where that is not `name`. */
+  deviceSource?: string;
+  /** The variable through which a container asks its runtime for `all` devices or for some. */
+  visibleDevicesVariable?: string;
   /** Matches the start of the names in /dev, of files or folders, that prove a process to be using a device. */
   deviceFiles: RegExp;
   /** The same for the driver's other files, which can exist and be open where there is no device. */

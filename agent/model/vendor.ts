@@ -4,6 +4,7 @@ import type { VendorTraits } from "./vendor-traits.ts";
 
 /** All of one vendor. Every command loads the descriptors, so they import their readers only when those are needed. */
 export interface Vendor extends VendorTraits {
+  /** The first lists the devices, and any others add to their readings. */
   sources: readonly SourceGroup[];
   loadDemo(): Promise<VendorDemo>;
 }

@@ -8,29 +8,32 @@ import { createLedger } from "./devices/ledger.ts";
 import { createRoster } from "./devices/roster.ts";
 import { createJudge } from "./findings/index.ts";
 import { createJoin } from "./join/index.ts";
+import { decide } from "./verdict/decide.ts";
+import { createExaminer, type ExaminerOptions } from "./verdict/index.ts";
 
-export interface PipelineOptions {
-  intervalMs: number;
+export interface PipelineOptions extends ExaminerOptions {
   demo: boolean;
   slo?: Slo;
   clock: Clock;
 }
 
-/** Turns one round's facts into a snapshot. It does no I/O, and remembers only totals and how long things have held. */
+/** Turns one round's facts into a snapshot. It does no I/O, and remembers only totals, faults and how long things have held. */
 export type Pipeline = (facts: Facts, sources: SourceStatus[]) => Snapshot;
 
-export function createPipeline({ intervalMs, demo, slo, clock }: PipelineOptions): Pipeline {
+export function createPipeline(options: PipelineOptions): Pipeline {
+  const { intervalMs, demo, slo, clock } = options;
   const roster = createRoster();
   const ledger = createLedger(intervalMs);
   const join = createJoin(intervalMs);
   const account = createAccounting(intervalMs);
+  const examine = createExaminer(options);
   const judge = createJudge(slo);
   const agent = { version: VERSION, demo, intervalSeconds: intervalMs / 1000 };
 
   return (facts, sources) => {
     const at = clock.now();
     const { notes, ...joined } = join(ledger(roster(facts), at), facts, at);
-    return judge({
+    const unjudged: Snapshot = {
       version: SNAPSHOT_VERSION,
       time: clock.wall(),
       at,
@@ -40,7 +43,10 @@ export function createPipeline({ intervalMs, demo, slo, clock }: PipelineOptions
       accounts: account(joined, at),
       findings: [],
       sources: notes?.length ? sources.map((status) => withJoinNotes(status, notes)) : sources,
-    });
+    };
+    const { snapshot, condition } = examine(unjudged, facts);
+    const judged = judge(snapshot, condition);
+    return { ...judged, health: decide(judged, condition) };
   };
 }
 

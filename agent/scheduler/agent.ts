@@ -1,23 +1,19 @@
-import type { Clock } from "../../common/clock.ts";
 import { within } from "../../common/deadline.ts";
 import { messageOf } from "../../common/errors.ts";
 import type { Log } from "../../common/log.ts";
 import type { Agent } from "../model/agent.ts";
-import type { Slo } from "../model/slo.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Facts, noFacts, PHASES, type Source } from "../model/source.ts";
 import { deviceLogger } from "../pipeline/devices/log.ts";
-import { createPipeline } from "../pipeline/index.ts";
+import { createPipeline, type PipelineOptions } from "../pipeline/index.ts";
 import { SourceRunner } from "./runner.ts";
 import { startSlowTier } from "./slow-tier.ts";
 
-export interface AgentOptions {
+export interface AgentOptions extends PipelineOptions {
   sources: readonly Source[];
-  intervalMs: number;
-  demo: boolean;
-  slo?: Slo;
-  clock: Clock;
   log: Log;
+  /** How long each phase of the first round waits for its sources. */
+  firstRoundPhaseMs?: number;
 }
 
 const FIRST_ROUND_PHASE_MS = 3000;
@@ -26,7 +22,7 @@ const CLOSE_MS = 1600;
 
 /** An agent that samples nothing until `start` is called. */
 export function createAgent(options: AgentOptions): Agent & { start(): void } {
-  const { intervalMs, clock, log } = options;
+  const { intervalMs, clock, log, firstRoundPhaseMs = FIRST_ROUND_PHASE_MS } = options;
   const runners = options.sources.map((source) => new SourceRunner(source, intervalMs, clock, log));
   const phases = PHASES.map((phase) => runners.filter((runner) => runner.source.phase === phase));
   const pipeline = createPipeline(options);
@@ -61,8 +57,7 @@ export function createAgent(options: AgentOptions): Agent & { start(): void } {
       if (due.length === 0 || stopped) continue;
       const known = gather();
       const pending = due.map((runner) => runner.sample(known)).filter((sample) => sample !== undefined);
-      if (pending.length > 0)
-        await within(Promise.all(pending), rounds === 0 ? FIRST_ROUND_PHASE_MS : end - clock.now());
+      if (pending.length > 0) await within(Promise.all(pending), rounds === 0 ? firstRoundPhaseMs : end - clock.now());
     }
   }
 

@@ -93,6 +93,7 @@ export class SourceRunner {
       detail,
       fix,
       notes,
+      warming: result.warming || undefined,
       lastSuccess: this.#lastSuccess,
       durationSeconds: this.#durationSeconds,
       driver,

@@ -1,4 +1,5 @@
 import { analyze } from "./analyze.ts";
+import { check } from "./check.ts";
 import type { Command } from "./command.ts";
 import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
@@ -12,6 +13,7 @@ export const COMMANDS: readonly Command[] = [
   serve,
   top,
   snapshot,
+  check,
   doctor,
   record,
   probe,

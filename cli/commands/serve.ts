@@ -42,7 +42,7 @@ export const serve: Command = {
     const [{ catalog }, { startServer }, agent] = await Promise.all([
       import("../../exporters/catalog/index.ts"),
       import("../../exporters/http/server.ts"),
-      prepareSampling(setting, log),
+      prepareSampling(setting, log, { keepsState: true }),
     ]);
 
     const families = [...catalog({ perProcess: setting(perProcess) }), ...compat.families];

@@ -68,13 +68,6 @@ export const DEVICE_FAMILIES: Family[] = familiesOf(devices, [
     by: "reason",
     of: (d) => d.counters.throttledSeconds,
   }),
-  counter("xid_errors_total", "XID events since the agent started.", { by: "xid", of: (d) => d.counters.xidErrors }),
-  gauge("xid_last_seen_timestamp_seconds", "When this XID last occurred.", {
-    labels: ["xid"],
-    read(d, emit) {
-      for (const [xid, time] of Object.entries(d.xidLastSeen ?? {})) emit(time / 1000, [xid]);
-    },
-  }),
   counter("ecc_errors_total", "Memory errors, starting from the driver's count since it was loaded.", {
     by: "kind",
     of: (d) => d.counters.eccErrors,

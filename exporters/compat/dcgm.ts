@@ -1,6 +1,6 @@
 import type { Device, Partition } from "../../agent/model/device.ts";
 import type { Note } from "../../agent/model/snapshot.ts";
-import { FATAL_XIDS } from "../../agent/model/xids.ts";
+import { XIDS } from "../../agent/model/xids.ts";
 import type { Family, LabelValue, Scope } from "../catalog/family.ts";
 import type { Compat } from "./compat.ts";
 import { DCGM_FIELDS, DCGM_LABEL_FIELDS, type DcgmField } from "./dcgm-fields.ts";
@@ -83,7 +83,7 @@ function entityScope(extraLabels: Map<string, LabelReader>): Scope<Entity> {
 }
 
 function xidLabels(xid: ForeignValue): LabelValue[] {
-  return [String(xid), xid === 0 ? "No Error" : (FATAL_XIDS[String(xid)]?.meaning ?? `XID ${xid}`)];
+  return [String(xid), xid === 0 ? "No Error" : (XIDS.get(Number(xid))?.meaning ?? `XID ${xid}`)];
 }
 
 function familyOf({ name, type, help }: Counter, scope: Scope<Entity>): Family<Entity> | undefined {

@@ -1,10 +1,38 @@
-import { FATAL_XIDS } from "../../agent/model/xids.ts";
+import { XIDS, type Xid, type XidClass } from "../../agent/model/xids.ts";
 import { RULES } from "../../agent/pipeline/findings/rules/index.ts";
 import { USUAL_PRESENCE } from "../../agent/pipeline/findings/rules/rule.ts";
 import { formatPercent } from "../../common/text/format.ts";
 import { type Generator, markdownTable, withBlocks } from "../generated.ts";
 
 const PAGE = "docs/findings.md";
+const HEALTH_PAGE = "docs/health.md";
+
+const CLASSES: Record<XidClass, string> = {
+  reset_gpu: "Reset the GPU",
+  reboot: "Reboot",
+  service: "Service",
+  application: "Application",
+  watch: "Watch",
+  ignore: "Ignore",
+};
+
+/** `1, 2, 3, 7` as `1–3, 7`. */
+function ranges(codes: number[]): string {
+  const starts = codes.filter((code) => !codes.includes(code - 1));
+  const ends = codes.filter((code) => !codes.includes(code + 1));
+  return starts.map((start, index) => (start === ends[index] ? start : `${start}–${ends[index]}`)).join(", ");
+}
+
+function xidTable(): string {
+  const rows = Object.entries(CLASSES).map(([xidClass, title]) => {
+    const codes = new Map<Xid["meaning"], number[]>();
+    for (const [code, xid] of XIDS) {
+      if (xid.class === xidClass) codes.set(xid.meaning, [...(codes.get(xid.meaning) ?? []), code]);
+    }
+    return [title, [...codes].map(([meaning, own]) => `**${ranges(own)}** ${meaning}`).join("; ")];
+  });
+  return markdownTable(["Class", "XIDs"], rows);
+}
 
 export const generate: Generator = () => ({
   [PAGE]: withBlocks(PAGE, {
@@ -22,13 +50,6 @@ export const generate: Generator = () => ({
         atAGlance || holdSeconds === 0 ? "yes" : "no",
       ]),
     ),
-    xids: markdownTable(
-      ["XID", "Meaning", "Ends early when the GPU comes back"],
-      Object.entries(FATAL_XIDS).map(([xid, { meaning, endsWithReturn }]) => [
-        xid,
-        meaning,
-        endsWithReturn ? "yes" : "no",
-      ]),
-    ),
   }),
+  [HEALTH_PAGE]: withBlocks(HEALTH_PAGE, { xids: xidTable() }),
 });

@@ -3,6 +3,7 @@ import { AGENT_FAMILIES, SELF_METRICS } from "../../exporters/catalog/agent.ts";
 import { DEVICE_FAMILIES, PARTITION_FAMILIES } from "../../exporters/catalog/devices.ts";
 import { ENGINE_FAMILIES } from "../../exporters/catalog/engines.ts";
 import type { Family } from "../../exporters/catalog/family.ts";
+import { HEALTH_FAMILIES } from "../../exporters/catalog/health.ts";
 import { HOST_FAMILIES } from "../../exporters/catalog/host.ts";
 import { PROCESS_FAMILIES, WORKLOAD_FAMILIES } from "../../exporters/catalog/workloads.ts";
 import { type Generator, markdownTable, withBlocks } from "../generated.ts";
@@ -35,6 +36,7 @@ export const generate: Generator = () => ({
     workloads: section([...WORKLOAD_FAMILIES, ...ACCOUNT_FAMILIES]),
     processes: section(PROCESS_FAMILIES),
     engines: section(ENGINE_FAMILIES),
+    health: section(HEALTH_FAMILIES),
     host: section(HOST_FAMILIES),
     agent: section([...AGENT_FAMILIES, ...SELF_METRICS]),
   }),

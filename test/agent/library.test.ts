@@ -22,7 +22,13 @@ describe("the library", () => {
 
   it("reads a driver, and lets the program end", async () => {
     const simulator = simulateNvml(["t4"]);
-    const options = { nvmlLibrary: simulator.args[1], noDcgm: true, discover: false, sysRoot: scratch() };
+    const options = {
+      nvmlLibrary: simulator.args[1],
+      noDcgm: true,
+      noKernelLog: true,
+      discover: false,
+      sysRoot: scratch(),
+    };
     const program = `import { createAgent } from "accelens";
       const agent = await createAgent(${JSON.stringify(options)});
       console.log(agent.snapshot().devices.map((device) => device.model).join());

@@ -12,10 +12,24 @@ interface Options {
   main?: string;
 }
 
-/** Discovery is off unless a test turns it on, and nothing of the user's own set-up or cluster leaks in. */
+/** Stands in for the machine's kernel log and its /sys, whose faults and devices must not decide a test. */
+export const BLANK_NODE = {
+  kernelLog: join(ROOT, "test/support/blank-node/kernel.log"),
+  sysRoot: join(ROOT, "test/support/blank-node"),
+};
+
+const OWN_SETUP = /^(ACCELENS_|KUBERNETES_|SLURM_|STATE_DIRECTORY$|NVIDIA_VISIBLE_DEVICES$)/;
+
+/** Discovery is off unless a test turns it on, and nothing of the user's own set-up, cluster or machine leaks in. */
 export function environment(extra: Options["env"] = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(ACCELENS|KUBERNETES)_/.test(name));
-  return { ...Object.fromEntries(inherited), ACCELENS_DISCOVER: "off", ...extra };
+  const inherited = Object.entries(process.env).filter(([name]) => !OWN_SETUP.test(name));
+  return {
+    ...Object.fromEntries(inherited),
+    ACCELENS_DISCOVER: "off",
+    ACCELENS_KERNEL_LOG: BLANK_NODE.kernelLog,
+    ACCELENS_SYS_ROOT: BLANK_NODE.sysRoot,
+    ...extra,
+  };
 }
 
 /** Starts the built command. */

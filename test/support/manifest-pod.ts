@@ -37,6 +37,9 @@ export async function runManifestPod(image: string, entrypoint: string[]) {
     PATH: `${image}/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin`,
     // What the NVIDIA runtime does for NVIDIA_VISIBLE_DEVICES.
     LD_LIBRARY_PATH: nvml.folder,
+    // The faults and devices of the machine that runs the test must not decide it.
+    ACCELENS_NO_KERNEL_LOG: "true",
+    ACCELENS_SYS_ROOT: "/no-sys",
   };
   const readOnlyRoot = ["--mount", "sh", "-c", 'mount --no-mtab -o remount,bind,ro / && exec "$@"', "sh"];
   const unprivileged = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", "--no-new-privs"];

@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import { list, number, object, optional, text, word } from "./fields.ts";
-import type { FindingKind, Severity } from "./words.ts";
+import type { FindingKind, HealthAction, Severity } from "./words.ts";
 
 export const findingSchema = object({
   kind: word<FindingKind>(),
@@ -12,6 +12,8 @@ export const findingSchema = object({
   summary: text,
   evidence: list(text),
   advice: text,
+  /** Present when the finding is a reason to drain the node. */
+  action: optional(word<HealthAction>()),
   /** When its cause was first seen, in Unix milliseconds. */
   since: number,
 });

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import { deviceSchema } from "./device.ts";
 import { endpointSchema } from "./endpoint.ts";
-import { boolean, list, number, object, optional, text, word } from "./fields.ts";
+import { boolean, byName, list, number, object, optional, text, word } from "./fields.ts";
 import { findingSchema } from "./finding.ts";
+import { healthSchema, networkPortSchema, switchErrorsSchema, unlistedDeviceSchema } from "./health.ts";
 import { hostSchema } from "./host.ts";
 import { allocationAccountSchema, allocationSchema } from "./pod.ts";
 import { SNAPSHOT_VERSION, type SourceState } from "./words.ts";
@@ -36,6 +37,8 @@ export const sourceStatusSchema = object({
   fix: optional(text),
   /** Gaps that are no fault, and limits that were passed. */
   notes: optional(list(noteSchema)),
+  /** Set while it has not yet given all that it will. */
+  warming: optional(boolean),
   /** Unix milliseconds. */
   lastSuccess: optional(number),
   durationSeconds: optional(number),
@@ -62,6 +65,13 @@ export const snapshotSchema = object({
   /** Worst first. */
   findings: list(findingSchema),
   sources: list(sourceStatusSchema),
+  /** An agent of release 0.1.0 gives none, which means unknown and never ok. */
+  health: optional(healthSchema),
+  /** By vendor, how many devices its driver should list. */
+  expectedDevices: optional(byName(number)),
+  unlistedDevices: optional(list(unlistedDeviceSchema)),
+  switchErrors: optional(list(switchErrorsSchema)),
+  networkPorts: optional(list(networkPortSchema)),
 });
 /** Everything known about one node at one moment: immutable, plain JSON, and the only input of every view. */
 export interface Snapshot extends z.infer<typeof snapshotSchema> {}

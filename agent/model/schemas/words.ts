@@ -66,7 +66,16 @@ export const FINDING_KINDS = [
   "device_down",
   "driver_stuck",
   "xid_fatal",
+  "recovery_required",
+  "sxid_fatal",
+  "device_missing",
+  "driver_absent",
   "ecc_uncorrected",
+  "fabric_unhealthy",
+  "nvlink_degraded",
+  "network_port_down",
+  "xid_warning",
+  "xid_application",
   "thermal_throttle",
   "power_capped",
   "pcie_degraded",
@@ -85,6 +94,11 @@ export type FindingKind = (typeof FINDING_KINDS)[number];
 /** Worst first. */
 export const SEVERITIES = ["critical", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];
+
+/** Whether a node should take work. */
+export type Verdict = "ok" | "drain" | "unknown";
+
+export type HealthAction = "none" | "reset_gpu" | "reboot" | "service";
 
 export const SOURCE_STATES = ["ok", "degraded", "failed", "absent", "disabled"] as const;
 export type SourceState = (typeof SOURCE_STATES)[number];

@@ -3,14 +3,14 @@ import { type Finding, SEVERITIES } from "../../model/finding.ts";
 import type { Slo } from "../../model/slo.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Engine } from "../../model/workload.ts";
-import { xidMemory } from "../../model/xids.ts";
+import { type Condition, NO_CONDITION } from "../verdict/condition.ts";
 import { RULES } from "./rules/index.ts";
 import type { Round } from "./rules/rule.ts";
 import { sloState } from "./rules/slo.ts";
 import { watch } from "./watch.ts";
 
 /** Called once a round. Returns the snapshot with its `findings`, and each engine's `slo`. */
-export type Judge = (snapshot: Snapshot) => Snapshot;
+export type Judge = (snapshot: Snapshot, condition?: Condition) => Snapshot;
 
 function byDevice(engines: readonly Engine[]): Map<string, Engine[]> {
   const enginesOn = new Map<string, Engine[]>();
@@ -24,7 +24,7 @@ function byDevice(engines: readonly Engine[]): Map<string, Engine[]> {
 function worstFirst(findings: Finding[]): Finding[] {
   const worst = new Map<string, Finding>();
   for (const finding of findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))) {
-    const key = `${finding.kind}/${finding.uuid ?? finding.endpoint}`;
+    const key = `${finding.kind}/${finding.uuid ?? finding.device ?? finding.endpoint}`;
     if (!worst.has(key)) worst.set(key, finding);
   }
   return [...worst.values()];
@@ -32,17 +32,16 @@ function worstFirst(findings: Finding[]): Finding[] {
 
 export function createJudge(slo: Slo | undefined): Judge {
   const watches = RULES.map(watch);
-  const fatalXidsOf = xidMemory();
   let lastAt: number | undefined;
 
-  return (unjudged) => {
+  return (unjudged, condition = NO_CONDITION) => {
     const { at, agent } = unjudged;
     // Nothing was watched while the agent was paused, so a long gap must not count towards raising a finding.
     const seconds = Math.min(at - (lastAt ?? at), maxAgeMs(agent.intervalSeconds * 1000)) / 1000;
     lastAt = at;
     const engines = slo ? unjudged.engines.map((one) => ({ slo: sloState(one, slo), ...one })) : unjudged.engines;
     const snapshot = { ...unjudged, engines };
-    const round: Round = { snapshot, slo, fatalXids: fatalXidsOf(snapshot), enginesOn: byDevice(engines) };
+    const round: Round = { snapshot, slo, condition, enginesOn: byDevice(engines) };
     const findings: Finding[] = [];
     for (const follow of watches) follow(round, seconds, findings);
     snapshot.findings = worstFirst(findings);
@@ -52,7 +51,7 @@ export function createJudge(slo: Slo | undefined): Judge {
 
 /** For a command that ends before any cause could hold: adds what this one snapshot shows plainly, and says so. */
 export function withGlance(snapshot: Snapshot): Snapshot {
-  const round: Round = { snapshot, fatalXids: new Map(), enginesOn: byDevice(snapshot.engines) };
+  const round: Round = { snapshot, condition: NO_CONDITION, enginesOn: byDevice(snapshot.engines) };
   const glanced = RULES.filter((rule) => rule.atAGlance).flatMap(({ kind, scope, check }) =>
     scope.subjects(round).flatMap((subject): Finding[] => {
       const cause = check(subject, round, 0);

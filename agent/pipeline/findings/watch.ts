@@ -24,7 +24,8 @@ export function watch(rule: Rule): (round: Round, seconds: number, findings: Fin
       const cause = rule.check(subject, round, open?.raised ? MARGIN : 0);
       if (!cause) continue;
       const credit = open ? open.credit + seconds : 0;
-      const finding = { kind, ...scope.names(subject), ...cause, since: open?.finding.since ?? round.snapshot.time };
+      const since = cause.since ?? open?.finding.since ?? round.snapshot.time;
+      const finding = { kind, ...scope.names(subject), ...cause, since };
       const raised = open?.raised || credit >= rule.holdSeconds;
       cases.set(key, { credit, secondsWithout: 0, raised, seenIn: round, finding });
     }

@@ -4,6 +4,7 @@ import type { Vendor } from "../../model/vendor.ts";
 import { endpointsAt } from "./endpoints.ts";
 import { hostAt } from "./host.ts";
 import { layOut, type NamedDemo } from "./layout.ts";
+import { sickened } from "./sickness.ts";
 
 /** The demo node has been at work this long when the agent starts, so its counters have a past. */
 const HEAD_START_SECONDS = 3600;
@@ -13,7 +14,7 @@ export function loadDemos(vendors: readonly Vendor[]): Promise<NamedDemo[]> {
 }
 
 /** A whole node, as a function of the clock alone. */
-export function demoSource(wanted: number, demos: readonly NamedDemo[], clock: Clock): Source {
+export function demoSource(wanted: number, demos: readonly NamedDemo[], clock: Clock, isSick = false): Source {
   const count = wanted === 0 ? 0 : Math.max(wanted, demos.length);
   const { slots, tenants, allocations, processes } = layOut(count, demos);
   const pods = tenants.map((tenant) => tenant.pod);
@@ -28,6 +29,7 @@ export function demoSource(wanted: number, demos: readonly NamedDemo[], clock: C
       const devices = slots.map((slot) => ({ at, device: slot.demo.deviceAt(slot, seconds, startedAt) }));
       const endpoints = tenants.flatMap((tenant) => endpointsAt(tenant, seconds, at));
       const facts = { host: [hostAt(seconds)], devices, pods, allocations, endpoints, processes };
+      if (isSick) Object.assign(facts, sickened(devices, startedAt));
       return { state: "ok", detail: "synthetic data: nothing on this machine is read", notes, facts };
     },
   };

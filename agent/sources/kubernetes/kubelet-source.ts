@@ -5,6 +5,7 @@ import { codeOf, messageOf } from "../../../common/errors.ts";
 import type { Allocation } from "../../model/pod.ts";
 import type { Facts, Source, SourceContext, SourceResult } from "../../model/source.ts";
 import type { Attribution } from "./allocations.ts";
+import { grantedDevices } from "./granted.ts";
 import type { KubeletClient } from "./kubelet-client.ts";
 import { podResourcesSocket } from "./settings.ts";
 
@@ -46,7 +47,7 @@ export function kubeletSource({ setting, clock, vendors }: SourceContext, env: N
   let intervalMs = INTERVAL_MS;
   let closed = false;
 
-  async function read(path: string, known: Facts): Promise<Attribution> {
+  async function read(path: string, known: Facts): Promise<Attribution & Pick<Facts, "grantedDevices">> {
     const [{ KubeletClient }, { attribute }] = await Promise.all([
       import("./kubelet-client.ts"),
       import("./allocations.ts"),
@@ -56,7 +57,8 @@ export function kubeletSource({ setting, clock, vendors }: SourceContext, env: N
     const devices = known.devices.map((sample) => sample.device);
     const grants = await client.list(path, TIMEOUT_MS);
     intervalMs = grants.reduce((sum, { ids }) => sum + ids.length, 0) > MANY_IDS ? MANY_IDS_INTERVAL_MS : INTERVAL_MS;
-    return attribute(grants, devices, known.pods, vendors);
+    const attribution = attribute(grants, devices, known.pods, vendors);
+    return { ...attribution, grantedDevices: grantedDevices(grants, known.pods, vendors) };
   }
 
   function failure(error: unknown): SourceResult {
@@ -78,12 +80,12 @@ export function kubeletSource({ setting, clock, vendors }: SourceContext, env: N
         return { state: "absent", detail: `no kubelet socket at ${candidates[0]}`, fix };
       }
       try {
-        const { allocations, notes } = await read(socket, known);
+        const { allocations, notes, ...granted } = await read(socket, known);
         const kept = last && isDeepStrictEqual(allocations, last.allocations) ? last.allocations : allocations;
         // The first sample runs beside that of the pods, and may come before the devices are known.
         const warming = last === undefined;
         last = { allocations: kept, at: clock.now() };
-        return { state: "ok", detail: socket, notes, warming, facts: { allocations: kept } };
+        return { state: "ok", detail: socket, notes, warming, facts: { allocations: kept, ...granted } };
       } catch (error) {
         return failure(error);
       }

@@ -7,6 +7,8 @@ import { nvidia as nvml } from "./nvml/index.ts";
 export const nvidia: Vendor = {
   name: "nvidia",
   title: "NVIDIA",
+  deviceSource: "nvml",
+  visibleDevicesVariable: "NVIDIA_VISIBLE_DEVICES",
   // Under WSL every GPU is reached through dxg.
   deviceFiles: /nvidia\d|dxg/,
   controlFiles: /nvidiactl|nvidia-/,

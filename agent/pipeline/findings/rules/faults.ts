@@ -1,6 +1,5 @@
 import { counted } from "../../../../common/text/format.ts";
 import type { Device } from "../../../model/device.ts";
-import { FATAL_XIDS, XID_SECONDS } from "../../../model/xids.ts";
 import { DEVICES, type Rule, type Scope } from "./rule.ts";
 
 // The hardware has said so itself, so these are raised at once.
@@ -10,13 +9,15 @@ export const deviceDown: Rule<Device> = {
   ...fault,
   kind: "device_down",
   when: "The device is lost, hung or faulted, or its driver no longer lists it.",
-  check({ up, device, downReason, downCause }) {
+  check({ up, uuid, device, downReason, downCause }, { condition }) {
     if (up || downCause === "driver") return undefined;
     return {
       severity: "critical",
       summary: `${device} is down.`,
       evidence: [downReason ?? "it gives no readings"],
       advice: "Look for the driver's messages in dmesg. Drain the node, then reset the device or reboot.",
+      // One that has left the list may have been passed to a VM, or the tool may have failed. `device_missing` decides.
+      action: condition.unlisted.has(uuid) ? undefined : "reboot",
     };
   },
 };
@@ -55,24 +56,6 @@ export const driverStuck: Rule<UnreadDevices> = {
   }),
 };
 
-export const xidFatal: Rule<Device> = {
-  ...fault,
-  kind: "xid_fatal",
-  when: `One of the XIDs below came in the last ${XID_SECONDS / 60} minutes, or the device has been down since.`,
-  check({ uuid, device, counters }, round) {
-    const xids = round.fatalXids.get(uuid);
-    if (!xids) return undefined;
-    return {
-      severity: "critical",
-      summary: `${device} reported XID ${xids.join(" and ")}, which calls for a reset.`,
-      evidence: xids.map(
-        (xid) => `XID ${xid}: ${FATAL_XIDS[xid]?.meaning}, seen ${counted(counters.xidErrors?.[xid] ?? 1, "time")}`,
-      ),
-      advice: "Drain the GPU and reset it (nvidia-smi -r), or reboot. If the XID returns, have the hardware checked.",
-    };
-  },
-};
-
 export const eccUncorrected: Rule<Device> = {
   ...fault,
   kind: "ecc_uncorrected",
@@ -92,6 +75,7 @@ export const eccUncorrected: Rule<Device> = {
       advice: failed
         ? "Take the device out of service and have it replaced."
         : "Distrust what it computed since. Drain and reset it, which retires the bad memory; replace it if errors return.",
+      action: failed ? "service" : "reset_gpu",
     };
   },
 };

@@ -1,17 +1,29 @@
 import { decoderBound, encoderBound, hostBound, memoryBandwidthBound, tensorUnused } from "./bottlenecks.ts";
 import { kvPressure, sloViolated } from "./engines.ts";
-import { deviceDown, driverStuck, eccUncorrected, xidFatal } from "./faults.ts";
+import { deviceDown, driverStuck, eccUncorrected } from "./faults.ts";
 import { allocatedIdle } from "./idle.ts";
 import { pcieDegraded, powerCapped, thermalThrottle } from "./limits.ts";
+import { fabricUnhealthy, networkPortDown, nvlinkDegraded } from "./links.ts";
+import { deviceMissing, driverAbsent } from "./presence.ts";
 import type { Rule } from "./rule.ts";
 import { straggler } from "./straggler.ts";
+import { recoveryRequired, sxidFatal, xidApplication, xidFatal, xidWarning } from "./xids.ts";
 
 /** A new finding is a kind in the model and one more entry. Findings of equal severity are listed in this order. */
 export const RULES: readonly Rule[] = [
   deviceDown,
   driverStuck,
   xidFatal,
+  recoveryRequired,
+  sxidFatal,
+  deviceMissing,
+  driverAbsent,
   eccUncorrected,
+  fabricUnhealthy,
+  nvlinkDegraded,
+  networkPortDown,
+  xidWarning,
+  xidApplication,
   thermalThrottle,
   powerCapped,
   pcieDegraded,

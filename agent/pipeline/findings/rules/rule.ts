@@ -3,18 +3,21 @@ import type { Finding, FindingKind } from "../../../model/finding.ts";
 import type { Slo } from "../../../model/slo.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Engine } from "../../../model/workload.ts";
+import type { Condition } from "../../verdict/condition.ts";
 
 /** All that a rule may look at. */
 export interface Round {
   snapshot: Snapshot;
   slo?: Slo;
-  /** By device UUID, the XIDs that still call for a reset. */
-  fatalXids: ReadonlyMap<string, readonly string[]>;
+  condition: Condition;
   /** By device UUID. */
   enginesOn: ReadonlyMap<string, readonly Engine[]>;
 }
 
-export type Cause = Pick<Finding, "severity" | "summary" | "evidence" | "advice">;
+export interface Cause extends Pick<Finding, "severity" | "summary" | "evidence" | "advice" | "action"> {
+  /** For a cause that is known to be older than the round in which it was first seen. */
+  since?: number;
+}
 
 /** A kind of thing that rules judge. */
 export interface Scope<Subject> {

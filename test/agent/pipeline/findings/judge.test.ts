@@ -1,8 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Device } from "../../../../agent/model/device.ts";
 import type { Snapshot } from "../../../../agent/model/snapshot.ts";
-import { createJudge, withGlance } from "../../../../agent/pipeline/findings/index.ts";
-import { aDevice, aSnapshot } from "../../../support/builders.ts";
+import { withGlance } from "../../../../agent/pipeline/findings/index.ts";
 import { aHistogram, anAllocation, anEndpoint, aPod, aProcess, fakeNode, inPod } from "../../../support/fake-node.ts";
 
 const kinds = ({ findings }: Snapshot) => findings.map(({ kind }) => kind);
@@ -49,33 +48,6 @@ it("an uncorrected ECC error clears with the reset, although the exported total 
   expect(kinds(node.run(100, errors(2)))).toEqual(["ecc_uncorrected"]);
   const after = node.run(6, errors(0));
   expect([kinds(after), after.devices[0].counters.eccErrors]).toEqual([[], { uncorrected: 2 }]);
-});
-
-describe("a fatal XID", () => {
-  /** Whether it is reported after each step: so many minutes in one state. */
-  function reported(xid: number, ...steps: [minutes: number, device: Partial<Device>][]) {
-    const judge = createJudge(undefined);
-    let at = 0;
-    return steps.map(([minutes, fields]) => {
-      const devices = [aDevice({ counters: { xidErrors: { [xid]: 1 } }, ...fields })];
-      let last;
-      for (const end = at + minutes * 60_000; at < end; at += 5000) last = judge(aSnapshot({ at, devices }));
-      return kinds(last!).includes("xid_fatal");
-    });
-  }
-
-  it("counts for an hour, and again when it comes back", () => {
-    expect(reported(48, [59, {}], [2, {}], [1, { counters: { xidErrors: { 48: 2 } } }])).toEqual([true, false, true]);
-  });
-
-  it("for a GPU that fell off the bus counts until the GPU is back, however long that takes", () => {
-    expect(reported(79, [1, {}], [90, { up: false }], [1, {}])).toEqual([true, true, false]);
-    expect(reported(79, [1, { up: false }], [1, {}])).toEqual([true, false]);
-  });
-
-  it("for bad memory outlasts a moment in which the GPU did not answer", () => {
-    expect(reported(95, [1, { up: false }], [1, {}])).toEqual([true, true]);
-  });
 });
 
 describe("the SLO state", () => {
@@ -159,6 +131,8 @@ it("an hour of healthy load raises no warning", () => {
   });
 
   const seen = new Set(node.snapshots.flatMap(({ findings }) => findings.map((one) => `${one.severity} ${one.kind}`)));
-  expect(seen).toEqual(new Set(["info power_capped", "info memory_bandwidth_bound", "info decoder_bound"]));
+  expect(seen).toEqual(
+    new Set(["info xid_application", "info power_capped", "info memory_bandwidth_bound", "info decoder_bound"]),
+  );
   expect(node.snapshots.at(-1)!.engines).toMatchObject([{ slo: "met", devices: ["GPU-4", "GPU-5"] }]);
 });

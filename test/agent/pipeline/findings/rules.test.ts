@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Device } from "../../../../agent/model/device.ts";
 import type { EngineReading } from "../../../../agent/model/engine.ts";
-import { FINDING_KINDS, type FindingKind, type Severity } from "../../../../agent/model/finding.ts";
+import { FINDING_KINDS, type Severity } from "../../../../agent/model/finding.ts";
 import type { Host } from "../../../../agent/model/host.ts";
 import { RULES } from "../../../../agent/pipeline/findings/rules/index.ts";
 import { aHistogram, anAllocation, anEndpoint, aProcess, fakeNode, type Scene } from "../../../support/fake-node.ts";
@@ -49,7 +49,7 @@ const mig = (...instances: object[]) => ({
 });
 const slow = { clockHertz: { core: 1.2e9 } };
 
-const CASES: Record<FindingKind, { raises: Record<string, [Severity, Play]>; near: Record<string, Play> }> = {
+const CASES: Record<string, { raises: Record<string, [Severity, Play]>; near: Record<string, Play> }> = {
   device_down: {
     raises: { "a lost GPU": ["critical", gpu({ up: false, downReason: "it fell off the bus" })] },
     near: { "a GPU without readings": gpu({}), "a stuck driver": gpu({ up: false, downCause: "driver" }) },
@@ -57,13 +57,6 @@ const CASES: Record<FindingKind, { raises: Record<string, [Severity, Play]>; nea
   driver_stuck: {
     raises: { "a stuck driver": ["critical", gpu({ up: false, downCause: "driver", downReason: "it is stuck" })] },
     near: { "a lost GPU": gpu({ up: false, downReason: "it fell off the bus" }) },
-  },
-  xid_fatal: {
-    raises: { "XID 48": ["critical", gpu({ counters: { xidErrors: { 13: 4, 48: 1 } } })] },
-    near: {
-      "faults of an application": gpu({ counters: { xidErrors: { 13: 4, 31: 1, 43: 1, 63: 1, 79: 0 } } }),
-      "an XID of last week": gpu({ counters: { xidErrors: { 48: 1 } }, xidLastSeen: { 48: Date.UTC(2025, 11, 24) } }),
-    },
   },
   ecc_uncorrected: {
     raises: {
@@ -226,29 +219,35 @@ it("every kind has one rule", () => {
   expect(RULES.map((rule) => rule.kind)).toEqual(FINDING_KINDS);
 });
 
-describe.each(RULES)("$kind", ({ kind, holdSeconds, clearSeconds }) => {
-  const play = (scene: Play) => {
-    const node = fakeNode({ ttft: 0.5 });
-    node.run(holdSeconds * 2 + 70, scene);
-    const found = () => node.snapshots.map(({ findings }) => findings.filter((finding) => finding.kind === kind));
-    return { node, found };
-  };
+/** These rest on what the node remembers, and are tested in ../verdict/. */
+const OF_THE_VERDICT = /^(s?xid_|recovery_|device_missing|driver_absent|fabric_|nvlink_|network_port_)/;
 
-  it.each(Object.entries(CASES[kind].raises))("is raised by %s, stays, and clears", (_name, [severity, scene]) => {
-    const { node, found } = play(scene);
-    const counts = found().map((findings) => findings.length);
-    expect(counts.join("")).toMatch(new RegExp(`^0{${holdSeconds},}1+$`));
-    const [finding] = found().at(-1)!;
-    expect(finding).toMatchObject({ severity, advice: expect.stringMatching(/\w\.$/) });
-    expect(finding.summary).toContain(finding.endpoint ?? "gpu0");
-    expect(finding.evidence.length).toBeGreaterThan(0);
-    expect(JSON.stringify(finding)).not.toMatch(/undefined|NaN|–/);
+describe.each(RULES.filter(({ kind }) => !OF_THE_VERDICT.test(kind)))(
+  "$kind",
+  ({ kind, holdSeconds, clearSeconds }) => {
+    const play = (scene: Play) => {
+      const node = fakeNode({ ttft: 0.5 });
+      node.run(holdSeconds * 2 + 70, scene);
+      const found = () => node.snapshots.map(({ findings }) => findings.filter((finding) => finding.kind === kind));
+      return { node, found };
+    };
 
-    node.run(clearSeconds, { devices: [{}, {}, {}, {}] });
-    expect(found().at(-1)).toEqual([]);
-  });
+    it.each(Object.entries(CASES[kind].raises))("is raised by %s, stays, and clears", (_name, [severity, scene]) => {
+      const { node, found } = play(scene);
+      const counts = found().map((findings) => findings.length);
+      expect(counts.join("")).toMatch(new RegExp(`^0{${holdSeconds},}1+$`));
+      const [finding] = found().at(-1)!;
+      expect(finding).toMatchObject({ severity, advice: expect.stringMatching(/\w\.$/) });
+      expect(finding.summary).toContain(finding.endpoint ?? "gpu0");
+      expect(finding.evidence.length).toBeGreaterThan(0);
+      expect(JSON.stringify(finding)).not.toMatch(/undefined|NaN|–/);
 
-  it.each(Object.entries(CASES[kind].near))("is not raised by %s", (_name, scene) => {
-    expect(play(scene).found().flat()).toEqual([]);
-  });
-});
+      node.run(clearSeconds, { devices: [{}, {}, {}, {}] });
+      expect(found().at(-1)).toEqual([]);
+    });
+
+    it.each(Object.entries(CASES[kind].near))("is not raised by %s", (_name, scene) => {
+      expect(play(scene).found().flat()).toEqual([]);
+    });
+  },
+);

@@ -79,7 +79,7 @@ describe("the demo", () => {
 
   it.each([
     [2, "nvidia", ["kv_pressure", "memory_bandwidth_bound"]],
-    [8, ALL, ["allocated_idle", "decoder_bound", "kv_pressure", "memory_bandwidth_bound"]],
+    [8, ALL, ["allocated_idle", "decoder_bound", "kv_pressure", "memory_bandwidth_bound", "xid_application"]],
   ])(
     "with %d devices of %s ties each engine to its devices, and raises its findings",
     async (count, vendors, kinds) => {

@@ -1,0 +1,52 @@
+import type { Agent } from "../../../agent/model/agent.ts";
+import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { prepareSampling } from "../../../agent/sampling.ts";
+import { VERDICT_GROUPS } from "../../../agent/source-groups.ts";
+import { writeClearNote } from "../../../agent/sources/state/files.ts";
+import { silentLog } from "../../../common/log.ts";
+import type { Settings } from "../../../common/settings/setting.ts";
+
+/** A driver that hangs must not hold up the first round, because the kernel log may already say why it hangs. */
+const FIRST_ROUND_PHASE_MS = 250;
+/** However late it is, as on a busy machine, a round gets this long to end. */
+const LEAST_ROUND_MS = 300;
+const ROUND_AFTER_CLEAR_MS = 65_000;
+
+/** The pods' names add nothing to a verdict. */
+function isComplete({ sources }: Snapshot): boolean {
+  return !sources.some(({ source, warming }) => warming && source !== "pods");
+}
+
+async function settled(agent: Agent, deadline: number): Promise<Snapshot> {
+  let snapshot = await agent.next(Math.max(deadline - performance.now(), LEAST_ROUND_MS));
+  while (!isComplete(snapshot) && performance.now() < deadline) {
+    snapshot = await agent.next(deadline - performance.now());
+  }
+  return snapshot;
+}
+
+export interface LocalCheck {
+  /** Milliseconds after the start of the process. */
+  deadline: number;
+  /** The state folder, when its faults are to be cleared. */
+  clearIn?: string;
+}
+
+/** Reads this machine for as long as a verdict needs. */
+export async function readNode(setting: Settings, { deadline, clearIn }: LocalCheck): Promise<Snapshot> {
+  const options = { groups: VERDICT_GROUPS, keepsState: true, firstRoundPhaseMs: FIRST_ROUND_PHASE_MS };
+  const agent = await prepareSampling(setting, silentLog, options);
+  agent.start();
+  try {
+    const snapshot = await settled(agent, deadline);
+    if (!agent.ready()) throw new Error("no source answered in time; try a longer --wait");
+    if (clearIn === undefined) return snapshot;
+    // The log has been read to its end by now, so the note also covers the lines that no agent had seen.
+    await writeClearNote(clearIn);
+    // A round that was under way has looked for the note too early.
+    await agent.next(ROUND_AFTER_CLEAR_MS);
+    return await agent.next(ROUND_AFTER_CLEAR_MS);
+  } finally {
+    await agent.stop();
+  }
+}
