@@ -111,7 +111,7 @@ describe.skipIf(lacks("chromium"))("the HTML report", () => {
     const opened = await inBrowser(pathToFileURL(join(folder, "report.html")).href, async (page) => ({
       sections: await page.locator("section:has(svg)").count(),
       broken: /NaN|undefined|Infinity/.test(await page.content()),
-      label: await page.locator(".simulated").isVisible(),
+      label: await page.locator(".banner").isVisible(),
     }));
     expect(opened).toEqual({ result: { sections: 9, broken: false, label: true }, errors: [], outsideRequests: [] });
   });

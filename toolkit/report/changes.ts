@@ -72,7 +72,7 @@ function sentencesOf(verdict: string, ranked: readonly Change[]): string[] {
 export function changeSentences(changes: readonly Change[]): string[] {
   const ranked = changes.filter(({ before, after }) => before !== after).sort(byImportance);
   const [main] = ranked;
-  if (!main) return ["None of the figures that were compared got better or worse."];
+  if (!main) return ["None of the figures that were compared got measurably better or worse."];
   const others = ranked.slice(1);
   const worse = sentencesOf(
     "Worse",
@@ -80,7 +80,7 @@ export function changeSentences(changes: readonly Change[]): string[] {
   );
   const better = sentencesOf("Better", others.filter(isImprovement));
   const lead = `The main change is for the ${isImprovement(main) ? "better" : "worse"}: ${inWords(main)}.`;
-  if (worse.length === 0 && isImprovement(main)) worse.push("None of the figures that were compared got worse.");
+  if (worse.length === 0 && isImprovement(main)) worse.push("None of the figures that were compared got measurably worse.");
   return [lead, ...worse, ...better];
 }
 

@@ -95,6 +95,19 @@ describe("the ratio of prefill to decode", () => {
     expect(adviceFor({ busy, kvUsage })).toBe(`a runs 1 prefill to 1 decode${words}; neither role has a queue.`);
   });
 
+  it("counts the engines of each role in the ratio to aim for", () => {
+    const rows = aRate("a", 1);
+    const prefill = { role: "prefill", waiting: 0 };
+    const turn = aTurn(
+      rows,
+      [{ utilization: 0.9 }, { utilization: 0.9 }],
+      [prefill, prefill, { role: "decode", waiting: 0, kvUsage: 0.3 }],
+    );
+    expect(analysisOf([rows], { turns: [turn] }).advice[0]).toContain(
+      "2 prefill to 1 decode; add prefill first, towards 6 to 1",
+    );
+  });
+
   it.each([
     [9, 1, "add prefill first, towards 2 to 1 for these lengths"],
     [1, 9, "add decode first"],

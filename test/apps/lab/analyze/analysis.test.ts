@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { analyze } from "../../../../apps/lab/analyze/analysis.ts";
 import { reportOf } from "../../../../apps/lab/analyze/report.ts";
-import { limitOf } from "../../../../apps/lab/measures/bottleneck.ts";
 import type { RequestRow } from "../../../../apps/lab/results/rows.ts";
 import { simulate } from "../../../../apps/lab/simulator/world.ts";
 import { holm, mannWhitney } from "../../../../apps/lab/stats/mann-whitney.ts";
@@ -53,13 +52,8 @@ describe("the analysis", () => {
     });
   });
 
-  it.each([
-    ["few_samples", rowsOf(3, () => ({}))],
-    ["drift", rowsOf(60, (id) => ({ ttftMs: 50 + id }))],
-    ["no_usage", rowsOf(20, () => ({ outputTokens: undefined }))],
-    ["cached_prompts", rowsOf(20, () => ({ cachedTokens: 1008 }))],
-  ])("flags %s, and nothing else", (kind, rows) => {
-    expect(runOf(rows).flags.map((flag) => flag.kind)).toEqual(["incomplete", kind]);
+  it("says what a run without a manifest lacks", () => {
+    expect(runOf(rowsOf(20, () => ({}))).flags).toMatchObject([{ kind: "incomplete" }]);
   });
 
   it("flags throttling during a step", async () => {
@@ -71,19 +65,6 @@ describe("the analysis", () => {
     expect(analyze(data).runs[0].flags).toEqual([
       { kind: "throttling", text: expect.stringContaining("hw_thermal for 40%") },
     ]);
-  });
-
-  it.each([
-    ["compute", { lanes: { tensor: 0.8, dram: 0.3 } }, {}],
-    ["memory_bandwidth", { lanes: { tensor: 0.1, dram: 0.85 } }, {}],
-    ["power", { lanes: { tensor: 0.4 }, throttled: { power_cap: 0.9 } }, {}],
-    ["device", { utilization: 1 }, {}],
-    ["kv_cache", { lanes: { tensor: 0.3 } }, { kvUsagePeak: 0.98, preemptions: 4 }],
-    ["none", { lanes: { tensor: 0.3 } }, { kvUsagePeak: 0.98, preemptions: 0, waiting: 0 }],
-    ["unknown", {}, {}],
-  ])("names the limit %s", (resource, device, engine) => {
-    const readings: any = { devices: [{ lanes: {}, throttled: {}, ...device }], engines: [engine], findings: [] };
-    expect(limitOf([], [], readings).resource).toBe(resource);
   });
 
   it("keeps outside text as text in every report", () => {

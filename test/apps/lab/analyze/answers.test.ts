@@ -182,6 +182,11 @@ describe("saturation", () => {
     expect(answersOf([rows])[0]).toContain(words);
   });
 
+  it("does not blame the server for an objective that was missed because requests left late", () => {
+    const late = aRate("a", 1, { ...slow, scheduledMs: 0, sentMs: 250 });
+    expect(answersOf([late], { slo: { ttft: 0.2 } })[0]).toContain("a has a limit that is unknown");
+  });
+
   it("draws no verdict from a step that was interrupted", () => {
     const cut = aRate("a", 2, failing);
     const turns = [{ ...aTurn(cut), interrupted: true }];

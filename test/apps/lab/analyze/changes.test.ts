@@ -48,7 +48,7 @@ describe("the comparison of two runs", () => {
 
   it("takes neither a change of 1% nor one failure for a change", () => {
     expect(changesOf([streams(4, 400), lone()], [streams(4, 404), ...refusing(1)])).toMatchObject({
-      summary: ["None of the figures that were compared got better or worse."],
+      summary: ["None of the figures that were compared got measurably better or worse."],
       flags: [],
     });
   });

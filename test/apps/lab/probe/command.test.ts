@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readRun } from "../../../../apps/lab/read/run.ts";
-import { launch, run } from "../../../support/command.ts";
+import { launch, run, serve } from "../../../support/command.ts";
 import { type Asked, ENDING, refuse, reply, startOpenAi, token } from "../../../support/probe.ts";
 import { eventually, freePort, scratch } from "../../../support/processes.ts";
 
@@ -142,6 +142,17 @@ describe.concurrent("accelens probe", () => {
     expect(readRun(folder).manifest?.turns.at(-1)?.telemetry?.engines).toMatchObject([
       { engine: "vllm", generatedTokens: 35 },
     ]);
+  });
+
+  it("takes the devices of an agent that it follows, and notes one that it cannot read", async () => {
+    const [agent, server, port] = await Promise.all([serve(["--demo"]), startOpenAi(), freePort()]);
+    const folder = scratch();
+    const agents = ["--from", agent.address, "--from", `127.0.0.1:${port}`];
+    await run(["probe", "latency", "--target", server.url, "--out", folder, "--requests", "2", ...agents]);
+    await agent.stop();
+    const { hardware, notes } = readRun(folder).manifest!;
+    expect(hardware.find(({ name }) => name === agent.address)?.devices.length).toBeGreaterThan(0);
+    expect(notes).toEqual([expect.stringContaining(`The agent 127.0.0.1:${port} could not be read`)]);
   });
 
   it("runs a demo into a new folder, labelled as simulated in every form", async () => {

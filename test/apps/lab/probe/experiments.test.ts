@@ -8,6 +8,9 @@ import { aSimulatedEngine, probeIn } from "../../../support/probe.ts";
 const single = (changes = {}, route = {}) =>
   simulate({ engines: { a: aSimulatedEngine(changes) }, targets: { a: { engine: "a", ...route } } });
 
+/** Where a prompt costs the engine no time, a long one would only make the test slower. */
+const SHORT_PROMPTS = { "prompt-tokens": "8" };
+
 /** The prefill engine's own pass takes no time, so the split adds only the planted delays. */
 function split({ prefill = {}, decode = {}, more = {} } = {}) {
   return simulate({
@@ -55,7 +58,7 @@ describe("each experiment recovers what was planted in the simulator", () => {
   });
 
   it("throughput: the knee at the engine's slots", async () => {
-    const flags = { concurrency: "1,8,16", duration: "8s" };
+    const flags = { ...SHORT_PROMPTS, concurrency: "1,8,16", duration: "8s" };
     const { result, answers } = await probeIn(single({ slots: 4, prefillMs: 0 }), ["throughput"], flags);
     expect(result("a", "throughput", "concurrency 1")?.value).toBeCloseTo(100, -0.5);
     expectToRecover(result("a", "throughput", "concurrency 16"), 400);
@@ -75,8 +78,12 @@ describe("each experiment recovers what was planted in the simulator", () => {
     expectToRecover(result("a", "slope"), 100, 0.1);
   });
 
-  it.each([1, 3])("saturation: the capacity of %i slots", async (slots) => {
-    const { result, answers } = await probeIn(single({ slots, prefillMs: 0 }), ["saturation"]);
+  it.each([
+    [1, "20s"],
+    [3, "7s"],
+  ])("saturation: the capacity of %i slots, from about 250 requests at that rate", async (slots, duration) => {
+    const flags = { ...SHORT_PROMPTS, duration };
+    const { result, answers } = await probeIn(single({ slots, prefillMs: 0 }), ["saturation"], flags);
     expectToRecover(result("a", "saturation rate"), slots / 0.08);
     expect(answers[0]).toMatch(/^a saturates at .* wait in the engine's queue .* J per token/);
   });
@@ -89,6 +96,7 @@ describe("each experiment recovers what was planted in the simulator", () => {
 
   it("saturation: an objective is missed below the capacity", async () => {
     const { result, answers } = await probeIn(single({ slots: 1, prefillMs: 0 }), ["saturation"], {
+      ...SHORT_PROMPTS,
       slo: "ttft=150ms",
     });
     expect(result("a", "saturation rate")?.high).toBeLessThan(12.5);
