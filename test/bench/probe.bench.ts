@@ -4,7 +4,11 @@ import { run as accelens } from "../support/command.ts";
 import { type Asked, event, startOpenAi, token } from "../support/probe.ts";
 import { scratch } from "../support/processes.ts";
 
-const [STREAMS, TOKENS, TOKEN_MS, FIRST_TOKEN_MS, TARGET_MS] = [256, 64, 40, 50, 5];
+const STREAMS = 256;
+const TOKENS = 64;
+const TOKEN_MS = 40;
+const FIRST_TOKEN_MS = 50;
+const TARGET_MS = 5;
 
 /**
  * The real command keeps 256 streams open. The server times each request from its arrival to its first token; all
