@@ -80,7 +80,8 @@ export function changeSentences(changes: readonly Change[]): string[] {
   );
   const better = sentencesOf("Better", others.filter(isImprovement));
   const lead = `The main change is for the ${isImprovement(main) ? "better" : "worse"}: ${inWords(main)}.`;
-  if (worse.length === 0 && isImprovement(main)) worse.push("None of the figures that were compared got measurably worse.");
+  if (worse.length === 0 && isImprovement(main))
+    worse.push("None of the figures that were compared got measurably worse.");
   return [lead, ...worse, ...better];
 }
 

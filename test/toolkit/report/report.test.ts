@@ -148,7 +148,9 @@ describe("the changes between two runs", () => {
 
   it("says that nothing got worse only when that is so", () => {
     expect(changeSentences([])).toEqual(["None of the figures that were compared got measurably better or worse."]);
-    expect(changeSentences([change("a", 2, 1)])[1]).toBe("None of the figures that were compared got measurably worse.");
+    expect(changeSentences([change("a", 2, 1)])[1]).toBe(
+      "None of the figures that were compared got measurably worse.",
+    );
     expect(changeSentences([change("a", 1, 2)])).toHaveLength(1);
   });
 });
