@@ -13,7 +13,7 @@ async function serveLargeEndpoints(onTestFinished) {
   const lines = Array.from({ length: SERIES }, (_, index) => `wide{n="${index}",pad="${"x".repeat(4000)}"} 1\n`);
   const engines = await Promise.all([1, 2].map(() => serveEngine({ body: lines.join("") })));
   const flags = engines.flatMap(({ url }) => ["--endpoint", url]);
-  const agent = await serve([...flags, "--endpoint-interval", "2s"]);
+  const agent = await serve([...flags, "--endpoint-interval", "3s"]);
   const readAt = async () => {
     const { endpoints } = await agent.snapshot();
     expect(endpoints.map(({ up, detail }) => up || detail)).toEqual([true, true]);
