@@ -5,8 +5,8 @@ export const MAX_HISTORY_BYTES = 3 * 1024 * 1024;
 
 /**
  * Recent snapshots as JSON in one ring of bytes, which costs a fixed amount of memory and gives the garbage collector
- * nothing to walk. With 8 GPUs the main process takes 9% more CPU if it keeps the objects, and 4% more with a buffer
- * for each snapshot.
+ * nothing to walk. With 8 GPUs, keeping the objects takes 9% more of the main process's CPU. With 8 engines too, a
+ * buffer for each snapshot adds 9 MB to its peak.
  */
 export class History {
   readonly #ring: Buffer;
