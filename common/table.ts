@@ -6,8 +6,6 @@ import { printable } from "./text/printable.ts";
 import { widthOf } from "./text/width.ts";
 import { wrapWords } from "./text/wrap.ts";
 
-export { widthOf };
-
 export interface TableRow {
   cells: readonly string[];
   /** Sentences that belong to the row but are too long for a cell. Missing ones are skipped. */

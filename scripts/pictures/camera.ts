@@ -1,7 +1,9 @@
 import xterm from "@xterm/headless";
 import { chromium } from "playwright-core";
 
-const [CELL_WIDTH, CELL_HEIGHT, MARGIN] = [9, 18, 10];
+const CELL_WIDTH = 9;
+const CELL_HEIGHT = 18;
+const MARGIN = 10;
 const PAPERS = { dark: { paper: "#15181e", ink: "#d8dee9" }, light: { paper: "#ffffff", ink: "#1f2328" } };
 
 /** Most terminals draw braille themselves, across the whole cell. */
@@ -26,7 +28,9 @@ async function screenOf(
     for (let column = 0; column < columns; column++) {
       const cell = terminal.buffer.active.getLine(row)?.getCell(column);
       if (!cell) continue;
-      const [x, y, code] = [MARGIN + column * CELL_WIDTH, MARGIN + row * CELL_HEIGHT, cell.getCode()];
+      const x = MARGIN + column * CELL_WIDTH;
+      const y = MARGIN + row * CELL_HEIGHT;
+      const code = cell.getCode();
       const color = cell.isFgRGB() ? `#${cell.getFgColor().toString(16).padStart(6, "0")}` : ink;
       if (cell.isInverse())
         shapes += `<rect x="${x}" y="${y}" width="${CELL_WIDTH}" height="${CELL_HEIGHT}" fill="${color}"/>`;

@@ -21,7 +21,7 @@ export class Grid {
     this.cells = new Uint32Array(width * height);
   }
 
-  /** Empties the grid and gives all of it to draw in. */
+  /** Empties the grid, and returns the whole of it as an area to draw in. */
   cleared(): Area {
     this.cells.fill(BLANK);
     return new Area(this, 0, 0, this.width, this.height, 0, this.height);
@@ -82,7 +82,9 @@ export class Area {
 
   fill(x: number, y: number, count: number, glyph: string, style: Style = TEXT): void {
     const code = glyph.charCodeAt(0);
-    const [from, to, row] = [Math.max(0, x), Math.min(this.width, x + count), this.top + y];
+    const from = Math.max(0, x);
+    const to = Math.min(this.width, x + count);
+    const row = this.top + y;
     if (!(from < to) || row < this.firstRow || row >= this.endRow) return;
     // Only the ends can cut a wide character in half.
     this.put(from, y, code, style);
@@ -141,7 +143,8 @@ export class Area {
 
   /** Draws a border with a title and a note in its top edge, and returns what is inside, less a margin. */
   box(title: Line, note: Line = [], style: Style = FAINT): Area {
-    const [right, bottom] = [this.width - 1, this.height - 1];
+    const right = this.width - 1;
+    const bottom = this.height - 1;
     this.fill(1, 0, right - 1, "─", style);
     this.fill(1, bottom, right - 1, "─", style);
     for (let y = 0; y <= bottom; y++) {

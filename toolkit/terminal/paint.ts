@@ -7,11 +7,18 @@ const SYMBOLS = "●○◐⚠✗–∪°·…■□▪─━│┃╭╮╰╯�
 const STAND_INS = "*o~!x-U .~#=+-=|#++++<>^v<>^v`x'";
 const ASCII = new Map([...SYMBOLS].map((symbol, index) => [symbol.charCodeAt(0), STAND_INS.charAt(index)]));
 
+// A braille character has one bit for each of its eight dots, which stand in four rows.
+const TOP_DOTS = 0x09;
+const UPPER_DOTS = 0x1b;
+const LOWER_DOTS = 0xe4;
+const BOTTOM_DOTS = 0xc0;
+
 function asciiOf(code: number): string {
-  if (code >> 8 !== 0x28) return ASCII.get(code) ?? "?".repeat(columnsOf(code));
-  const [upper, lower] = [code & 0x1b, code & 0xe4];
-  if (upper && lower) return code & 0x09 && code & 0xc0 ? "|" : "-";
-  return upper ? "'" : ".";
+  const isBraille = code >= 0x2800 && code <= 0x28ff;
+  if (!isBraille) return ASCII.get(code) ?? "?".repeat(columnsOf(code));
+  if (code & TOP_DOTS && code & BOTTOM_DOTS) return "|";
+  if (code & UPPER_DOTS && code & LOWER_DOTS) return "-";
+  return code & UPPER_DOTS ? "'" : ".";
 }
 
 function glyphOf(cell: number, unicode: boolean): string {
@@ -52,7 +59,8 @@ export function createPainter(look: Look): (grid: Grid) => string {
       shownWidth = width;
       output = "\x1b[0m\x1b[2J";
     }
-    let [cursor, style] = [-1, -1];
+    let cursor = -1;
+    let style = -1;
     for (let index = 0; index < cells.length; index++) {
       const cell = cells[index] ?? BLANK;
       if (cell === shown[index] || cell === COVERED) continue;

@@ -28,14 +28,16 @@ export interface Terminal {
 /** Takes over the terminal, and gives it back as it was however the process ends. */
 export function openTerminal(events: TerminalEvents, askBackground: boolean): Terminal {
   const { stdin, stdout } = process;
-  let [entered, closed, rest] = [false, false, ""];
+  let entered = false;
+  let closed = false;
+  let rest = "";
   let escapeTimer: NodeJS.Timeout | undefined;
 
   function switchTo(wanted: boolean): void {
     if (entered === wanted || closed) return;
     entered = wanted;
     if (stdin.isTTY) stdin.setRawMode(wanted);
-    // With no keyboard to read them from, reports would be echoed.
+    // Clicks and pastes are asked for only when we read the keyboard, or the terminal would echo their reports.
     stdout.write(wanted ? SCREEN + (stdin.isTTY ? REPORTS : "") : LEAVE);
   }
   const leave = (): void => switchTo(false);
@@ -55,8 +57,10 @@ export function openTerminal(events: TerminalEvents, askBackground: boolean): Te
     leave();
     process.off("SIGTSTP", stopSelf);
     process.kill(target, "SIGTSTP");
-    // Without a job-control shell the signal is discarded, and no SIGCONT follows.
-    setTimeout(() => entered || resume(), 200).unref();
+    // Without a job-control shell the signal is discarded and no SIGCONT follows, so we take the screen back ourselves.
+    setTimeout(() => {
+      if (!entered) resume();
+    }, 200).unref();
   }
   const stopSelf = (): void => stop(process.pid);
 
@@ -95,7 +99,8 @@ export function openTerminal(events: TerminalEvents, askBackground: boolean): Te
   };
 }
 
-const [MAX_COLUMNS, MAX_LINES] = [1000, 500];
+const MAX_COLUMNS = 1000;
+const MAX_LINES = 500;
 
 function size(most: number, fallback: number, ...candidates: (number | string | undefined)[]): number {
   return Math.min(most, candidates.map(Number).find((value) => Number.isInteger(value) && value > 0) ?? fallback);

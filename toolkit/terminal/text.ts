@@ -28,7 +28,6 @@ export function lineWidth(line: Line): number {
 }
 
 export function joined(items: readonly Line[], gap: Span = ["  "]): Line {
-  // Several times faster than `flatMap`, and called for every label of every frame.
   const line: Span[] = [];
   for (const item of items) {
     if (line.length > 0) line.push(gap);

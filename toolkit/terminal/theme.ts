@@ -57,17 +57,22 @@ export function luminance(color: Rgb): number {
 
 const DARK_LUMINANCE = 0.013;
 
-/** Lightens or darkens a colour until it can be read. Mid-tones read on either background. */
-function fitted(color: Rgb, background: Background, contrast: number): Rgb {
-  const [least, most] = {
-    dark: [contrast * (DARK_LUMINANCE + 0.05) - 0.05, 1],
-    light: [0, 1.05 / contrast - 0.05],
-    unknown: [0.16, 0.28],
-  }[background] as [number, number];
+function readableLuminance(background: Background, contrast: number): { least: number; most: number } {
+  if (background === "dark") return { least: contrast * (DARK_LUMINANCE + 0.05) - 0.05, most: 1 };
+  if (background === "light") return { least: 0, most: 1.05 / contrast - 0.05 };
+  // These mid-tones can be read on either background.
+  return { least: 0.16, most: 0.28 };
+}
+
+/** Lightens or darkens a colour until it can be read. */
+function readable(color: Rgb, background: Background, contrast: number): Rgb {
+  const { least, most } = readableLuminance(background, contrast);
   // Darkening alone turns a pastel muddy, so most of its white goes first.
   const white = background === "light" && Math.max(...color) - Math.min(...color) > 100 ? Math.min(...color) * 0.7 : 0;
-  const mixed = (toward: number, share: number): Rgb =>
-    color.map((part) => Math.round((part - white) * (1 - share) + toward * share)) as unknown as Rgb;
+  const mixed = (toward: number, share: number): Rgb => {
+    const mix = (part: number): number => Math.round((part - white) * (1 - share) + toward * share);
+    return [mix(color[0]), mix(color[1]), mix(color[2])];
+  };
   let result = color;
   for (let share = 0; luminance(result) > most; share += 0.01) result = mixed(0, share);
   for (let share = 0; luminance(result) < least; share += 0.01) result = mixed(255, share);
@@ -80,7 +85,7 @@ function colorOf(ink: number, { theme, background }: Look): Rgb {
   const { colors, contrast } = THEMES[theme];
   if (ink === FAINT && theme !== "high-contrast") return BORDERS[background];
   const hex = Number.parseInt(ink <= FAINT ? "9098a4" : (colors.split(" ")[ink - FAINT - 1] ?? ""), 16);
-  return fitted([hex >> 16, (hex >> 8) & 255, hex & 255], background, contrast);
+  return readable([hex >> 16, (hex >> 8) & 255, hex & 255], background, contrast);
 }
 
 /** The nearest of xterm's colour cube, or of its greys for a colour that is nearly grey. */
@@ -105,9 +110,12 @@ function inkCode(ink: number, look: Look): string {
 /** Gives the escape sequence that selects a style, whatever came before it. */
 export function createPalette(look: Look): (style: Style) => string {
   const known: string[] = [];
-  return (style) =>
-    (known[style] ??=
-      `\x1b[0${style & BOLD ? ";1" : ""}${style & INVERSE ? ";7" : ""}${inkCode(style & INK_MASK, look)}m`);
+  return (style) => {
+    const attributes = `${style & BOLD ? ";1" : ""}${style & INVERSE ? ";7" : ""}`;
+    const sequence = known[style] ?? `\x1b[0${attributes}${inkCode(style & INK_MASK, look)}m`;
+    known[style] = sequence;
+    return sequence;
+  };
 }
 
 function depthOf({ NO_COLOR, COLORTERM = "", TERM = "" }: NodeJS.ProcessEnv): ColorDepth {

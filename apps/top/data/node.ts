@@ -56,8 +56,11 @@ export class Node implements NodeView {
     } else if (snapshot.at < last.at || snapshot.at - last.at > gapMs) {
       if (!this.problem) this.history.add(this.history.end, []);
       this.read = createReader();
-      if (snapshot.at < last.at)
-        this.offset += last.at - snapshot.at + Math.max(snapshot.at, snapshot.time - last.time);
+      if (snapshot.at < last.at) {
+        // The agent has restarted, and its clock with it. At least its new uptime has passed since the last snapshot.
+        const passedMs = Math.max(snapshot.at, snapshot.time - last.time);
+        this.offset += last.at - snapshot.at + passedMs;
+      }
     }
     this.history.add(snapshot.at + this.offset, this.read(snapshot));
     this.snapshot = snapshot;
@@ -67,7 +70,7 @@ export class Node implements NodeView {
     this.problem = undefined;
   }
 
-  /** Adds what each device's counter gained. One that went down was reset, and counts from there. */
+  /** Adds what each device's energy counter gained. A counter that fell was reset, and is followed from its new value. */
   countEnergy({ devices }: Snapshot): void {
     const totals = new Map<string, number>();
     for (const { uuid, counters } of devices) {
@@ -81,7 +84,7 @@ export class Node implements NodeView {
   }
 
   resetEnergy(): void {
-    this.energyJoules &&= 0;
+    if (this.energyJoules !== undefined) this.energyJoules = 0;
   }
 
   /** Starts the history again from an agent's own, oldest first, if that reaches further back. */

@@ -79,7 +79,8 @@ export function workloadRows({ devices, workloads, allocations }: Snapshot): Wor
   );
   const used = new Set(rows.map(({ device, place }) => `${device.uuid} ${place}`));
   const unused = allocations.flatMap(({ uuid, partition, namespace, pod, container }): WorkloadRow[] => {
-    const [device, place] = [byUuid.get(uuid), `${namespace}/${pod}`];
+    const device = byUuid.get(uuid);
+    const place = `${namespace}/${pod}`;
     if (!device || used.has(`${uuid} ${place}`)) return [];
     return [
       { id: `${uuid} ${partition} ${place}/${container}`, name: pod, kind: "allocated", device, place, children: [] },

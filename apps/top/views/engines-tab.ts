@@ -1,3 +1,4 @@
+import type { Endpoint } from "../../../agent/model/endpoint.ts";
 import type { Stage } from "../../../agent/model/engine.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
@@ -80,6 +81,7 @@ function drawEngine(area: Area, engine: Engine, facts: readonly Line[], snapshot
     stateMark(engine, snapshot),
     [` ${engine.engine}`, BOLD],
     [engine.model ? ` ${engine.model}` : ""],
+    [engine.asleep ? " (asleep)" : "", MUTED],
   ];
   const inside = area.box(title, sloLine(engine), engine.slo === "violated" ? BAD : FAINT);
   const meter = inside.part(inside.text(0, 0, "KV cache ", MUTED), 0);
@@ -89,19 +91,26 @@ function drawEngine(area: Area, engine: Engine, facts: readonly Line[], snapshot
   for (const [y, line] of facts.entries()) inside.line(0, y + 1, line);
 }
 
+function aboutEndpoint({ up, engine, model, detail, fix, series = [] }: Endpoint): string {
+  const name = [engine, model].filter(Boolean).join(" ");
+  if (!up) return `${name && `${name} is `}down: ${detail ?? "no answer"}`;
+  if (!engine) return `no known engine; ${series.length} series in All and Table`;
+  return [`${name} gives no figures.`, detail, fix].filter(Boolean).join(" ");
+}
+
+/** The endpoints that have no card, because they are down or give no engine's figures. */
 function otherEndpoints({ endpoints, engines }: Snapshot, width: number): Line[] {
   return endpoints
     .filter(({ endpoint }) => !engines.some((engine) => engine.endpoint === endpoint))
-    .flatMap(({ endpoint, up, detail, series = [] }) => {
-      const lead: Line = [up ? [" ○ ", MUTED] : [" ✗ ", BAD], [`${endpoint}  `]];
-      const about = up ? `no known engine; ${series.length} series in All and Table` : `down: ${detail ?? "no answer"}`;
-      return wrapped(lead, about, width, MUTED);
+    .flatMap((one) => {
+      const lead: Line = [one.up ? [" ○ ", MUTED] : [" ✗ ", BAD], [`${one.endpoint}  `]];
+      return wrapped(lead, aboutEndpoint(one), width, MUTED);
     });
 }
 
 export function drawEnginesTab({ controls, node: { history } }: TabContext, area: Area, snapshot: Snapshot): void {
   const others = otherEndpoints(snapshot, area.width - 1);
-  if (snapshot.engines.length === 0) {
+  if (snapshot.engines.length === 0 && !snapshot.endpoints.some(({ engine }) => engine)) {
     const advice =
       "No inference engine found. Name one with --endpoint URL; `accelens doctor` lists the ports that were tried.";
     others.unshift(...wrapped([[" "]], advice, area.width - 1, MUTED));

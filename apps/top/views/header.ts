@@ -33,16 +33,16 @@ export function busyText({ busy, devices }: Totals): string {
   return `${busy ?? ABSENT}/${devices}`;
 }
 
-interface Item {
+interface HeaderItem {
   line: Line;
   /** The highest goes first when there is too little room. */
   optional: number;
   right?: boolean;
 }
 
-function totalItems(totals: Totals, energyJoules: number | undefined, roomy: boolean): Item[] {
+function totalItems(totals: Totals, energyJoules: number | undefined, roomy: boolean): HeaderItem[] {
   const { down, memoryUsedBytes, memoryTotalBytes, powerWatts } = totals;
-  const item = (optional: number, ...line: Line): Item => ({ line, optional, right: true });
+  const item = (optional: number, ...line: Line): HeaderItem => ({ line, optional, right: true });
   if (totals.devices === 0) return [item(1, ["no devices", MUTED])];
   return [
     item(1, [busyText(totals), BOLD], [" busy", MUTED]),
@@ -53,27 +53,33 @@ function totalItems(totals: Totals, energyJoules: number | undefined, roomy: boo
   ];
 }
 
+function timeText(time: number, withDate: boolean): string {
+  return withDate ? `${dateText(time)} ${clockTime(time)}` : clockTime(time);
+}
+
 export function drawHeader(row: Area, { name, badges, totals, energyJoules, uptimeSeconds, time }: HeaderFacts): void {
   const longest = Math.max(row.width < 60 ? 16 : 24, Math.floor(row.width / 3));
-  // Of a picture that is not live, the time matters more than the totals.
+  // In a picture that is not live the time matters more than the totals, so a narrow screen keeps it longer.
   const past = badges.includes("REPLAY") || badges.includes("PAUSED");
-  const clock =
-    time === undefined
-      ? ""
-      : badges.includes("REPLAY") && row.width >= 100
-        ? `${dateText(time)} ${clockTime(time)}`
-        : clockTime(time);
-  let items: Item[] = [
+  let items: HeaderItem[] = [
     { line: [["accelens", ACCENT | BOLD]], optional: 8 },
-    ...badges.map((badge): Item => ({ line: [[` ${badge} `, WARN | BOLD | INVERSE]], optional: 0 })),
+    ...badges.map((badge): HeaderItem => ({ line: [[` ${badge} `, WARN | BOLD | INVERSE]], optional: 0 })),
     { line: [[clipped(name, longest), BOLD]], optional: 0 },
     ...(uptimeSeconds === undefined
       ? []
       : [{ line: [[`up ${formatSeconds(uptimeSeconds)}`, MUTED]] as Line, optional: 6 }]),
     ...(totals ? totalItems(totals, energyJoules, row.width >= 130) : []),
-    ...(time === undefined ? [] : [{ line: [[clock, MUTED]] as Line, optional: past ? 3 : 7, right: true }]),
+    ...(time === undefined
+      ? []
+      : [
+          {
+            line: [[timeText(time, badges.includes("REPLAY") && row.width >= 100), MUTED]] as Line,
+            optional: past ? 3 : 7,
+            right: true,
+          },
+        ]),
   ];
-  const lineOf = (some: readonly Item[]): Line => joined(some.map(({ line }) => line));
+  const lineOf = (some: readonly HeaderItem[]): Line => joined(some.map(({ line }) => line));
   for (let optional = 8; optional > 0 && lineWidth(lineOf(items)) > row.width; optional--) {
     items = items.filter((item) => item.optional < optional);
   }

@@ -203,6 +203,16 @@ describe("tabs", () => {
     expect(view.line("p95")).toContain("queue 12.0 ms → prefill – → decode – → TPOT 50.0 ms → end to end 2.50 s");
   });
 
+  it("name an engine that is down, with the model that it served", () => {
+    const [endpoint] = busyNode().endpoints;
+    const endpoints = [{ ...endpoint, up: false, engine: "vllm", model: "chat", detail: "connection refused" }];
+    const screen = viewOf([{ ...busyNode(), engines: [], endpoints }])
+      .press("5")
+      .screen();
+    expect(screen).toContain("✗ 127.0.0.1:8000  vllm chat is down: connection refused");
+    expect(screen).not.toContain("No inference engine found");
+  });
+
   it("give findings with evidence and advice, and sources with their fix", () => {
     expect(busy().press("8").screen()).toMatch(
       /TPOT 50 ms\n +→ Add a replica.*✗ dcgm +failed +no host engine\n +→ Start nv-hostengine.*nvml +ok/s,
