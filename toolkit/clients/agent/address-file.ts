@@ -13,11 +13,19 @@ interface FileRow {
   cells: string[];
 }
 
+/** The separator that the text holds most often. The others may then stand inside a cell. */
+function separatorOf(text: string): string {
+  const cells = text.replace(/#.*/g, "");
+  const count = (separator: string): number => cells.split(separator).length;
+  return [",", ";", "\t"].reduce((most, separator) => (count(separator) > count(most) ? separator : most));
+}
+
 /** The rows that hold anything, with their line numbers. */
 function rowsOf(text: string): FileRow[] {
   const rows: FileRow[] = [];
-  parse(text, {
-    delimiter: [",", ";", "\t"],
+  // Excel may name the separator in a first line of its own.
+  parse(text.replace(/^sep=./i, ""), {
+    delimiter: separatorOf(text),
     comment: "#",
     relax_column_count: true,
     relax_quotes: true,
@@ -50,6 +58,9 @@ function columnNamed({ cells }: FileRow, names: readonly string[]): number | und
 function addressesUnder(header: FileRow, column: number, rows: readonly FileRow[]): URL[] {
   const portColumn = columnNamed(header, ["port"]);
   return rows.map(({ line, cells }) => {
+    // A separator inside an unquoted cell shifts the rest, and another word would be taken for the host.
+    if (cells.slice(header.cells.length).some(Boolean))
+      throw new Error(`line ${line} has more columns than the header`);
     const address = cells[column] ?? "";
     const port = portColumn === undefined ? undefined : cells[portColumn];
     return addressAt(line, port ? `${address}:${port}` : address);

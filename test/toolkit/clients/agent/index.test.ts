@@ -29,6 +29,7 @@ it.each([
   ["Windows' UTF-16", Buffer.from("\ufeffa\r\nb:81\r\n", "utf16le")],
   ["one line", "a, b:81"],
   ["a spreadsheet's padding", '"a";;\n;;\n"b:81";;\n'],
+  ["a separator line, and a comma in a name", "sep=;\nname;address\nx, y;a\nz;b:81\n"],
   ["a title and a header", "Our nodes,,\nRack,Host,Port\n4,a,\n4,b,81\n"],
 ])("reads a file of addresses with %s", async (_form, content) => {
   expect(await namesInFile(content)).toEqual(["a:9430", "b:81"]);
@@ -41,6 +42,7 @@ it("keeps a host whose name could be a header", async () => {
 it.each([
   ["a\n\nb c\n", "line 3 does not hold an agent's address"],
   ["a,rack4\nb,rack4\n", "line 1 has several columns"],
+  ["name,address\nx,y,a\n", "line 2 has more columns than the header"],
   ["a,9430\n", "line 1 does not hold"],
   ["# nothing\n", "it lists no address"],
 ])("names what is wrong with the file %j", async (content, message) => {
