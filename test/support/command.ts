@@ -10,6 +10,8 @@ interface Options {
   cwd?: string;
   /** Another build's entry point. */
   main?: string;
+  /** A command that goes before it, such as `setpriv …`. */
+  wrapper?: string[];
 }
 
 /** Stands in for the machine's kernel log and its /sys, whose faults and devices must not decide a test. */
@@ -33,8 +35,9 @@ export function environment(extra: Options["env"] = {}) {
 }
 
 /** Starts the built command. */
-export function launch(args: string[], { env, cwd, main = MAIN }: Options = {}) {
-  return start(process.execPath, [main, ...args], { env: environment(env), cwd });
+export function launch(args: string[], { env, cwd, main = MAIN, wrapper = [] }: Options = {}) {
+  const [command, ...rest] = [...wrapper, process.execPath, main, ...args];
+  return start(command, rest, { env: environment(env), cwd });
 }
 
 export function run(args: string[], options: Options = {}) {

@@ -8,7 +8,7 @@ export const LLAMA_TOOLS = ["llama-server", "python/bin/python"];
 
 let generated: string | undefined;
 
-function tinyModel() {
+export function tinyModel() {
   if (!generated) {
     generated = join(scratch(), "tiny.gguf");
     execFileSync(tool("python/bin/python"), [join(ROOT, "test/support/tiny-model.py"), generated]);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { serveEngine, startEngine } from "../simulators/engine/index.ts";
 import { environment, MAIN, run, serve } from "../support/command.ts";
+import { containerNetwork } from "../support/container.ts";
 import { eventually, ROOT, scratch, start } from "../support/processes.ts";
 
 const DEFAULTS = { env: { ACCELENS_DISCOVER: undefined } };
@@ -43,22 +43,15 @@ export async function training(mode: string) {
   };
 }
 
-/** A network namespace behind a veth pair, as a container has. Returns the command that enters it. */
-async function container(subnet: number) {
-  const { pid } = start("unshare", ["--net", "sleep", "600"]);
-  await eventually(() => assert.notEqual(readlinkSync(`/proc/${pid}/ns/net`), readlinkSync("/proc/self/ns/net")));
-  const enter = ["nsenter", `--net=/proc/${pid}/ns/net`];
-  const up = (name: string, host: number) => `address add 10.9.${subnet}.${host}/24 dev ${name}\nlink set ${name} up\n`;
-  const outside = `link add name pod${subnet} type veth peer name eth0 netns ${pid}\n${up(`pod${subnet}`, 1)}`;
-  execFileSync("ip", ["-batch", "-"], { input: outside });
-  execFileSync(enter[0], [enter[1], "ip", "-batch", "-"], { input: `link set lo up\n${up("eth0", 2)}` });
-  return enter;
-}
-
 export async function containers() {
   const args = ["--api-key", "sk-secret"];
-  const reachable = await startEngine({ port: 8000, host: "0.0.0.0", args, wrapper: await container(1) });
-  await startEngine({ port: 7001, wrapper: await container(2) });
+  const reachable = await startEngine({
+    port: 8000,
+    host: "0.0.0.0",
+    args,
+    wrapper: (await containerNetwork(1)).enter,
+  });
+  await startEngine({ port: 7001, wrapper: (await containerNetwork(2)).enter });
   const samePort = await startJob([7001]);
 
   const doctor = await run(["doctor", "--json"], DEFAULTS);

@@ -1,27 +1,146 @@
 import assert from "node:assert/strict";
+import { copyFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "../support/command.ts";
-import { startLlama } from "../support/llama.ts";
+import { startLlama, tinyModel } from "../support/llama.ts";
 import { parseMetrics } from "../support/metrics.ts";
-import { eventually } from "../support/processes.ts";
+import { eventually, scratch, start } from "../support/processes.ts";
+import { tool } from "../support/tools.ts";
+
+const DISCOVERING = { env: { ACCELENS_DISCOVER: undefined } };
+
+function complete(url: string, request: object, signal?: AbortSignal) {
+  const body = JSON.stringify({ prompt: "the first", ignore_eos: true, ...request });
+  return fetch(`${url}/v1/completions`, { method: "POST", body, signal });
+}
+
+const json = async (url: string): Promise<any> => (await fetch(url)).json();
 
 export async function realRequests(lengths: number[]) {
   const llama = await startLlama({ port: 7001 });
   await startLlama({ port: 7002, metrics: false });
   await startLlama({ port: 7003, args: ["--api-key", "sk-secret"] });
-  const agent = await serve([], { env: { ACCELENS_DISCOVER: undefined } });
+  const agent = await serve([], DISCOVERING);
 
   for (const length of lengths) {
-    const body = JSON.stringify({ prompt: `the first ${length}`, max_tokens: length, ignore_eos: true });
-    assert.equal((await fetch(`${llama.url}/v1/completions`, { method: "POST", body })).status, 200);
+    assert.equal((await complete(llama.url, { prompt: `the first ${length}`, max_tokens: length })).status, 200);
   }
   const direct = parseMetrics(await (await fetch(`${llama.url}/metrics`)).text());
   const own = ["prompt_tokens", "tokens_predicted"].map((name) => direct.value(`llamacpp:${name}_total`));
 
   return eventually(async () => {
     const [metrics, { endpoints }] = [await agent.metrics(), await agent.snapshot()];
-    const labels = { engine: "llamacpp", endpoint: llama.address };
+    const labels = { engine: "llamacpp", model: "tiny", endpoint: llama.address };
     const ours = ["prompt", "generated"].map((kind) => metrics.value(`accel_engine_${kind}_tokens_total`, labels));
     assert.deepEqual([ours, endpoints.length], [own, 3]);
     return { pid: llama.pid, endpoints, ours, printed: metrics.text + JSON.stringify(endpoints) + agent.output.stderr };
   });
+}
+
+/** One reply that goes on until its client hangs up. */
+export async function longReply() {
+  const llama = await startLlama({ port: 7001, slots: 1, args: ["--context-shift"] });
+  const agent = await serve([], DISCOVERING);
+  await eventually(async () => assert.equal((await agent.snapshot()).engines.length, 1));
+  // The tiny model would make thousands of tokens a second, so it runs for only a tenth of the time.
+  const brake = setInterval(() => {
+    llama.child.kill("SIGCONT");
+    setTimeout(() => llama.child.kill("SIGSTOP"), 10);
+  }, 100);
+
+  const hangUp = new AbortController();
+  const reply = await complete(llama.url, { max_tokens: 1e7, stream: true, timings_per_token: true }, hangUp.signal);
+  const timings: { tokens: number; ms: number }[] = [];
+  const listen = async () => {
+    for await (const text of reply.body!.pipeThrough(new TextDecoderStream())) {
+      const [, tokens, ms] = /"predicted_n":(\d+),"predicted_ms":([\d.]+),/.exec(text) ?? [];
+      if (tokens) timings.push({ tokens: Number(tokens), ms: Number(ms) });
+    }
+  };
+  const listening = listen().catch(() => {});
+
+  // A rate looks back 10 to 15 s, so the first that lies wholly within the reply comes after that.
+  await sleep(16_000);
+  const rates: number[] = [];
+  for (let second = 0; second < 20; second++) {
+    rates.push((await agent.snapshot()).engines[0]?.rates.generatedTokensPerSecond ?? 0);
+    await sleep(1000);
+  }
+  hangUp.abort();
+  await listening;
+  clearInterval(brake);
+  await sleep(100);
+  llama.child.kill("SIGCONT");
+
+  const first = timings.find(({ ms }) => ms > 5000)!;
+  const last = timings.at(-1)!;
+  const afterwards = await eventually(async () => {
+    const [engine] = (await agent.snapshot()).engines;
+    assert.equal(engine.requestsRunning, 0);
+    return engine.counters.generatedTokens;
+  });
+  const own = (1000 * (last.tokens - first.tokens)) / (last.ms - first.ms);
+  return { rates, own, seconds: last.ms / 1000, afterwards, received: last.tokens };
+}
+
+export async function sleeper() {
+  const llama = await startLlama({ port: 7001, args: ["--sleep-idle-seconds", "4"] });
+  const fallsAsleep = () => eventually(async () => assert.ok((await json(`${llama.url}/props`)).is_sleeping));
+  await fallsAsleep();
+  const agent = await serve(["--endpoint-interval", "1s"], DISCOVERING);
+  const naming = await serve(["--endpoint", llama.address]);
+  const engines = (check: (engine: any) => void) =>
+    eventually(async () => {
+      const { engines } = await agent.snapshot();
+      check(engines[0]);
+      return engines;
+    });
+  const asleep = await engines((engine) => assert.ok(engine.asleep));
+  await eventually(async () => assert.ok((await naming.snapshot()).engines[0].asleep));
+  await sleep(3000);
+
+  await (await complete(llama.url, { max_tokens: 600 })).text();
+  const working = await engines((engine) => assert.equal(engine.counters.generatedTokens, 600));
+  await fallsAsleep();
+  await engines((engine) => assert.ok(engine.asleep));
+  await sleep(2000);
+  return { asleep, working, wakings: llama.output.stderr.match(/server is exiting sleeping state/g)?.length };
+}
+
+export async function router() {
+  const folder = scratch();
+  for (const name of ["first", "second", "third"]) copyFileSync(tinyModel(), join(folder, `${name}.gguf`));
+  const presets = join(scratch(), "presets.ini");
+  writeFileSync(presets, "[second]\nsleep-idle-seconds = 1\n");
+  const flags = ["--models-dir", folder, "--models-preset", presets, "--port", "8080", "--metrics", "--threads", "1"];
+  start(tool("llama-server"), flags);
+  const url = "http://127.0.0.1:8080";
+  const statesOf = async () =>
+    Object.fromEntries((await json(`${url}/models`)).data.map(({ id, status }) => [id, status.value]));
+  await eventually(statesOf);
+  for (const model of ["first", "second"]) await (await complete(url, { model, max_tokens: 40 })).text();
+  await eventually(async () => assert.equal((await statesOf()).second, "sleeping"));
+
+  const discovering = await serve(["--endpoint-interval", "1s"], DISCOVERING);
+  const naming = await serve(["--endpoint", url, "--endpoint-interval", "1s"]);
+  const modelsOf = (agent: typeof naming) =>
+    eventually(async () => {
+      const { engines } = await agent.snapshot();
+      assert.equal(engines.length, 2);
+      return Object.fromEntries(
+        engines.map((one) => [one.model, one.asleep ? "asleep" : one.counters.generatedTokens]),
+      );
+    });
+  const discovered = await modelsOf(discovering);
+  const named = await modelsOf(naming);
+  const states = await statesOf();
+
+  await fetch(`${url}/models/unload`, { method: "POST", body: JSON.stringify({ model: "first" }) });
+  const afterUnloading = await eventually(async () => {
+    const { endpoints } = await discovering.snapshot();
+    assert.equal(endpoints.length, 2);
+    return endpoints.map(({ up }) => up);
+  });
+  return { discovered, named, states, afterUnloading };
 }

@@ -3,17 +3,46 @@ import { LLAMA_TOOLS } from "../support/llama.ts";
 import { inNamespace, lacksNamespaces } from "../support/namespace.ts";
 import { lacks } from "../support/tools.ts";
 
-describe.skipIf(lacks(...LLAMA_TOOLS) || lacksNamespaces())("a real llama-server", () => {
-  it("is found with no flag, and our token counters equal its own", async () => {
-    const scenario = new URL("llama.scenario.ts", import.meta.url);
-    const { pid, endpoints, ours, printed } = await inNamespace(scenario, "realRequests", [20, 35, 50]);
-    expect(ours[0]).toBeGreaterThan(0);
-    expect(ours[1]).toBe(105);
-    expect(endpoints).toMatchObject([
-      { endpoint: "127.0.0.1:7001", origin: "discovered", up: true, pid },
-      { endpoint: "127.0.0.1:7002", up: false, fix: expect.stringContaining("--metrics") },
-      { endpoint: "127.0.0.1:7003", up: false, fix: expect.stringContaining("--endpoint-token-file") },
-    ]);
-    expect(printed).not.toContain("sk-secret");
+const scenario = new URL("llama.scenario.ts", import.meta.url);
+
+describe
+  .skipIf(lacks(...LLAMA_TOOLS) || lacksNamespaces())
+  .concurrent("a real llama-server", { timeout: 200_000 }, () => {
+    it("is found with no flag, and our token counters equal its own", async () => {
+      const { pid, endpoints, ours, printed } = await inNamespace(scenario, "realRequests", [20, 35, 50]);
+      expect(ours[0]).toBeGreaterThan(0);
+      expect(ours[1]).toBe(105);
+      expect(endpoints).toMatchObject([
+        { endpoint: "127.0.0.1:7001", origin: "discovered", up: true, pid },
+        { endpoint: "127.0.0.1:7002", up: false, fix: expect.stringContaining("--metrics") },
+        { endpoint: "127.0.0.1:7003", up: false, fix: expect.stringContaining("--endpoint-token-file") },
+      ]);
+      expect(printed).not.toContain("sk-secret");
+    });
+
+    it("has its own rate within 15% during one reply of over 30 s, and keeps that reply's tokens", async () => {
+      const { rates, own, seconds, afterwards, received } = await inNamespace(scenario, "longReply");
+      expect(seconds).toBeGreaterThan(30);
+      expect(Math.min(...rates)).toBeGreaterThan(0);
+      const mean = rates.reduce((sum, rate) => sum + rate) / rates.length;
+      console.info(`${mean.toFixed(1)} tokens/s, and ${own.toFixed(1)} by the server's own timing`);
+      expect(Math.abs(mean / own - 1)).toBeLessThan(0.15);
+      expect(afterwards / received).toBeGreaterThan(0.8);
+      expect(afterwards / received).toBeLessThan(1.1);
+    });
+
+    it("that sleeps when idle is not woken, is read while it works, and sleeps again", async () => {
+      const { wakings, asleep, working } = await inNamespace(scenario, "sleeper");
+      expect(asleep).toMatchObject([{ engine: "llamacpp", model: "tiny", slots: 2, asleep: true }]);
+      expect(working).toMatchObject([{ asleep: false, counters: { generatedTokens: 600 } }]);
+      expect(wakings).toBe(1);
+    });
+
+    it("as a router has each model counted once, and loads or wakes none for us", async () => {
+      const { discovered, named, states, afterUnloading } = await inNamespace(scenario, "router");
+      expect(discovered).toEqual({ first: 40, second: "asleep" });
+      expect(named).toEqual(discovered);
+      expect(states).toEqual({ first: "loaded", second: "sleeping", third: "unloaded" });
+      expect(afterUnloading).toEqual([true, true]);
+    });
   });
-});

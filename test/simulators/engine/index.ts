@@ -1,10 +1,23 @@
+import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import { freePort, start } from "../../support/processes.ts";
+import { certificate } from "../../support/certificates.ts";
+import { freePort, scratch, start } from "../../support/processes.ts";
 
 export { vllmBody } from "./body.mjs";
 export { FAULTS, serveEngine } from "./server.mjs";
 
 const LAUNCHER = fileURLToPath(new URL("vllm", import.meta.url));
+const SIDECAR = fileURLToPath(new URL("pd-sidecar", import.meta.url));
+
+/** llm-d's sidecar on port 8000, in front of an engine on port 8200. `wrapper` puts it in the pod's namespace. */
+export async function startSidecar(wrapper: string[], tls: boolean) {
+  const flags = ["--port=8000", "--vllm-port=8200", ...(tls ? [] : ["--secure-proxy=false"])];
+  const [command, ...rest] = [...wrapper, process.execPath, SIDECAR, ...flags];
+  const env = { ...process.env, CERTIFICATE: tls ? JSON.stringify(certificate(scratch(), "sidecar")) : undefined };
+  const sidecar = start(command, rest, { env });
+  await once(sidecar.child.stdout!, "data");
+  return sidecar;
+}
 
 /**
  * A process that discovery takes for `vllm serve`, with `workers` children. `args` are added to its command line,

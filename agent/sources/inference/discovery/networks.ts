@@ -45,6 +45,9 @@ function isDue(last: Remembered, members: string, counts: string, pass: number):
   return members !== last.members || pass - last.pass >= (mayHaveChanged ? 2 : 12);
 }
 
+/** The agent's own namespace is read whenever there is a sign of change, and at least this many passes apart. */
+const OWN_REFRESH_PASSES = 3;
+
 const inodesOf = (sockets: readonly Socket[]): string => sockets.map(({ inode }) => inode).join();
 
 /** Finds the node's network namespaces and their listeners. */
@@ -52,6 +55,8 @@ export class Networks {
   readonly #table: ProcessTable;
   #remembered = new Map<string, Remembered>();
   #own: Network | undefined;
+  /** How the agent's namespace looked when it was last read, and in which pass that was. */
+  #ownSigns: { signs: string; pass: number } | undefined;
 
   constructor(table: ProcessTable) {
     this.#table = table;
@@ -59,18 +64,19 @@ export class Networks {
 
   /** The agent's own comes first. No socket is in two of them. */
   async read(timeSlice: TimeSlice): Promise<[Network, ...Network[]]> {
-    const { root } = this.#table;
     const members = new Map<string, number[]>();
     for (const { pid, network } of this.#table.all()) {
-      if (network !== undefined && !members.get(network)?.push(pid)) members.set(network, [pid]);
+      if (network === undefined) continue;
+      const pids = members.get(network) ?? [];
+      pids.push(pid);
+      members.set(network, pids);
     }
     if (timeSlice.due()) await timeSlice.rest();
 
     const ownKey = this.#ownKey(members) ?? "";
     const ownPids = members.get(ownKey) ?? [];
     members.delete(ownKey);
-    const folders = [`${root}/self/net`, `${root}/net`, ...this.#foldersOf(ownPids)];
-    this.#own = { ...(await this.#readFirst(folders, this.#own)), own: true, pids: ownPids };
+    this.#own = await this.#refreshOwn(ownPids);
 
     const networks: [Network, ...Network[]] = [this.#own];
     const byInode = new Map(this.#own.sockets.map(({ inode }) => [inode, networks[0]]));
@@ -81,8 +87,9 @@ export class Networks {
 
       // Processes that are closed to us give their namespace another key than those that are open.
       const same = entry.network.sockets.map(({ inode }) => byInode.get(inode)).find(Boolean);
-      if (same) for (const pid of pids) same.pids.push(pid);
-      else {
+      if (same) {
+        for (const pid of pids) same.pids.push(pid);
+      } else {
         const network = { ...entry.network, pids: [...pids] };
         for (const { inode } of network.sockets) byInode.set(inode, network);
         networks.push(network);
@@ -94,7 +101,8 @@ export class Networks {
   }
 
   /** Has the next pass read this namespace, whatever the signs. */
-  forget({ sockets }: Network): void {
+  forget({ own, sockets }: Network): void {
+    if (own) this.#ownSigns = undefined;
     for (const [key, { network }] of this.#remembered) if (network.sockets === sockets) this.#remembered.delete(key);
   }
 
@@ -107,11 +115,25 @@ export class Networks {
     return [...members].find(([, pids]) => !this.#containerOf(pids))?.[0];
   }
 
+  async #refreshOwn(pids: number[]): Promise<Network> {
+    const { root, pass } = this.#table;
+    const last = this.#own;
+    const counts = last ? countSockets(last.folder) : [];
+    const signs = `${pids.length} ${pids.at(-1)} ${counts}`;
+    const isRecent = pass - (this.#ownSigns?.pass ?? -Infinity) < OWN_REFRESH_PASSES;
+    if (last && counts[0] !== undefined && isRecent && signs === this.#ownSigns?.signs) return { ...last, pids };
+    const folders = [`${root}/self/net`, `${root}/net`, ...this.#foldersOf(pids)];
+    const read = await this.#readFirst(folders, last);
+    this.#ownSigns = { signs, pass };
+    return { ...read, own: true, pids };
+  }
+
   async #refresh(last: Remembered | undefined, pids: number[]): Promise<Remembered> {
     const { pass } = this.#table;
     const folders = this.#foldersOf(pids);
     const [ipv4 = Number.NaN, ipv6 = 0] = countSockets(folders[0] ?? "");
-    const [members, counts] = [`${pids.length} ${pids.at(-1)}`, `${ipv4} ${ipv6}`];
+    const members = `${pids.length} ${pids.at(-1)}`;
+    const counts = `${ipv4} ${ipv6}`;
     if (last && !isDue(last, members, counts, pass)) return last;
     const read = await this.#readFirst(folders, last?.network);
     const network = { ...read, own: false, pids, container: this.#containerOf(pids) };
@@ -136,7 +158,8 @@ export class Networks {
 
   /** The oldest process of a pod's namespace is the pod's. That of the host's namespace is in no container. */
   #containerOf([oldest]: readonly number[]): Network["container"] {
-    const { podUid, containerId } = (oldest !== undefined && readCgroup(this.#table.root, oldest)) || {};
+    if (oldest === undefined) return undefined;
+    const { podUid, containerId } = readCgroup(this.#table.root, oldest) ?? {};
     return podUid || containerId ? { podUid } : undefined;
   }
 }

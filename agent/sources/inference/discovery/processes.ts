@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import type { TimeSlice } from "../../../../common/time-slice.ts";
 import { obstacleOf, readLink } from "../../../access/procfs/files.ts";
@@ -7,6 +7,8 @@ import { readStat } from "../../../access/procfs/stat.ts";
 /** A process is read again this many passes apart, in case its PID was reused or it changed namespace. */
 const REFRESH_PASSES = 60;
 const MAX_DEPTH = 32;
+/** Up to this many processes, a listing is so short that handing it to another thread would cost more than it saves. */
+const FEW_PROCESSES = 1000;
 
 export interface Process {
   pid: number;
@@ -42,7 +44,10 @@ export class ProcessTable {
   }
 
   async refresh(timeSlice: TimeSlice): Promise<void> {
-    const pids = new Set(Uint32Array.from(await readdir(this.root), Number).sort());
+    const isSmall = this.pass > 0 && this.#processes.size <= FEW_PROCESSES;
+    const names = isSmall ? readdirSync(this.root) : await readdir(this.root);
+    // A name that is no number, such as `self`, becomes 0.
+    const pids = new Set(Uint32Array.from(names, Number).sort());
     this.pass++;
     this.#children = undefined;
     if (timeSlice.due()) await timeSlice.rest();
@@ -94,7 +99,9 @@ export class ProcessTable {
     if (!this.#children) {
       this.#children = new Map();
       for (const { pid, parent } of this.all()) {
-        if (!this.#children.get(parent)?.push(pid)) this.#children.set(parent, [pid]);
+        const siblings = this.#children.get(parent) ?? [];
+        siblings.push(pid);
+        this.#children.set(parent, siblings);
       }
     }
     return this.#children.get(pid) ?? [];

@@ -1,6 +1,6 @@
 import { TimeSlice } from "../../../../common/time-slice.ts";
 import { driverFilePattern } from "../../../access/procfs/device-files.ts";
-import { readText } from "../../../access/procfs/files.ts";
+import { readSmallFile } from "../../../access/procfs/files.ts";
 import { ownPid } from "../../../access/procfs/namespace.ts";
 import type { VendorTraits } from "../../../model/vendor-traits.ts";
 import { findHolders, stillHolds } from "./holders.ts";
@@ -57,8 +57,12 @@ export class Scanner {
     const table = this.#table;
     const timeSlice = new TimeSlice();
     await table.refresh(timeSlice);
+    // A socket of ours that has closed must not be judged from an old table, as one whose owner cannot be seen.
+    for (const { owner, network } of this.#known.values()) {
+      if (network.own && owner && !this.#isCurrent(owner)) this.#networks.forget(network);
+    }
     const networks = await this.#networks.read(timeSlice);
-    const ephemeral = parseEphemeral(await readText(`${table.root}/sys/net/ipv4/ip_local_port_range`));
+    const ephemeral = parseEphemeral(readSmallFile(`${table.root}/sys/net/ipv4/ip_local_port_range`));
 
     const known = new Map<string, Listening>();
     let truncated = false;
@@ -75,7 +79,8 @@ export class Scanner {
         if (!isCurrent) this.#networks.forget(network);
         // The table may be from an earlier pass, and list a socket that has closed.
         if (!isCurrent && !network.own) continue;
-        known.set(key, { ...socket, key, searched: 0, ...(isCurrent && before), network, isEphemeral });
+        const learned = isCurrent ? before : undefined;
+        known.set(key, { ...socket, key, searched: 0, ...learned, network, isEphemeral });
         if (timeSlice.due()) await timeSlice.rest();
       }
     }

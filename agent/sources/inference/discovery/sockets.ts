@@ -63,7 +63,8 @@ export async function readSockets(folder: string): Promise<Socket[] | undefined>
   // The kernel lists listeners first, and a busy node has many thousands of connections after them.
   const read = async (file: string, count?: number): Promise<string | undefined> =>
     count === 0 ? "" : readText(`${folder}/${file}`, (piece) => CONNECTED.test(piece));
-  const [ipv4, ipv6] = [await read("tcp", counts[0]), await read("tcp6", counts[1])];
+  const ipv4 = await read("tcp", counts[0]);
+  const ipv6 = await read("tcp6", counts[1]);
   return ipv4 === undefined && ipv6 === undefined ? undefined : parseSockets(`${ipv4}\n${ipv6}`);
 }
 

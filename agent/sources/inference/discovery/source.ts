@@ -3,8 +3,9 @@ import { counted } from "../../../../common/text/format.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import type { Facts, Source, SourceResult } from "../../../model/source.ts";
 import type { VendorTraits } from "../../../model/vendor-traits.ts";
+import { haveSameItems } from "../same-items.ts";
 import type { Policy } from "./rules.ts";
-import { MAX_LISTENERS, Scanner } from "./scanner.ts";
+import { MAX_LISTENERS, type Scan, Scanner } from "./scanner.ts";
 import { Survey, surveyOf } from "./survey.ts";
 
 const UNSEEN_OWNERS: Note = {
@@ -17,6 +18,19 @@ const TOO_MANY: Note = {
   fix: "Name any other that matters with --endpoint.",
 };
 
+/** Routes are not among the things that are compared, so the listeners are judged anew at least this many passes apart. */
+const REJUDGE_PASSES = 6;
+
+/** All that the judgement of a scan's listeners rests on. */
+function groundsOf({ listeners, networks }: Scan, { pods, devices }: Facts): unknown[] {
+  return [
+    ...listeners.flatMap(({ key, owner, isEphemeral }) => [key, owner, isEphemeral]),
+    ...networks.flatMap(({ addresses }) => addresses),
+    ...pods,
+    ...devices.flatMap(({ device }) => (device.processes ?? []).map(({ pid }) => pid)),
+  ];
+}
+
 /** Decides which listeners to contact. The contact itself is left to the `endpoints` source. */
 export class Discovery implements Source {
   readonly name = "discovery";
@@ -24,13 +38,14 @@ export class Discovery implements Source {
   readonly interval = "slow";
   // A first pass over a large, busy node reads every descriptor, with rests in between.
   readonly deadlineMs = 30_000;
-  /** The latest; another object after each pass. */
+  /** The latest. It stays the same object while the node does not change. */
   survey = new Survey([]);
   /** Whether a pass has ended, well or badly. */
   hasLooked = false;
   readonly #root: string;
   readonly #scanner: Scanner;
   readonly #policy: Policy;
+  #judged: { grounds: unknown[]; pass: number } | undefined;
 
   constructor(root: string, policy: Policy, vendors: readonly VendorTraits[]) {
     this.#root = root;
@@ -41,7 +56,7 @@ export class Discovery implements Source {
   async sample(known: Facts): Promise<SourceResult> {
     try {
       const scan = await this.#scanner.scan();
-      this.survey = await surveyOf(scan, this.#policy, known);
+      await this.#judge(scan, this.#policy, known);
       const { listeners, networks, truncated } = scan;
       return {
         state: truncated ? "degraded" : "ok",
@@ -59,10 +74,19 @@ export class Discovery implements Source {
     }
   }
 
+  async #judge(scan: Scan, policy: Policy | undefined, known: Facts): Promise<void> {
+    const grounds = groundsOf(scan, known);
+    const { pass } = scan.table;
+    if (this.#judged && pass - this.#judged.pass < REJUDGE_PASSES && haveSameItems(grounds, this.#judged.grounds))
+      return;
+    this.survey = await surveyOf(scan, policy, known);
+    this.#judged = { grounds, pass };
+  }
+
   /** While discovery is off, finds the processes behind these ports. */
   async locate(ports: readonly number[], known: Facts): Promise<void> {
     try {
-      this.survey = await surveyOf(await this.#scanner.scan(ports), undefined, known);
+      await this.#judge(await this.#scanner.scan(ports), undefined, known);
     } finally {
       this.hasLooked = true;
     }

@@ -8,6 +8,7 @@ import type { Facts, Source, SourceResult } from "../../../model/source.ts";
 import { SLOW_TIER_MS } from "../../../model/source.ts";
 import { isLoopback } from "../discovery/sockets.ts";
 import type { Discovery } from "../discovery/source.ts";
+import { haveSameItems } from "../same-items.ts";
 import { Departures, type Placed } from "./departures.ts";
 import { Proxies } from "./proxies.ts";
 import { Roster } from "./roster.ts";
@@ -120,7 +121,7 @@ export class Endpoints implements Source {
       discovery.survey,
       ...this.#roster.watchers.flatMap(({ peer, dismissed }) => [peer, dismissed]),
     ];
-    if (isSame(inputs(), this.#rosterInputs)) return;
+    if (haveSameItems(inputs(), this.#rosterInputs)) return;
     for (const watcher of this.#roster.update(discovery.survey)) {
       const isMissed = !this.#proxies.serverOf.has(watcher) && !isStartedOnDemand(watcher);
       const sample = isMissed ? watcher.end() : undefined;
@@ -133,7 +134,7 @@ export class Endpoints implements Source {
   #samples(): EndpointSample[] {
     const { watchers } = this.#roster;
     const current = watchers.map((watcher) => watcher.current());
-    if (!isSame(current, this.#proxyInputs)) this.#proxies.update(watchers);
+    if (!haveSameItems(current, this.#proxyInputs)) this.#proxies.update(watchers);
     this.#proxyInputs = current;
     const live: Placed[] = [];
     for (const [index, watcher] of watchers.entries()) {
@@ -151,7 +152,7 @@ export class Endpoints implements Source {
     const samples = this.#samples();
     const warming = watchers.some((watcher) => watcher.warming);
     const inputs = [listeners, warming, this.#proxies.serverOf.size, ...samples];
-    if (isSame(inputs, this.#resultInputs)) return this.#result;
+    if (haveSameItems(inputs, this.#resultInputs)) return this.#result;
     this.#resultInputs = inputs;
 
     const endpoints = samples.map(({ endpoint }) => endpoint);
@@ -207,10 +208,6 @@ export class Endpoints implements Source {
     }
     return notes;
   }
-}
-
-function isSame(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a.length === b.length && a.every((item, index) => item === b[index]);
 }
 
 function isStartedOnDemand({ entry }: Watcher): boolean {

@@ -24,7 +24,8 @@ export class Declarations {
     if (own === "stateset" || own === "info") return { name, type: "gauge", declaredAs: name };
 
     const cut = name.lastIndexOf("_");
-    const [base, suffix] = [name.slice(0, Math.max(cut, 0)), name.slice(cut + 1)];
+    const base = name.slice(0, Math.max(cut, 0));
+    const suffix = name.slice(cut + 1);
     const type = own === undefined ? this.#types.get(base) : undefined;
     const isTotal = suffix === "sum" || suffix === "count";
     if ((type === "histogram" && (isTotal || suffix === "bucket")) || (type === "summary" && isTotal)) {

@@ -33,7 +33,11 @@ const AFTER_NAME = new RegExp(String.raw`(?:[ \t]*\{(${LABELS})\}[ \t]*|[ \t]+)(
 const LEADING_NAME = new RegExp(NAME, "y");
 const DESCRIPTION = new RegExp(String.raw`#[ \t]*(TYPE|HELP)[ \t]+(${NAME})[ \t]+([^\r\n]*)`, "y");
 
-const [TAB, RETURN, SPACE, HASH, BRACE] = [0x09, 0x0d, 0x20, 0x23, 0x7b];
+const TAB = 0x09;
+const RETURN = 0x0d;
+const SPACE = 0x20;
+const HASH = 0x23;
+const BRACE = 0x7b;
 
 function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
   pattern.lastIndex = position;

@@ -22,6 +22,12 @@ describe("a reason to contact", () => {
     [["/opt/bin/tritonserver", "--metrics-port=7007"], {}, 7007, "/metrics"],
     [["text-generation-router"], { PORT: "80" }, 80, "/metrics"],
     [["./llama-server", "-m", "x.gguf"], { LLAMA_ARG_PORT: "7008" }, 7008, "/metrics"],
+    [["/opt/bin/vllm-rs", "serve", "m", "--port", "7010", "--", "--dtype", "auto"], {}, 7010, "/metrics"],
+    [python("-m", "nim_llm_sdk.entrypoints.openai.api_server"), { NIM_SERVER_PORT: "7011" }, 7011, "/v1/metrics"],
+    [python("-u", "/site-packages/ray/dashboard/agent.py", "--metrics-export-port=45001"), {}, 45001, "/metrics"],
+    [python("/bin/lmcache", "server", "--port", "12345", "--prometheus-port", "7012"), {}, 7012, "/metrics"],
+    [["/usr/bin/ollama", "serve"], { OLLAMA_HOST: "0.0.0.0" }, 11434, "/api/ps"],
+    [["/usr/bin/ollama", "serve"], { OLLAMA_HOST: "http://0.0.0.0:7013" }, 7013, "/api/ps"],
     [python("/bin/furiosa-llm", "serve", "m", "--port", "7009"), {}, 7009, "/metrics"],
   ])("%j %j is read on %i, and on no other of its ports", async (argv, env, port, path) => {
     for (const mode of MODES) {
@@ -104,6 +110,10 @@ describe.each(MODES)("what is spared with %j", (mode) => {
     const { ports, result } = await surveyed({ 10: { hidden: true, listens: [7000, 9100, 9430, 40000] } }, mode);
     expect(ports).toEqual([9100]);
     expect(result.notes?.[0].fix).toContain("SYS_PTRACE");
+  });
+
+  it("a socket that only systemd holds, since a connection would start its service", async () => {
+    expect((await surveyed({ 1: { name: "systemd", parent: 0, listens: [8080] } }, mode)).ports).toEqual([]);
   });
 
   it("the agent and any other accelens", async () => {

@@ -134,6 +134,55 @@ describe("published container ports", () => {
   });
 });
 
+describe("llm-d's sidecar", () => {
+  const sidecar = (...flags: string[]) => ({ ...inPod(5), argv: ["/app/pd-sidecar", ...flags], listens: [8000] });
+  const engine = (port: number, host = "0.0.0.0") => ({
+    ...inPod(5),
+    argv: vllm("--port", `${port}`),
+    listens: [`${host}:${port}`],
+  });
+
+  it.each([
+    [["--port=8000", "--vllm-port=8200"], 8200],
+    [["--model-server-port", "8200", "--secure-proxy=false"], 8200],
+    [[], 8001],
+  ])("with %j is left alone, and its engine is read on %i", async (flags, port) => {
+    expect((await surveyed({ 10: sidecar(...flags), 11: engine(port) })).ports).toEqual([port]);
+  });
+
+  it("is left alone on each data-parallel rank's port, and while its engine does not listen", async () => {
+    const ranks = { ...sidecar("--vllm-port=8200", "--data-parallel-size=2"), listens: [8000, 8001] };
+    expect((await surveyed({ 10: ranks, 11: engine(8200) })).ports).toEqual([8200]);
+  });
+
+  it("is asked for an engine on the pod's loopback", async () => {
+    const { ports, on } = await surveyed({ 10: sidecar("--vllm-port=8200"), 11: engine(8200, "127.0.0.1") });
+    expect([ports, on(8000).contact?.tls, on(8000).behind?.listener.owner?.pid]).toEqual([[8000], true, 11]);
+  });
+
+  it("and so is any proxy beside such an engine, also at NIM's path", async () => {
+    const { on } = await surveyed({
+      10: { ...inPod(5), argv: ["nginx"], listens: [8000] },
+      11: engine(8001, "127.0.0.1"),
+    });
+    expect([on(8000).contact?.otherPaths, on(8000).behind?.listener.owner?.pid]).toEqual([["/v1/metrics"], 11]);
+  });
+});
+
+describe("a node on which nothing changes", () => {
+  it("keeps its survey, and a listener that the socket counts hide is found by the third pass", async () => {
+    const node = aNode({ 10: { listens: [9100] }, 11: {} });
+    node.write("10/net/sockstat", "TCP: inuse 2 orphan 0\n");
+    const pass = surveyor(node.root);
+    await pass();
+    const { entries } = await pass();
+    node.add(11, { listens: [9101] });
+    expect((await pass()).entries).toBe(entries);
+    await pass();
+    expect((await pass()).ports).toEqual([9100, 9101]);
+  });
+});
+
 describe("owners", () => {
   it("gives a shared socket to the topmost process that holds it, but not to systemd", async () => {
     const listens = ["8000#77"];
