@@ -46,7 +46,7 @@ function summaryOf({ devices, engines, sources }: Snapshot): string {
 }
 
 export function printDiagnosis(snapshot: Snapshot, listeners: Listener[], compat: Note[], asJson: boolean): void {
-  const { version, agent, sources, endpoints, findings } = snapshot;
+  const { version, agent, sources, endpoints, findings, health } = snapshot;
   if (asJson) {
     const devices = snapshot.devices.map(
       ({ vendor, device, uuid, model, up, downReason, driverVersion, laneSource, laneHint }) => ({
@@ -61,10 +61,11 @@ export function printDiagnosis(snapshot: Snapshot, listeners: Listener[], compat
         laneHint,
       }),
     );
-    printJson({ version, agent, sources, devices, endpoints, listeners, findings, compat });
+    printJson({ version, agent, health, sources, devices, endpoints, listeners, findings, compat });
     return;
   }
   printReport(snapshot, summaryOf(snapshot), [
+    report.verdictTable(snapshot),
     report.sourceTable(snapshot),
     identityTable(snapshot),
     report.missingLaneTable(snapshot),

@@ -29,6 +29,7 @@ export const snapshot: Command = {
       report.missingLaneTable,
       report.engineTable,
       report.workloadTable,
+      report.verdictTable,
       report.findingTable,
     ];
     const troubled = reading.sources.filter(({ state }) => state === "failed" || state === "degraded");

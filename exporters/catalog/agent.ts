@@ -8,7 +8,9 @@ const findings: Scope<Finding> = {
   labels: ["kind", "severity", ...DEVICE_LABELS, "endpoint"],
   items: (snapshot) => snapshot.findings,
   values({ kind, severity, device, uuid, endpoint }, snapshot) {
-    const vendor = snapshot.devices.find((one) => one.uuid === uuid)?.vendor;
+    // Just after a restart a stored fault's device may not be listed yet, and its series must keep its labels.
+    const owners = [...snapshot.devices, ...(snapshot.unlistedDevices ?? [])];
+    const vendor = uuid && owners.find((one) => one.uuid === uuid)?.vendor;
     // Written empty, because the Prometheus Operator gives its targets an `endpoint` label too.
     return [kind, severity, vendor, device, uuid, endpoint ?? ""];
   },

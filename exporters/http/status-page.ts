@@ -26,6 +26,7 @@ function section(table: Table): string {
 export function statusPage(snapshot: Snapshot): string {
   const title = escapeHtml(`accelens on ${snapshot.host.hostname ?? "this host"}`);
   const tables = [
+    report.verdictTable,
     report.findingTable,
     report.deviceTable,
     report.laneTable,

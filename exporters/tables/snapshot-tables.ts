@@ -1,7 +1,8 @@
 // A snapshot as tables of plain text, shared by the status page, `snapshot` and `doctor`.
 import { type Activity, type Device, LANES } from "../../agent/model/device.ts";
+import { healthOf, verdictInWords } from "../../agent/model/health.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
-import type { Table } from "../../common/table.ts";
+import type { Table, TableRow } from "../../common/table.ts";
 import {
   ABSENT,
   formatByteRate,
@@ -140,6 +141,24 @@ export function endpointTable({ endpoints }: Snapshot): Table {
       remarks: [detail, fixText(fix)],
       alarm: up ? undefined : "warning",
     })),
+  };
+}
+
+/** The verdict in its title, and a row for each reason and blind spot. */
+export function verdictTable(snapshot: Snapshot): Table {
+  const health = healthOf(snapshot);
+  const alarm = health.verdict === "drain" ? "critical" : "warning";
+  const reasons = health.reasons.map(
+    ({ kind, device, summary }): TableRow => ({ cells: [kind, device ?? ABSENT], remarks: [summary], alarm }),
+  );
+  const blindSpots = health.blindSpots.map(
+    ({ source, summary, fix }): TableRow => ({ cells: ["blind spot", source], remarks: [summary, fixText(fix)] }),
+  );
+  return {
+    title: `Verdict: ${verdictInWords(health)}`,
+    columns: ["Reason", "Subject"],
+    empty: "This node can take work.",
+    rows: [...reasons, ...blindSpots],
   };
 }
 

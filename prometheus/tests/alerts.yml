@@ -284,3 +284,282 @@ tests:
       - alertname: EngineSloViolated
         eval_time: 11m
         exp_alerts: []
+  - name: AcceleratorRecoveryRequired fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="recovery_required", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorRecoveryRequired
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "recovery_required", severity: "critical" }
+            exp_annotations:
+              summary: dev0 on node-1 needs a reset or a reboot, says its driver.
+              runbook: docs/alerts.md#acceleratorrecoveryrequired
+              runbook_url: docs/alerts.md#acceleratorrecoveryrequired
+  - name: AcceleratorRecoveryRequired stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="xid_application", severity="info"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorRecoveryRequired
+        eval_time: 1m
+        exp_alerts: []
+  - name: AcceleratorRecoveryRequired outlasts a restart of the agent
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="recovery_required", severity="critical"}',
+          values: 1x3 stale,
+        }
+      - { series: 'accel_source_state{instance="node-1", source="host", state="ok"}', values: 1x3 stale }
+    alert_rule_test:
+      - alertname: AcceleratorRecoveryRequired
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "recovery_required", severity: "critical" }
+            exp_annotations:
+              summary: dev0 on node-1 needs a reset or a reboot, says its driver.
+              runbook: docs/alerts.md#acceleratorrecoveryrequired
+              runbook_url: docs/alerts.md#acceleratorrecoveryrequired
+  - name: AcceleratorRecoveryRequired ends when the agent is back without the fault
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="recovery_required", severity="critical"}',
+          values: 1x3 stale,
+        }
+      - { series: 'accel_source_state{instance="node-1", source="host", state="ok"}', values: 1x3 stale _ 1x9 }
+    alert_rule_test:
+      - alertname: AcceleratorRecoveryRequired
+        eval_time: 8m
+        exp_alerts: []
+  - name: AcceleratorRecoveryRequired ends when the node has gone for good
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="recovery_required", severity="critical"}',
+          values: 1x3 stale,
+        }
+      - { series: 'accel_source_state{instance="node-1", source="host", state="ok"}', values: 1x3 stale }
+    alert_rule_test:
+      - alertname: AcceleratorRecoveryRequired
+        eval_time: 25m
+        exp_alerts: []
+  - name: AcceleratorSwitchFatalError fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="sxid_fatal", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorSwitchFatalError
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "sxid_fatal", severity: "critical" }
+            exp_annotations:
+              summary: The NVSwitch at dev0 on node-1 reported a fatal error.
+              runbook: docs/alerts.md#acceleratorswitchfatalerror
+              runbook_url: docs/alerts.md#acceleratorswitchfatalerror
+  - name: AcceleratorSwitchFatalError stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="xid_application", severity="info"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorSwitchFatalError
+        eval_time: 1m
+        exp_alerts: []
+  - name: AcceleratorMissing fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="device_missing", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorMissing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "device_missing", severity: "critical" }
+            exp_annotations:
+              summary: node-1 has fewer accelerators than it should.
+              runbook: docs/alerts.md#acceleratormissing
+              runbook_url: docs/alerts.md#acceleratormissing
+  - name: AcceleratorMissing stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="xid_application", severity="info"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorMissing
+        eval_time: 3m
+        exp_alerts: []
+  - name: AcceleratorDriverAbsent fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="driver_absent", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorDriverAbsent
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "driver_absent", severity: "critical" }
+            exp_annotations:
+              summary: The accelerators of node-1 have no driver.
+              runbook: docs/alerts.md#acceleratordriverabsent
+              runbook_url: docs/alerts.md#acceleratordriverabsent
+  - name: AcceleratorDriverAbsent stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="driver_absent", severity="warning"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorDriverAbsent
+        eval_time: 16m
+        exp_alerts: []
+  - name: AcceleratorFabricUnhealthy fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="fabric_unhealthy", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorFabricUnhealthy
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "fabric_unhealthy", severity: "critical" }
+            exp_annotations:
+              summary: dev0 on node-1 has no working NVLink fabric.
+              runbook: docs/alerts.md#acceleratorfabricunhealthy
+              runbook_url: docs/alerts.md#acceleratorfabricunhealthy
+  - name: AcceleratorFabricUnhealthy stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="fabric_unhealthy", severity="warning"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorFabricUnhealthy
+        eval_time: 6m
+        exp_alerts: []
+  - name: AcceleratorNvlinkLost fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="nvlink_degraded", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorNvlinkLost
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "nvlink_degraded", severity: "critical" }
+            exp_annotations:
+              summary: dev0 on node-1 has lost NVLinks.
+              runbook: docs/alerts.md#acceleratornvlinklost
+              runbook_url: docs/alerts.md#acceleratornvlinklost
+  - name: AcceleratorNvlinkLost stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="nvlink_degraded", severity="warning"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorNvlinkLost
+        eval_time: 3m
+        exp_alerts: []
+  - name: NetworkPortDown fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="network_port_down", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: NetworkPortDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "network_port_down", severity: "critical" }
+            exp_annotations:
+              summary: The RDMA port dev0 on node-1 was active and is down.
+              runbook: docs/alerts.md#networkportdown
+              runbook_url: docs/alerts.md#networkportdown
+  - name: NetworkPortDown stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="network_port_down", severity="warning"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: NetworkPortDown
+        eval_time: 5m
+        exp_alerts: []
+  - name: AcceleratorLinkErrors fires
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="nvlink_degraded", severity="warning"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorLinkErrors
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", device: "dev0", kind: "nvlink_degraded", severity: "warning" }
+            exp_annotations:
+              summary: dev0 on node-1 reports errors that call for no drain yet.
+              runbook: docs/alerts.md#acceleratorlinkerrors
+              runbook_url: docs/alerts.md#acceleratorlinkerrors
+  - name: AcceleratorLinkErrors stays quiet
+    interval: 1m
+    input_series:
+      - {
+          series: 'accel_finding{instance="node-1", device="dev0", kind="nvlink_degraded", severity="critical"}',
+          values: 1x90,
+        }
+    alert_rule_test:
+      - alertname: AcceleratorLinkErrors
+        eval_time: 16m
+        exp_alerts: []
+  - name: NodeVerdictUnknown fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_devices_expected{instance="node-1", vendor="nvidia"}', values: 8x90 }
+    alert_rule_test:
+      - alertname: NodeVerdictUnknown
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", severity: "warning" }
+            exp_annotations:
+              summary: node-1 should have accelerators, and the agent cannot tell whether they work.
+              runbook: docs/alerts.md#nodeverdictunknown
+              runbook_url: docs/alerts.md#nodeverdictunknown
+  - name: NodeVerdictUnknown stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_devices_expected{instance="node-1", vendor="nvidia"}', values: 8x90 }
+      - { series: 'accel_node_drain{instance="node-1", action="none"}', values: 0x90 }
+    alert_rule_test:
+      - alertname: NodeVerdictUnknown
+        eval_time: 16m
+        exp_alerts: []

@@ -11,9 +11,13 @@ import { parseLaunch } from "../../agent/sources/inference/discovery/launch.ts";
 import { parseSockets } from "../../agent/sources/inference/discovery/sockets.ts";
 import { readEngines } from "../../agent/sources/inference/engines/read.ts";
 import { readPlainSeries } from "../../agent/sources/inference/exposition/plain.ts";
+import { LogFollower } from "../../agent/sources/kernel-log/follower.ts";
+import { Tally } from "../../agent/sources/kernel-log/tally.ts";
 import { readJsonLines } from "../../agent/sources/kubernetes/api-client.ts";
 import { podFromApi } from "../../agent/sources/kubernetes/api-pod.ts";
 import { decodeGrants } from "../../agent/sources/kubernetes/pod-resources.ts";
+import { parseCounter, parseRate, parseStateWord } from "../../agent/sources/network/parse.ts";
+import { parseState } from "../../agent/sources/state/format.ts";
 import { parseInfo, parseStatus, parseVersion } from "../../agent/vendors/furiosa/parse.ts";
 import { parsePs, parseTop, statusFromTop } from "../../agent/vendors/furiosa/processes.ts";
 import { parseContextInfo } from "../../agent/vendors/rebellions/contexts.ts";
@@ -63,6 +67,30 @@ vllm:num_requests_running{engine="0",model_name="m"} 1.5e0 17
 vllm:e2e_request_latency_seconds_bucket{le="1",model_name="m"} 2 # {id="x"} 1
 other_total{k1="v"} 3
 `;
+const KERNEL_LINES = [
+  "4,7,1500,-;NVRM: Xid (PCI:0000:18:00): 149, pid=7, name=a, NETIR Fatal  XC0 i0 Link 01 (0x1)\n",
+  "[ 1.5] NVRM: Xid (PCI:0000:18:00): 154, GPU recovery action changed from 0x0 (None) to 0x1 (Reset)\n",
+  "Jan  1 10:00:00 a kernel: [Thu Jan  1 10:00:00 2026] nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 1, Fatal, a",
+  "<4>2026-01-01T10:00:00,5+00:00 NVRM: The NVIDIA GPU 0000:18:00.0\nNVRM: (PCI ID: 1\nNVRM: fallen off the bus\n",
+];
+const STATE_FILE = JSON.stringify({
+  version: 1,
+  mostDevices: { nvidia: 8 },
+  errors: [{ kind: "xid", code: 79, place: "a", count: 1, lastSeen: 1, action: "reboot" }],
+  devices: [],
+  ports: [{ name: "a/1" }],
+});
+
+function readKernelLog(text: string) {
+  let rest = Buffer.from(text);
+  const read = (buffer: Buffer) => {
+    const length = rest.copy(buffer);
+    rest = rest.subarray(length);
+    return length > 0 ? length : "end";
+  };
+  new LogFollower(() => ({ read, close() {} }), new Tally(undefined, () => 0)).follow(Infinity);
+}
+
 const die = aDie(0, { contexts: [{ pid: 7, name: "python3", bytes: 1, percent: 1 }] });
 const REBELLIONS = [
   JSON.stringify(JSON.parse(rebellionsJson([die]))),
@@ -188,6 +216,9 @@ export const PARSERS: Record<string, Parser> = {
     slow: 30,
   },
   "CSV: counters": { ...of(256 * KIB, parseCounters, '# a\nDCGM_FI_DEV_GPU_TEMP, gauge, "Help, 1"\n'), slow: 8 },
+  "kernel log": { ...of(8 * MIB, readKernelLog, ...KERNEL_LINES), slow: 10 },
+  "network port": of(64, each(parseStateWord, parseRate, parseCounter), "4: ACTIVE", "2.5 Gb/sec (1X SDR)", "15"),
+  "state file": { ...of(4 * MIB, parseState, STATE_FILE), slow: 4 },
   "key input": {
     ...of(64 * KIB, parseInput, "q\x1b[1;5A\x1b[<0;10;20M\x1b[200~a\x1b[201~\x1b]11;rgb:0/0/0\x07\x1bOP"),
     slow: 10,

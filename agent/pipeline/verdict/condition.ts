@@ -70,6 +70,8 @@ export interface Condition {
   portTroubles: PortTrouble[];
   /** The UUIDs of devices that are down only because they have left their driver's list. Their count judges them. */
   unlisted: ReadonlySet<string>;
+  /** The UUIDs of devices that are down only because their whole source has failed, as after a driver's upgrade. */
+  unreached: ReadonlySet<string>;
   /** The node has just booted, so that its driver and its fabric may still be starting. */
   isBooting: boolean;
   /** In sentences, why the devices cannot be judged. */
@@ -85,6 +87,7 @@ export const NO_CONDITION: Condition = {
   linkTroubles: new Map(),
   portTroubles: [],
   unlisted: new Set(),
+  unreached: new Set(),
   isBooting: false,
   unreadable: [],
   blindSpots: [],

@@ -1,7 +1,7 @@
 import type { Device } from "../../model/device.ts";
 import type { SwitchErrors, UnlistedDevice } from "../../model/health.ts";
 import type { NodeState } from "../../model/node-state.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import type { Snapshot, SourceStatus } from "../../model/snapshot.ts";
 import type { Facts } from "../../model/source.ts";
 import type { VendorTraits } from "../../model/vendor-traits.ts";
 import { BOOT_SECONDS, type Condition, type Errors } from "./condition.ts";
@@ -53,6 +53,12 @@ function switchTotals(switchErrors: readonly Errors[]): SwitchErrors[] {
   );
 }
 
+/** A source that fails as a whole gives its own cause as every device's reason. A lack of rights is no fault either. */
+function isUnreached({ up, downReason = "" }: Device, sources: readonly SourceStatus[]): boolean {
+  if (up) return false;
+  return downReason.includes("NO_PERMISSION") || sources.some(({ detail }) => detail === downReason);
+}
+
 function unlessEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
 }
@@ -69,9 +75,10 @@ export function createExaminer({ intervalMs, vendors = [], expectedDevices, keep
 
     const listed = new Set(facts.devices.map(({ device }) => device.uuid));
     const unlisted = new Set(devices.filter(({ up, uuid }) => !up && !listed.has(uuid)).map(({ uuid }) => uuid));
+    const unreached = new Set(devices.filter((device) => isUnreached(device, sources)).map(({ uuid }) => uuid));
     // When a whole list is gone, it is the driver that cannot be read, which says nothing about one device.
     const isLost = ({ up, uuid, downCause }: Device): boolean =>
-      !up && !downCause && (listed.has(uuid) || listed.size > 0);
+      !up && !downCause && !unreached.has(uuid) && (listed.has(uuid) || listed.size > 0);
     ledger.post(snapshot, facts.kernelLog[0], isLost);
 
     const network = sources.find(({ source }) => source === "network");
@@ -85,6 +92,7 @@ export function createExaminer({ intervalMs, vendors = [], expectedDevices, keep
       linkTroubles: linkTroubles(devices, memory, recurrence, at),
       portTroubles: portTroubles(ports, memory, recurrence, at),
       unlisted,
+      unreached,
       isBooting: (snapshot.host.uptimeSeconds ?? BOOT_SECONDS) < BOOT_SECONDS,
     };
 

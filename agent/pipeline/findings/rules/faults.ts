@@ -17,7 +17,7 @@ export const deviceDown: Rule<Device> = {
       evidence: [downReason ?? "it gives no readings"],
       advice: "Look for the driver's messages in dmesg. Drain the node, then reset the device or reboot.",
       // One that has left the list may have been passed to a VM, or the tool may have failed. `device_missing` decides.
-      action: condition.unlisted.has(uuid) ? undefined : "reboot",
+      action: condition.unlisted.has(uuid) || condition.unreached.has(uuid) ? undefined : "reboot",
     };
   },
 };

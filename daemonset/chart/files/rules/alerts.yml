@@ -25,6 +25,7 @@ groups:
             endpoint:accel_owner:info and on (cluster, job, instance, endpoint) accel_endpoint_up == 0
           )
       # All that is wrong with a node, device or engine. A namespace or pod here would be the agent's own.
+      # A critical finding is carried over for up to 15 minutes in which its agent is away, as during a rollout.
       - record: subject:accel_problem:present
         expr: >-
           group without (namespace, pod, container) (
@@ -32,6 +33,11 @@ groups:
             or label_replace(accel_device_up == 0, "gauge", "device_up", "", "")
             or label_replace(accel_row_remap_failed == 1, "gauge", "row_remap_failed", "", "")
             or label_replace(accel_endpoint_up == 0, "gauge", "endpoint_up", "", "")
+          )
+          or (
+            subject:accel_problem:present{severity="critical"}
+            and on (cluster, job, instance) last_over_time(accel_source_state[15m])
+            unless on (cluster, job, instance) accel_source_state
           )
       # A problem keeps the owner that it began with. With new labels it would be a new alert, so a pod that crashes
       # every minute would keep `for` from ever passing, and a drain would page again.
@@ -94,6 +100,85 @@ groups:
           summary: "{{ $labels.device }} on {{ $labels.instance }} could not replace a bad memory row."
           runbook: docs/alerts.md#acceleratorrowremapfailed
           runbook_url: docs/alerts.md#acceleratorrowremapfailed
+      - alert: AcceleratorRecoveryRequired
+        expr: pod:accel_problem:present{kind="recovery_required"}
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} needs a reset or a reboot, says its driver."
+          runbook: docs/alerts.md#acceleratorrecoveryrequired
+          runbook_url: docs/alerts.md#acceleratorrecoveryrequired
+      - alert: AcceleratorSwitchFatalError
+        expr: pod:accel_problem:present{kind="sxid_fatal"}
+        labels:
+          severity: critical
+        annotations:
+          summary: "The NVSwitch at {{ $labels.device }} on {{ $labels.instance }} reported a fatal error."
+          runbook: docs/alerts.md#acceleratorswitchfatalerror
+          runbook_url: docs/alerts.md#acceleratorswitchfatalerror
+      - alert: AcceleratorMissing
+        expr: pod:accel_problem:present{kind="device_missing"}
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} has fewer accelerators than it should."
+          runbook: docs/alerts.md#acceleratormissing
+          runbook_url: docs/alerts.md#acceleratormissing
+      - alert: AcceleratorDriverAbsent
+        expr: pod:accel_problem:present{kind="driver_absent", severity="critical"}
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The accelerators of {{ $labels.instance }} have no driver."
+          runbook: docs/alerts.md#acceleratordriverabsent
+          runbook_url: docs/alerts.md#acceleratordriverabsent
+      - alert: AcceleratorFabricUnhealthy
+        expr: pod:accel_problem:present{kind="fabric_unhealthy", severity="critical"}
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} has no working NVLink fabric."
+          runbook: docs/alerts.md#acceleratorfabricunhealthy
+          runbook_url: docs/alerts.md#acceleratorfabricunhealthy
+      - alert: AcceleratorNvlinkLost
+        expr: pod:accel_problem:present{kind="nvlink_degraded", severity="critical"}
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} has lost NVLinks."
+          runbook: docs/alerts.md#acceleratornvlinklost
+          runbook_url: docs/alerts.md#acceleratornvlinklost
+      - alert: NetworkPortDown
+        expr: pod:accel_problem:present{kind="network_port_down", severity="critical"}
+        for: 4m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The RDMA port {{ $labels.device }} on {{ $labels.instance }} was active and is down."
+          runbook: docs/alerts.md#networkportdown
+          runbook_url: docs/alerts.md#networkportdown
+      - alert: AcceleratorLinkErrors
+        expr: pod:accel_problem:present{kind=~"nvlink_degraded|network_port_down|fabric_unhealthy|xid_warning", severity="warning"}
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} reports errors that call for no drain yet."
+          runbook: docs/alerts.md#acceleratorlinkerrors
+          runbook_url: docs/alerts.md#acceleratorlinkerrors
+      - alert: NodeVerdictUnknown
+        expr: group by (cluster, job, instance) (accel_devices_expected) unless on (cluster, job, instance) accel_node_drain
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} should have accelerators, and the agent cannot tell whether they work."
+          runbook: docs/alerts.md#nodeverdictunknown
+          runbook_url: docs/alerts.md#nodeverdictunknown
       - alert: AcceleratorThermalThrottle
         expr: pod:accel_problem:present{kind="thermal_throttle"}
         for: 5m
