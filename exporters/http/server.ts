@@ -10,6 +10,7 @@ import { addRoutes, HEALTH_ROUTES } from "./routes.ts";
 import type { WebSecurity } from "./web-config/index.ts";
 
 const MAX_CONNECTIONS = 1024;
+const MAX_UNANSWERED_PER_CONNECTION = 4;
 /** For a whole request, and for any silence while one is read or answered. */
 const REQUEST_MS = 10_000;
 /** Longer than the usual scrape intervals, so that Prometheus keeps its connection. */
@@ -52,6 +53,17 @@ function limitConnections(server: Server): Set<Socket> {
   return sockets;
 }
 
+/** A client may send requests without reading the answers, and Node keeps each one in memory until it is answered. */
+function limitPipelining(server: Server): void {
+  const unanswered = new WeakMap<Socket, number>();
+  server.prependListener("request", ({ socket }, response) => {
+    const count = (unanswered.get(socket) ?? 0) + 1;
+    unanswered.set(socket, count);
+    response.once("finish", () => unanswered.set(socket, (unanswered.get(socket) ?? 1) - 1));
+    if (count > MAX_UNANSWERED_PER_CONNECTION) socket.destroy();
+  });
+}
+
 async function bind(app: FastifyInstance, { host, port }: ListenAddress): Promise<void> {
   try {
     await app.listen({ port, host: host ?? "::", backlog: MAX_CONNECTIONS });
@@ -86,6 +98,7 @@ export async function startServer(
     schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   });
   const sockets = limitConnections(app.server);
+  limitPipelining(app.server);
   security?.protect(app, HEALTH_ROUTES);
   addRoutes(app, agent, families);
   await bind(app, address);

@@ -59,10 +59,11 @@ function fetchBody(address: string, timeoutMs: number) {
 }
 
 const LARGE_ROUTES = ["/metrics/endpoints", "/api/v1/history", "/metrics"];
-const REQUESTS_PER_READER = 20;
+/** As many as the agent lets one connection have waiting. */
+const REQUESTS_PER_READER = 4;
 
 /**
- * Adds a client five times a second that asks for more than its connection can take in, and reads nothing. Returns
+ * Adds a client five times a second that asks for a large route several times over, and reads nothing. Returns
  * the function that ends them all.
  */
 export function slowReaders(address: string) {

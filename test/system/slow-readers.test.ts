@@ -1,4 +1,5 @@
 import { get, type IncomingMessage } from "node:http";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
 import { describe, expect, it } from "vitest";
@@ -43,6 +44,18 @@ describe.concurrent("slow readers", () => {
     await expect(finished(oldest.resume())).rejects.toThrow("aborted");
     expect((await text(newest)).match(/^wide\{/gm)).toHaveLength(2 * SERIES);
     expect(await agent.get("/metrics")).toContain("accel_build_info");
+  });
+
+  it("may have four requests waiting on a connection, and not five", async () => {
+    const agent = await serve(["--demo"]);
+    const answersTo = async (requests: number) => {
+      const start = "GET /metrics HTTP/1.1\r\nHost: agent\r\n";
+      const socket = connect(Number(new URL(agent.url).port), "127.0.0.1");
+      socket.write(`${`${start}\r\n`.repeat(requests - 1)}${start}Connection: close\r\n\r\n`);
+      return (await text(socket)).split("HTTP/1.1 200").length - 1;
+    };
+    expect([await answersTo(4), await answersTo(5)]).toEqual([4, 0]);
+    expect((await agent.stop()).code).toBe(0);
   });
 
   it("are cut off after 30 s even though they never fall silent", async ({ onTestFinished }) => {
