@@ -70,21 +70,23 @@ static char *parse(char *at, value *v) {
   return *at ? at + 1 : at;
 }
 
-static const char *scenario_path(void) {
-  static char path[PATH_MAX];
+const char *beside_library(const char *name) {
+  static __thread char path[PATH_MAX];
+  static __thread const char *library_path;
   Dl_info library;
-  if (!path[0] && dladdr(path, &library)) {
-    int folder = strrchr(library.dli_fname, '/') - library.dli_fname;
-    snprintf(path, sizeof path, "%.*s/scenario.json", folder, library.dli_fname);
-  }
+  if (!library_path && dladdr(beside_library, &library)) library_path = library.dli_fname;
+  snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(library_path, '/') - library_path), library_path, name);
   return path;
 }
 
+static const char *scenario_path(void) { return beside_library("scenario.json"); }
+
 const value *scenario(void) {
-  static value root;
-  static char *source;
-  static struct stat loaded;
-  static double looked_at = -1;
+  // Each thread has its own copy, so that one which wakes from a long call still has the values that it began with.
+  static __thread value root;
+  static __thread char *source;
+  static __thread struct stat loaded;
+  static __thread double looked_at = -1;
 
   double now = monotonic_seconds();
   if (now - looked_at < 0.02) return &root;

@@ -1,5 +1,5 @@
 // The scenario of a simulated library: the file scenario.json beside it, which may be replaced while it runs.
-// Every function accepts NULL for a value, so lookups can be chained. Not thread-safe.
+// Every function accepts NULL for a value, so lookups can be chained.
 #pragma once
 #include <stdbool.h>
 
@@ -7,9 +7,12 @@
 
 typedef struct value value;
 
-// The current scenario. The file is looked at no more than every 20 ms, and a reload frees all earlier values,
-// so call this once at the start of each exported function.
+// The current scenario. The file is looked at no more than every 20 ms, and a reload frees the thread's earlier
+// values, so call this once at the start of each exported function.
 const value *scenario(void);
+
+// The path of a file in the library's folder. It holds until the next call.
+const char *beside_library(const char *name);
 
 // NULL for what is missing or null.
 const value *member(const value *object, const char *key);

@@ -52,7 +52,8 @@ NUMBER(nvmlDeviceGetPcieReplayCounter, "pcieReplays", 1)
 NUMBER(nvmlDeviceGetGpuInstanceId, "gpuInstance", 1)
 NUMBER(nvmlDeviceGetComputeInstanceId, "computeInstance", 1)
 NUMBER_BY_KIND(nvmlDeviceGetTemperature, "temperature")
-NUMBER_BY_KIND(nvmlDeviceGetTemperatureThreshold, "shutdownTemperature", "slowdownTemperature")
+NUMBER_BY_KIND(nvmlDeviceGetTemperatureThreshold, "shutdownTemperature", "slowdownTemperature", "memoryMaxTemperature",
+               "maxTemperature")
 NUMBER_BY_KIND(nvmlDeviceGetClockInfo, "smMHz", "smMHz", "memoryMHz", "videoMHz")
 NUMBER_BY_KIND(nvmlDeviceGetMaxClockInfo, "maxSmMHz", "maxSmMHz", "maxMemoryMHz")
 MEDIA(nvmlDeviceGetEncoderUtilization, "encoderPercent")
@@ -107,16 +108,16 @@ int nvmlDeviceGetMemoryInfo(handle *device, memory_v1 *out) {
 
 int nvmlDeviceGetTotalEnergyConsumption(handle *device, uint64_t *out) {
   DEVICE_CALL;
-  double joules;
-  if (!counter(device, gpu, ENERGY_JOULES, &joules)) return NOT_SUPPORTED;
-  *out = joules * 1000;
+  double millijoules;
+  if (!energy_of(device, gpu, &millijoules)) return NOT_SUPPORTED;
+  *out = millijoules;
   return SUCCESS;
 }
 
 int nvmlDeviceGetPcieThroughput(handle *device, unsigned receiving, unsigned *out) {
   DEVICE_CALL;
   int code = copy_number(member(gpu, receiving ? "pcieRxMiBps" : "pcieTxMiBps"), 1024, out);
-  if (!code) sleep_ms(20);
+  if (!code) spend_ms(__func__, 20);
   return code;
 }
 
@@ -124,7 +125,7 @@ int nvmlDeviceGetNvLinkState(handle *device, unsigned link, unsigned *out) {
   DEVICE_CALL;
   const value *nvlink = member(gpu, "nvlink");
   if (!nvlink) return NOT_SUPPORTED;
-  *out = link < number_of(nvlink, "up");
+  *out = link_state(nvlink, link);
   return link < number_of(nvlink, "links") ? SUCCESS : INVALID_ARGUMENT;
 }
 

@@ -1,8 +1,11 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratch } from "../../support/processes.ts";
 import { installSimulator, writeScenario } from "../build.ts";
+import { kernelLogWriter, type XidOwner, xidManner } from "./xids.ts";
 import { type Faults, MODELS, type Model, type SimulatedGpu } from "./models.ts";
 
+export * from "./latencies.ts";
 export * from "./models.ts";
 
 export const DRIVER_NOT_LOADED = 9;
@@ -14,6 +17,10 @@ export interface SimulatedDriver extends Faults {
   cudaVersion?: number;
   /** What `nvmlInit` and every later call return. */
   initError?: number;
+  /** How long each function holds the global lock, in milliseconds; `default` is for those not named. */
+  latencyMs?: Record<string, number>;
+  /** How long `nvmlInit` takes on top of that. */
+  initMs?: number;
   /** Printed on stdout by `nvmlInit`. */
   banner?: string;
 }
@@ -23,12 +30,33 @@ interface Options extends SimulatedDriver {
   oldDriver?: boolean;
   /** With `false` the library is missing until `install` is called. */
   installed?: boolean;
+  /** A file to which XIDs are appended as records of /dev/kmsg. */
+  kernelLog?: string;
 }
 
 interface Total {
   base: number;
   rate: number;
   since: number;
+}
+
+/** The table of manners.c: a name, a count of calls and a count of nanoseconds in each row. */
+const TALLY = { file: "calls", rows: 256, rowBytes: 80, nameBytes: 64 };
+
+function readTally(folder: string) {
+  const bytes = readFileSync(join(folder, TALLY.file));
+  const byFunction: Record<string, { calls: number; seconds: number }> = {};
+  const total = { calls: 0, seconds: 0 };
+  for (let at = 0; at < bytes.length; at += TALLY.rowBytes) {
+    const [name] = bytes.toString("latin1", at, at + TALLY.nameBytes).split("\0");
+    if (!name) continue;
+    const calls = Number(bytes.readBigUInt64LE(at + TALLY.nameBytes));
+    const seconds = Number(bytes.readBigUInt64LE(at + TALLY.nameBytes + 8)) / 1e9;
+    byFunction[name] = { calls, seconds };
+    total.calls += calls;
+    total.seconds += seconds;
+  }
+  return { ...total, byFunction };
 }
 
 export function uuidOf(index: number) {
@@ -68,7 +96,7 @@ function totalsOf({ hasEnergy, powerWatts, nvlink }: SimulatedGpu, before: (Tota
  * Changes reach a running process within 20 ms.
  */
 export function simulateNvml(models: (Model | SimulatedGpu)[], options: Options = {}) {
-  const { oldDriver, installed = true, ...chosen } = options;
+  const { oldDriver, installed = true, kernelLog, ...chosen } = options;
   const folder = scratch();
   const library = join(folder, "libnvidia-ml.so.1");
   const versions = oldDriver
@@ -95,6 +123,10 @@ export function simulateNvml(models: (Model | SimulatedGpu)[], options: Options 
     write();
   };
 
+  const logXid = kernelLogWriter(kernelLog);
+  const withEvents = (index: number, xids: number[]) => ({ xids: [...(gpus[index].xids ?? []), ...xids] });
+
+  writeFileSync(join(folder, TALLY.file), Buffer.alloc(TALLY.rows * TALLY.rowBytes));
   write();
   if (installed) install();
   return {
@@ -108,7 +140,19 @@ export function simulateNvml(models: (Model | SimulatedGpu)[], options: Options 
       Object.assign(driver, change);
       write();
     },
-    raiseXid: (index: number, ...xids: number[]) => set(index, { xids: [...(gpus[index].xids ?? []), ...xids] }),
+    /** All calls so far, of all processes, and the time that they were made to take. */
+    usage: () => readTally(folder),
+    /** Each XID arrives as an event and in the kernel log, and changes nothing else. */
+    raiseXid(index: number, ...xids: number[]) {
+      for (const xid of xids) logXid(gpus[index], xid);
+      set(index, withEvents(index, xids));
+    },
+    /** The XID comes as it does from the real driver: the worst ones without an event, and with their consequences. */
+    sufferXid(index: number, xid: number, owner?: XidOwner) {
+      const { isEvent, change } = xidManner(xid);
+      logXid(gpus[index], xid, owner, change.recoveryAction);
+      set(index, { ...change, ...withEvents(index, isEvent ? [xid] : []) });
+    },
     /** Open sessions fail until they start again, and totals restart from 0. The GPUs may be other ones afterwards. */
     reloadDriver(after?: (Model | SimulatedGpu)[]) {
       driver.loads += 1;

@@ -13,32 +13,51 @@ handle *handle_of(unsigned index, int slot) {
   return found;
 }
 
+// The whole driver for a negative index, and otherwise one GPU, as the scenario describes it now.
+static const value *subject_at(int index) { return index < 0 ? scenario() : item(member(scenario(), "gpus"), index); }
+
 // A fault holds for every call, or only for the function that `faultIn` names.
-static int misbehave(const value *subject, const char *function) {
-  int code = number_of(member(subject, "errors"), function);
+static bool is_afflicted(const value *subject, const char *function) {
   const value *only = member(subject, "faultIn");
-  if (code || (only && !text_is(only, function))) return code;
-  const value *fault = member(subject, "fault");
-  act_out(fault);
-  sleep_ms(number_of(subject, "delayMs"));
-  return text_is(fault, "lost") ? GPU_IS_LOST : SUCCESS;
+  return !only || text_is(only, function);
+}
+
+static int misbehave(int index, const char *function) {
+  const value *subject = subject_at(index);
+  int code = number_of(member(subject, "errors"), function);
+  if (code) return code;
+  if (text_is(member(subject, "unwritten"), function)) return UNWRITTEN;
+  if (!is_afflicted(subject, function)) return SUCCESS;
+  bool holds_lock = number_of(subject, "holdsLock");
+  if (holds_lock) lock_driver(true);
+  for (; text_is(member(subject, "fault"), "block"); subject = subject_at(index)) sleep_ms(20);
+  act_out(member(subject, "fault"));
+  spend_ms(function, number_of(subject, "delayMs"));
+  if (holds_lock) lock_driver(false);
+  return text_is(member(subject, "fault"), "lost") ? GPU_IS_LOST : SUCCESS;
 }
 
 int enter_library(const char *function, const value **root) {
+  count_call(function);
   *root = scenario();
   if (!users || number_of(*root, "loads") != load_at_init) return UNINITIALIZED;
   int code = number_of(*root, "initError");
-  return code ? code : misbehave(*root, function);
+  if (code) return code;
+  take_time(function, *root);
+  code = misbehave(-1, function);
+  *root = scenario();
+  return code;
 }
 
 int enter_device(const char *function, const handle *device, const value **described) {
   const value *root;
   int code = enter_library(function, &root);
   if (code || !device) return code ? code : INVALID_ARGUMENT;
-  const value *gpu = item(member(root, "gpus"), device->index);
+  code = misbehave(device->index, function);
+  const value *gpu = subject_at(device->index);
   if (!gpu) return GPU_IS_LOST;
   *described = device->is_mig ? item(member(gpu, "mig"), device->slot) : gpu;
-  return *described ? misbehave(gpu, function) : INVALID_ARGUMENT;
+  return *described ? code : INVALID_ARGUMENT;
 }
 
 int copy_number(const value *v, double scale, unsigned *out) {
@@ -67,10 +86,21 @@ bool counter(const handle *device, const value *gpu, unsigned which, double *tot
   return true;
 }
 
+bool energy_of(const handle *device, const value *gpu, double *millijoules) {
+  double joules;
+  if (!counter(device, gpu, ENERGY_JOULES, &joules)) return false;
+  *millijoules = number(member(gpu, "energyMillijoules"), joules * 1000);
+  return true;
+}
+
 int nvmlInit_v2(void) {
+  count_call(__func__);
+  int code = number_of(scenario(), "initError");
+  if (code) return code;
+  take_time(__func__, scenario());
+  spend_ms(__func__, number_of(scenario(), "initMs"));
+  if ((code = misbehave(-1, __func__))) return code;
   const value *root = scenario();
-  int code = number_of(root, "initError");
-  if (code || (code = misbehave(root, __func__))) return code;
   if (member(root, "banner")) {
     puts(text(member(root, "banner"), ""));
     fflush(stdout);
@@ -112,7 +142,7 @@ int nvmlDeviceGetCount_v2(unsigned *out) {
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, handle **out) {
   LIBRARY_CALL;
   const value *gpu = index < MAX_GPUS ? item(member(root, "gpus"), index) : NULL;
-  int code = gpu ? misbehave(gpu, __func__) : INVALID_ARGUMENT;
+  int code = gpu ? misbehave(index, __func__) : INVALID_ARGUMENT;
   if (!code) *out = handle_of(index, -1);
   return code;
 }

@@ -32,7 +32,12 @@ export interface SimulatedMigDevice {
 }
 
 export interface Faults {
-  fault?: "hang" | "lost" | "segfault";
+  /** A call that meets `hang` never returns. One that meets `block` returns when the fault is taken away. */
+  fault?: "hang" | "block" | "lost" | "segfault";
+  /** The call holds the driver's global lock during its fault or delay, so all other calls of all processes wait. */
+  holdsLock?: boolean;
+  /** This function answers SUCCESS and writes nothing. */
+  unwritten?: string;
   /** Every call takes this long. */
   delayMs?: number;
   /** Limits `fault` and `delayMs` to one function, such as `nvmlDeviceGetHandleByIndex_v2`. */
@@ -46,7 +51,7 @@ type Readings = Record<
   | ("minor" | "pciId" | "architecture" | "virtualization" | "totalMiB" | "reservedMiB" | "usedMiB")
   | `${"utilization" | "memory" | "encoder" | "decoder" | "jpeg" | "ofa" | "fan"}Percent`
   | ("powerWatts" | "powerLimitWatts" | "performanceState" | "throttleMask" | "temperature")
-  | `${"memory" | "slowdown" | "shutdown"}Temperature`
+  | `${"memory" | "slowdown" | "shutdown" | "max"}Temperature`
   | `${"sm" | "memory" | "video" | "maxSm" | "maxMemory"}MHz`
   | `pcie${"Generation" | "MaxGeneration" | "Width" | "MaxWidth" | "Replays" | "TxMiBps" | "RxMiBps"}`
   | `encoder${"Sessions" | "Fps" | "LatencyUs"}`,
@@ -63,6 +68,17 @@ type NvLink = Record<
 >;
 
 export interface SimulatedGpu extends Partial<Readings>, Faults {
+  /** Return codes by field id, for `nvmlDeviceGetFieldValues`. */
+  fieldErrors?: Record<number, number>;
+  /** What the energy counter answers, in place of the true total. */
+  energyMillijoules?: number;
+  /** 0 is none, 1 a reset, 2 a reboot. Without it, the GPU also lacks the events that came with driver 570. */
+  recoveryAction?: number;
+  /** As in `nvmlGpuFabricInfo_v3_t`. State 3 is "completed". */
+  fabric?: { state: number; status?: number; clique?: number; healthMask?: number; summary?: number };
+  c2c?: boolean;
+  /** What only dcgm-exporter's names show; extras.c has the keys. */
+  extras?: Record<string, number | string>;
   name?: string;
   uuid?: string;
   busId?: string;
@@ -72,7 +88,13 @@ export interface SimulatedGpu extends Partial<Readings>, Faults {
   hasEnergy?: boolean;
   gpm?: boolean;
   lanes?: SimulatedLanes;
-  nvlink?: Partial<NvLink>;
+  nvlink?: Partial<NvLink> & {
+    /** Links that are down or asleep, although they are among the first `up`. */
+    down?: number[];
+    asleep?: number[];
+    /** By link, then by a kind in nvlink.c. Up to NVLink 4 they are added to the totals above. */
+    linkErrors?: Record<number, Record<string, number>>;
+  };
   ecc?: Counts;
   lifetimeEcc?: Counts;
   remappedRows?: Counts & { pending?: boolean; failed?: boolean };
@@ -93,6 +115,7 @@ const idle: SimulatedGpu = {
   hasEnergy: true,
   xids: [],
   virtualization: 0,
+  recoveryAction: 0,
   performanceState: 0,
   throttleMask: 0,
   usedMiB: 0,
@@ -139,6 +162,8 @@ const h100: SimulatedGpu = {
   migCapable: true,
   gpm: true,
   lanes: IDLE_LANES,
+  c2c: false,
+  fabric: { state: 3 },
   nvlink: { generation: 4, links: 18, up: 18, txMiBps: 0, rxMiBps: 0, ...NO_LINK_ERRORS },
 };
 
@@ -169,6 +194,20 @@ const a100: SimulatedGpu = {
   nvlink: { generation: 3, links: 12, up: 12, txMiBps: 0, rxMiBps: 0, ...NO_LINK_ERRORS },
 };
 
+/** NVLink 5 has none of the older error counters. The figures are those of an H100, where no capture gives others. */
+const b200: SimulatedGpu = {
+  ...h100,
+  name: "NVIDIA B200",
+  pciId: 0x290110de,
+  architecture: 10,
+  totalMiB: 183359,
+  powerLimitWatts: 1000,
+  nvlink: { generation: 5, links: 18, up: 18, txMiBps: 0, rxMiBps: 0 },
+};
+
+/** No fault in any of the four pairs of bits, and "well configured". */
+const HEALTHY_FABRIC_MASK = 0x1aa;
+
 export function migDevice(gpuInstance: number, fields: Partial<SimulatedMigDevice> = {}): SimulatedMigDevice {
   return { gpuInstance, profile: "1g.10gb", totalMiB: 9984, usedMiB: 12, smCount: 16, lanes: IDLE_LANES, ...fields };
 }
@@ -186,6 +225,16 @@ export const MODELS = {
       migDevice(9),
       migDevice(10),
     ],
+  },
+  b200,
+  gb200: {
+    ...b200,
+    ...pcie(4, 1),
+    name: "NVIDIA GB200",
+    pciId: 0x294110de,
+    powerLimitWatts: 1200,
+    c2c: true,
+    fabric: { state: 3, clique: 32766, healthMask: HEALTHY_FABRIC_MASK, summary: 1 },
   },
   a100,
   a100Mig: {

@@ -68,3 +68,38 @@ int nvmlDeviceGetProcessUtilization(handle *device, process_sample *out, unsigne
   }
   return *count == 0 ? NOT_FOUND : *count > room ? INSUFFICIENT_SIZE : SUCCESS;
 }
+
+#ifndef OLD_DRIVER
+typedef struct {
+  uint64_t timestamp_us;
+  unsigned pid, sm, memory, encoder, decoder, jpeg, ofa;
+} process_use;
+
+typedef struct {
+  unsigned version, count;
+  uint64_t last_seen_us;
+  process_use *items;
+} process_uses;
+
+int nvmlDeviceGetProcessesUtilizationInfo(handle *device, process_uses *out) {
+  DEVICE_CALL;
+  if (out->version != VERSION(process_uses, 1)) return ARGUMENT_VERSION_MISMATCH;
+  if (device->is_mig || member(gpu, "mig")) return NOT_SUPPORTED;
+  uint64_t now = unix_microseconds();
+  const value *processes = member(gpu, "processes");
+  unsigned room = out->items ? out->count : 0;
+  out->count = 0;
+  for (unsigned i = 0; i < length(processes) && now > out->last_seen_us; i++) {
+    const value *process = item(processes, i);
+    process_use use = {
+        .timestamp_us = now,
+        .pid = number_of(process, "pid"),
+        .sm = number_of(process, "smPercent"),
+        .encoder = number_of(process, "encoderPercent"),
+        .decoder = number_of(process, "decoderPercent"),
+    };
+    if ((use.sm || use.encoder || use.decoder) && out->count++ < room) out->items[out->count - 1] = use;
+  }
+  return out->count == 0 ? NOT_FOUND : out->count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+#endif
