@@ -2,6 +2,7 @@ import { systemClock } from "../common/clock.ts";
 import { type Log, silentLog } from "../common/log.ts";
 import { type Setting, type Settings, UsageError } from "../common/settings/setting.ts";
 import type { Agent } from "./model/agent.ts";
+import type { ExtraReading } from "./model/extras.ts";
 import { interval, procRoot, sysRoot } from "./model/settings.ts";
 import { slo } from "./model/slo.ts";
 import type { Snapshot } from "./model/snapshot.ts";
@@ -17,6 +18,8 @@ export const SAMPLING_SETTINGS: readonly Setting<unknown>[] = [
 ];
 
 export interface SamplingOptions {
+  /** The readings for other exporters' names that are wanted on top of the usual ones. */
+  extras?: readonly ExtraReading[];
   /** Every source of the machine when left out. */
   groups?: readonly SourceGroup[];
   /** Whether it writes to the state folder. A command that only shows the node reads that folder and leaves it alone. */
@@ -28,14 +31,14 @@ export interface SamplingOptions {
 export async function prepareSampling(
   setting: Settings,
   log: Log,
-  { groups = SOURCE_GROUPS, keepsState, firstRoundPhaseMs }: SamplingOptions = {},
+  { groups = SOURCE_GROUPS, keepsState, firstRoundPhaseMs, extras }: SamplingOptions = {},
 ): Promise<Agent & { start(): void }> {
   const isDemo = setting(demoDevices) !== undefined;
   if (!isDemo && setting(demoVendors).some((vendor) => vendor !== demoVendors.default)) {
     throw new UsageError("--demo-vendors goes with --demo");
   }
   if (!isDemo && setting(demoSick)) throw new UsageError("--demo-sick goes with --demo");
-  const context = { setting, clock: systemClock, log, vendors: VENDORS };
+  const context = { setting, clock: systemClock, log, vendors: VENDORS, extras };
   const sources = (await Promise.all((isDemo ? [demo] : groups).map((group) => group.create(context)))).flat();
   const { createAgent } = await import("./scheduler/agent.ts");
   return createAgent({

@@ -22,3 +22,18 @@ export function loadLibrary(path: string | null): Library {
   loaded.push(library);
   return tap?.(library) ?? library;
 }
+
+const buffersByAddress = new Map<bigint, WeakRef<Buffer>>();
+
+/** For a pointer inside a struct. The buffer must have an `ArrayBuffer` of its own, which V8 never moves. */
+export function addressOf(buffer: Buffer): bigint {
+  const koffi: typeof import("koffi") = require("koffi");
+  const address = BigInt(koffi.address(buffer));
+  if (buffersByAddress.get(address)?.deref() !== buffer) buffersByAddress.set(address, new WeakRef(buffer));
+  return address;
+}
+
+/** The buffer behind a pointer that `addressOf` gave. A capture follows such pointers. */
+export function bufferAt(address: bigint): Buffer | undefined {
+  return buffersByAddress.get(address)?.deref();
+}

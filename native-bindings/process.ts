@@ -3,7 +3,9 @@ import { loadLibrary } from "./ffi.ts";
 const PR_SET_PDEATHSIG = 1;
 const RLIMIT_CORE = 4;
 const SIG_IGN = 1;
-const [SIGINT, SIGKILL, SIGTERM] = [2, 9, 15];
+const SIGINT = 2;
+const SIGKILL = 9;
+const SIGTERM = 15;
 
 /** Settings of the calling Linux process that Node has no API for. */
 export interface ProcessControl {

@@ -3,6 +3,7 @@ import type { Log } from "../../common/log.ts";
 import type { Setting, Settings } from "../../common/settings/setting.ts";
 import type { DeviceSample, DeviceSupplement } from "./device.ts";
 import type { EndpointSample, Listener } from "./endpoint.ts";
+import type { ExtraReading } from "./extras.ts";
 import type { NetworkPort } from "./health.ts";
 import type { Host } from "./host.ts";
 import type { KernelLogFacts, NodeState, StateFacts } from "./node-state.ts";
@@ -95,6 +96,8 @@ export interface SourceContext {
   log: Log;
   /** Sources stand below the vendors and cannot import them, so they are handed their traits. */
   vendors: readonly VendorTraits[];
+  /** The readings for other exporters' names that somebody has asked for. */
+  extras?: readonly ExtraReading[];
 }
 
 /** One folder's sources and their flags. Import heavy modules inside `create`, and only when they are needed. */

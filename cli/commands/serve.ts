@@ -42,7 +42,7 @@ export const serve: Command = {
     const [{ catalog }, { startServer }, agent] = await Promise.all([
       import("../../exporters/catalog/index.ts"),
       import("../../exporters/http/server.ts"),
-      prepareSampling(setting, log, { keepsState: true }),
+      prepareSampling(setting, log, { keepsState: true, extras: compat.extras }),
     ]);
 
     const families = [...catalog({ perProcess: setting(perProcess) }), ...compat.families];

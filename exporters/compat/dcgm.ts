@@ -3,6 +3,7 @@ import type { Note } from "../../agent/model/snapshot.ts";
 import { XIDS } from "../../agent/model/xids.ts";
 import type { Family, LabelValue, Scope } from "../catalog/family.ts";
 import type { Compat } from "./compat.ts";
+import { DCGM_EXTRA_FIELDS, DCGM_EXTRA_LABELS, extraFor } from "./dcgm-extra-fields.ts";
 import { DCGM_FIELDS, DCGM_LABEL_FIELDS, type DcgmField } from "./dcgm-fields.ts";
 import { HOLDER_LABELS, holderLabels } from "./holders.ts";
 import { type ForeignName, type ForeignValue, helpOf, inUnit } from "./units.ts";
@@ -23,7 +24,9 @@ interface Entity {
 type LabelReader = (entity: Entity) => LabelValue;
 
 const FIELDS_BY_NAME = new Map<string, { field: DcgmField; form: ForeignName }>(
-  DCGM_FIELDS.flatMap((field) => [field, field.renamed ?? field].map((form) => [form.name, { field, form }])),
+  [...DCGM_FIELDS, ...DCGM_EXTRA_FIELDS].flatMap((field) =>
+    [field, field.renamed ?? field].map((form) => [form.name, { field, form }]),
+  ),
 );
 
 export function defaultCounters(generation: "dcgm" | "dcgm-4.9"): Counter[] {
@@ -46,6 +49,8 @@ function readingOf(field: DcgmField, { device, partition }: Entity): ForeignValu
 function labelReader(name: string): LabelReader | undefined {
   const [, readText] = DCGM_LABEL_FIELDS.find(([names]) => names.includes(name)) ?? [];
   if (readText) return ({ device }) => readText(device);
+  const extra = DCGM_EXTRA_LABELS.get(name);
+  if (extra) return ({ device }) => device.extras?.[extra]?.toString();
   const known = FIELDS_BY_NAME.get(name);
   if (!known) return undefined;
   return ({ device, partition }) => {
@@ -108,7 +113,9 @@ function missingNote({ name, type }: Counter): Note {
   const isText = type !== "label" && labelReader(name) !== undefined;
   return {
     detail: `${name} is in the counters file, but accelens cannot supply it${isText ? ` as a ${type}` : ""}`,
-    fix: isText ? "Give it the type label." : "Check its spelling against docs/migrating.md, or remove its row.",
+    fix: isText
+      ? "Give it the type label."
+      : "It is not among the fields in docs/migrating.md. Remove its row, or correct its name.",
   };
 }
 
@@ -125,11 +132,14 @@ export function dcgmCompat(counters: readonly Counter[]): Compat {
     if (read) extraLabels.set(name, read);
   }
   const scope = entityScope(extraLabels);
-  const compat: Compat = { families: [], notes: [] };
+  const compat: Compat = { families: [], notes: [], extras: [] };
   for (const counter of asked.values()) {
     const family = familyOf(counter, scope);
+    const isServed = family !== undefined || (counter.type === "label" && extraLabels.has(counter.name));
+    const extra = extraFor(counter.name);
     if (family) compat.families.push(family);
-    else if (counter.type !== "label" || !extraLabels.has(counter.name)) compat.notes.push(missingNote(counter));
+    if (!isServed) compat.notes.push(missingNote(counter));
+    else if (extra) compat.extras?.push(extra);
   }
   return compat;
 }

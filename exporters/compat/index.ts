@@ -33,5 +33,9 @@ export async function loadCompat(setting: Settings): Promise<Compat> {
   if (wanted.includes("rbln")) parts.push((await import("./rbln.ts")).RBLN);
   if (wanted.includes("furiosa")) parts.push((await import("./furiosa.ts")).FURIOSA);
   if (wanted.includes("airm")) parts.push((await import("./airm.ts")).AIRM);
-  return { families: parts.flatMap((part) => part.families), notes: parts.flatMap((part) => part.notes) };
+  return {
+    families: parts.flatMap((part) => part.families),
+    notes: parts.flatMap((part) => part.notes),
+    extras: parts.flatMap((part) => part.extras ?? []),
+  };
 }

@@ -19,7 +19,7 @@ export function supportsGpm(device: NvmlDevice): boolean {
 /** Fills `sample` with the counters of a GPU, or of one of its GPU instances. */
 export function takeGpmSample(device: NvmlDevice, gpuInstance: number | undefined, sample: bigint): boolean {
   if (gpuInstance === undefined) return device.call("nvmlGpmSampleGet", 0, sample);
-  return device.call("nvmlGpmMigSampleGet", gpuInstance % 32, gpuInstance, sample);
+  return device.call("nvmlGpmMigSampleGet", gpuInstance, gpuInstance, sample);
 }
 
 /** The values in the order of `ids`, of which there may be 98. The samples must be over 100 ms apart. */
@@ -37,9 +37,10 @@ export function gpmMetrics(
   for (const id of ids) {
     request.setU32(at + METRIC.metricId, id);
     request.setU32(at + METRIC.nvmlReturn, ERROR.UNKNOWN);
+    request.view.setFloat64(at + METRIC.value, Number.NaN, true);
     at += METRIC.size;
   }
-  device.code = device.library.function("nvmlGpmMetricsGet")(request.bytes);
+  device.code = device.library.call("nvmlGpmMetricsGet", request.bytes);
   if (device.code !== NVML.SUCCESS) {
     device.onFailure("nvmlGpmMetricsGet", device.code);
     return undefined;

@@ -53,6 +53,9 @@ export const SYMBOLS = {
   nvmlDeviceGetPcieThroughput: [H, U32, OUT],
   nvmlDeviceGetNvLinkState: [H, U32, OUT],
   nvmlDeviceGetNvLinkErrorCounter: [H, U32, U32, OUT],
+  nvmlDeviceGetGpuFabricInfoV: [H, OUT],
+  nvmlDeviceGetGpuFabricInfo: [H, OUT],
+  nvmlDeviceGetC2cModeInfoV: [H, OUT],
   nvmlDeviceGetTotalEccErrors: [H, U32, U32, OUT],
   nvmlDeviceGetRemappedRows: [H, OUT, OUT, OUT, OUT],
 
@@ -66,6 +69,7 @@ export const SYMBOLS = {
   nvmlDeviceGetMPSComputeRunningProcesses_v2: [H, OUT, OUT],
   nvmlDeviceGetMPSComputeRunningProcesses: [H, OUT, OUT],
   nvmlDeviceGetProcessUtilization: [H, OUT, OUT, "uint64_t"],
+  nvmlDeviceGetProcessesUtilizationInfo: [H, OUT],
 
   nvmlDeviceGetMigMode: [H, OUT, OUT],
   nvmlDeviceGetMaxMigDeviceCount: [H, OUT],
@@ -74,6 +78,7 @@ export const SYMBOLS = {
   nvmlDeviceGetAttributes_v2: [H, OUT],
 
   nvmlEventSetCreate: [OUT],
+  nvmlDeviceGetSupportedEventTypes: [H, OUT],
   nvmlDeviceRegisterEvents: [H, "uint64_t", H],
   nvmlEventSetWait_v2: [H, OUT, U32],
   nvmlEventSetFree: [H],
@@ -84,6 +89,20 @@ export const SYMBOLS = {
   nvmlGpmSampleGet: [H, H],
   nvmlGpmMigSampleGet: [H, U32, H],
   nvmlGpmMetricsGet: [OUT],
+
+  nvmlSystemGetConfComputeState: [OUT],
+  nvmlDeviceGetBAR1MemoryInfo: [H, OUT],
+  nvmlDeviceGetBrand: [H, OUT],
+  nvmlDeviceGetComputeMode: [H, OUT],
+  nvmlDeviceGetPersistenceMode: [H, OUT],
+  nvmlDeviceGetEccMode: [H, OUT, OUT],
+  nvmlDeviceGetAutoBoostedClocksEnabled: [H, OUT, OUT],
+  nvmlDeviceGetCudaComputeCapability: [H, OUT, OUT],
+  nvmlDeviceGetPowerManagementDefaultLimit: [H, OUT],
+  nvmlDeviceGetPowerManagementLimitConstraints: [H, OUT, OUT],
+  nvmlDeviceGetInforomVersion: [H, U32, OUT, U32],
+  nvmlDeviceGetInforomImageVersion: [H, OUT, U32],
+  nvmlDeviceGetGridLicensableFeatures_v4: [H, OUT],
 } as const;
 
 export type SymbolName = keyof typeof SYMBOLS;

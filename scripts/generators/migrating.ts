@@ -1,4 +1,5 @@
 import { AIRM_NAMES } from "../../exporters/compat/airm.ts";
+import { DCGM_EXTRA_FIELDS, DCGM_EXTRA_LABELS } from "../../exporters/compat/dcgm-extra-fields.ts";
 import { DCGM_FIELDS, DCGM_LABEL_FIELDS } from "../../exporters/compat/dcgm-fields.ts";
 import { FURIOSA_NAMES } from "../../exporters/compat/furiosa.ts";
 import { RBLN_NAMES } from "../../exporters/compat/rbln.ts";
@@ -34,6 +35,10 @@ export const generate: Generator = () => ({
       ]),
     ),
     "dcgm-labels": DCGM_LABEL_FIELDS.map(([names]) => `- ${names.map((name) => `\`${name}\``).join(", ")}`).join("\n"),
+    "dcgm-extras": [
+      ...DCGM_EXTRA_FIELDS.map((field) => `- ${withUnit(field)}`),
+      ...[...DCGM_EXTRA_LABELS.keys()].map((name) => `- \`${name}\`, as a label`),
+    ].join("\n"),
     rbln: namesTable(RBLN_NAMES),
     furiosa: namesTable(FURIOSA_NAMES),
     airm: namesTable(AIRM_NAMES),

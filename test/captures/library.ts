@@ -1,8 +1,9 @@
 import type { Call, LibraryCapture } from "../../apps/doctor/capture/format.ts";
-import { bytesOf, nameOf, type Shape, type Signatures, valuesOf } from "../../apps/doctor/capture/shapes.ts";
+import { bytesOf, nameOf, pointee, type Shape, type Signatures, valuesOf } from "../../apps/doctor/capture/shapes.ts";
 import { ERROR } from "../../native-bindings/nvml/constants.ts";
 
 const WRITERS = {
+  u8: (bytes: Buffer, value: any) => bytes.writeUInt8(value),
   u16: (bytes: Buffer, value: any) => bytes.writeUInt16LE(value),
   u32: (bytes: Buffer, value: any) => bytes.writeUInt32LE(value),
   i32: (bytes: Buffer, value: any) => bytes.writeInt32LE(value),
@@ -16,6 +17,7 @@ function encode(shape: Shape, bytes: Buffer, value: any, args: unknown[], struct
   if (typeof shape === "function") return encode(shape(struct, args), bytes, value, args);
   if (typeof shape === "string") return WRITERS[shape](bytes, value) > 0;
   if ("text" in shape) return bytes.write(`${value}\0`, 0, shape.text) > 0;
+  if ("pointsTo" in shape) return encode(shape.pointsTo, pointee(bytes), value, args);
   if ("fields" in shape) {
     const known = Object.entries(shape.fields).filter(([name]) => name in value);
     return known.every(([name, [at, own]]) => encode(own, bytes.subarray(at), value[name], args, bytes));

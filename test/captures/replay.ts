@@ -15,12 +15,12 @@ import { scratch } from "../support/processes.ts";
 import { writeTree } from "../support/tool-source.ts";
 import { RecordedLibrary } from "./library.ts";
 
-function replayLibrary<Plan>(
+async function replayLibrary<Plan>(
   capture: LibraryCapture<Plan> | undefined,
   signatures: Signatures,
   unknownCall: number,
-  read: (plan: Plan, setup: Setup) => LibraryReading,
-): LibraryReading {
+  read: (plan: Plan, setup: Setup) => LibraryReading | Promise<LibraryReading>,
+): Promise<LibraryReading> {
   // A process that hung or crashed gave no devices, and a library that did not load gave no calls.
   if (!capture || capture.failure?.startsWith("its process") || capture.samples[0].calls.length === 0) return {};
   const library = new RecordedLibrary(capture, signatures, unknownCall);
@@ -32,7 +32,7 @@ function replayLibrary<Plan>(
     vi.spyOn(Atomics, "wait").mockImplementation((_array, _index, _value, ms) => library.wait(ms!) ?? "timed-out"),
   ];
   try {
-    return read(capture.plan, { libraries: ["libc.so.6"], announce() {}, pause: () => library.nextSample() });
+    return await read(capture.plan, { libraries: ["libc.so.6"], announce() {}, pause: () => library.nextSample() });
   } finally {
     for (const clock of clocks) clock.mockRestore();
   }
@@ -57,8 +57,8 @@ export async function replay(capture: Capture) {
   vi.stubEnv("NODE_NAME", MASKED_HOST);
   try {
     const readings = [
-      replayLibrary(capture.nvml, NVML_SIGNATURES, ERROR.NOT_SUPPORTED, readNvml),
-      replayLibrary(capture.dcgm, DCGM_SIGNATURES, STATUS.notSupported, (plan, setup) =>
+      await replayLibrary(capture.nvml, NVML_SIGNATURES, ERROR.NOT_SUPPORTED, readNvml),
+      await replayLibrary(capture.dcgm, DCGM_SIGNATURES, STATUS.notSupported, (plan, setup) =>
         readDcgm(plan, setup, LOCAL_HOST_ENGINE),
       ),
     ];

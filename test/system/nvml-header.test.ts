@@ -23,6 +23,7 @@ const PREFIXES = {
   ARCHITECTURE: "NVML_DEVICE_ARCH_",
   THROTTLE: "nvmlClocksThrottleReason",
   EVENT_TYPE: "nvmlEventType",
+  FABRIC: "NVML_GPU_FABRIC_",
   NVML: "NVML_",
 };
 
@@ -77,12 +78,18 @@ describe.skipIf(lacks(HEADER))("NVIDIA's nvml.h", () => {
 });
 
 describe.skipIf(lacks(REAL_LIBRARY))("Debian's real libnvidia-ml.so.1, with no GPU behind it", () => {
-  it("has every symbol that we call, but for the one that came with driver 570", () => {
+  it("has every symbol that we call, but for those that came with later drivers", () => {
     const library = new NvmlLibrary(tool(REAL_LIBRARY));
     const driver = Number(library.version("nvmlSystemGetNVMLVersion")?.split(".")[1]);
     const missing = (Object.keys(SYMBOLS) as SymbolName[]).filter((name) => !library.has(name));
     expect(driver).toBeGreaterThanOrEqual(535);
-    expect(missing).toEqual(driver < 570 ? ["nvmlDeviceGetTemperatureV"] : []);
+    const cameWith = {
+      nvmlDeviceGetC2cModeInfoV: 545,
+      nvmlDeviceGetGpuFabricInfoV: 550,
+      nvmlDeviceGetProcessesUtilizationInfo: 550,
+      nvmlDeviceGetTemperatureV: 570,
+    };
+    expect(missing.filter((name) => !(cameWith[name] > driver))).toEqual([]);
   });
 
   it.skipIf(existsSync("/proc/driver/nvidia/version"))("makes doctor say that the driver is not loaded", async () => {

@@ -1,4 +1,4 @@
-// The child's half of a driver process. It blocks on its channel and never runs an event loop.
+// The child's half of a driver process. It blocks on its channel, so its event loop runs only while an answer waits.
 import { readSync, writeSync } from "node:fs";
 import { codeOf, messageOf } from "../../../common/errors.ts";
 import { processControl } from "../../../native-bindings/process.ts";
@@ -78,9 +78,9 @@ function tieToParent(parentPid: number): void {
 }
 
 /** The whole program of a driver process: answers requests until the parent ends it. */
-export function runDriver<Request, Reply, Notice = never>(
-  create: (parent: Parent<Notice>) => Driver<Request, Reply>,
-): never {
+export async function runDriver<Request, Reply, Notice = never>(
+  create: (parent: Parent<Notice>) => Driver<Request, Reply | Promise<Reply>>,
+): Promise<never> {
   const [parentPid, markerFile] = process.argv.slice(2);
   let driver: Driver<Request, Reply> | undefined;
   try {
@@ -89,7 +89,7 @@ export function runDriver<Request, Reply, Notice = never>(
     parent.announce("");
     driver = create(parent);
     for (let line = receive(); line !== undefined; line = receive()) {
-      send({ reply: driver.answer(JSON.parse(line)) });
+      send({ reply: await driver.answer(JSON.parse(line)) });
       driver.afterReply?.();
       parent.announce("");
     }

@@ -7,6 +7,8 @@ import { CHANNEL_FD, type ChildMessage, decodeMarker, MARKER_BYTES, type Marker 
 
 /** The optimising compiler would cost more memory and time than it saves in a process that mostly waits. */
 const NODE_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--no-opt", "--single-threaded-gc"];
+/** A call that a driver process makes on another thread keeps that thread for as long as it is stuck. */
+const THREADS_FOR_STUCK_CALLS = 16;
 /** Time for Node itself to start on a loaded machine. */
 const STARTING: Marker = { sequence: 0, patienceMs: 30_000, step: "" };
 /** Killing a process inside the driver has frozen GPUs, so it first gets this long to leave by itself. */
@@ -61,7 +63,7 @@ export class Connection<Request, Reply, Notice> {
     try {
       this.#child = spawn(process.execPath, program, {
         stdio: ["ignore", "ignore", "ignore", "pipe", file ?? "ignore"],
-        env: { ...process.env, NODE_OPTIONS: "", UV_THREADPOOL_SIZE: "1" },
+        env: { ...process.env, NODE_OPTIONS: "", UV_THREADPOOL_SIZE: String(THREADS_FOR_STUCK_CALLS) },
         // A session of its own keeps the terminal's Ctrl-C and Ctrl-Z away from it.
         detached: true,
       });

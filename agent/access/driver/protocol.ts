@@ -4,7 +4,10 @@ export const CHANNEL_FD = 3;
 // The child overwrites one record in a shared file before each step. That wakes nobody, and it survives a crash.
 export const MARKER_FD = 4;
 export const MARKER_BYTES = 64;
-const [SEQUENCE_AT, PATIENCE_AT, LENGTH_AT, STEP_AT] = [0, 4, 8, 9];
+const SEQUENCE_AT = 0;
+const PATIENCE_AT = 4;
+const LENGTH_AT = 8;
+const STEP_AT = 9;
 
 /** What the child last said that it was about to do. */
 export interface Marker {

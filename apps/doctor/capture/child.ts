@@ -40,7 +40,7 @@ function recorded(library: Library, signatures: Signatures, notify: Parent<Notic
   return { func: func as Library["func"] };
 }
 
-runDriver<Request, LibraryReading, Notice>(({ announce, notify }) => ({
+await runDriver<Request, LibraryReading, Notice>(({ announce, notify }) => ({
   answer(request) {
     const begin = (): void => notify({ ms: stamp(), time: Date.now(), calls: [] });
     const pause = (): void => {

@@ -58,6 +58,11 @@ const PROCESS_SAMPLE: Fields = {
   ...run("u32", 16, "smUtil", "memUtil", "encUtil", "decUtil"),
 };
 
+const PROCESS_USE: Fields = {
+  timeStamp: [0, "u64"],
+  ...run("u32", 8, "pid", "smUtil", "memUtil", "encUtil", "decUtil", "jpgUtil", "ofaUtil"),
+};
+
 /** The functions that write anything but 32-bit numbers. */
 const SPECIAL: Partial<Record<SymbolName, readonly Parameter[]>> = {
   ...Object.fromEntries(processLists),
@@ -98,6 +103,36 @@ const SPECIAL: Partial<Record<SymbolName, readonly Parameter[]>> = {
     ...run("u32", 16, "sharedJpegCount", "sharedOfaCount", "gpuInstanceSliceCount", "computeInstanceSliceCount"),
     memorySizeMB: [32, "u64"],
   }),
+  nvmlDeviceGetProcessesUtilizationInfo: struct({
+    processSamplesCount: [4, "u32"],
+    procUtilArray: [
+      16,
+      (request) => ({
+        pointsTo: {
+          item: { fields: PROCESS_USE },
+          stride: STRUCTS.nvmlProcessUtilizationInfo_v1_t.size,
+          count: request.readUInt32LE(4),
+        },
+      }),
+    ],
+  }),
+  // The UUID of the fabric's cluster is left out, since it names the owner's machine.
+  nvmlDeviceGetGpuFabricInfo: struct({ ...run("u32", 16, "status", "cliqueId"), state: [24, "u8"] }),
+  nvmlDeviceGetGpuFabricInfoV: [
+    "given",
+    {
+      given: { fields: { version: [0, "u32"] } },
+      wrote: {
+        fields: {
+          ...run("u32", 20, "status", "cliqueId"),
+          state: [28, "u8"],
+          healthMask: [32, "u32"],
+          healthSummary: [36, "u8"],
+        },
+      },
+    },
+  ],
+  nvmlDeviceGetSupportedEventTypes: ["given", U64],
   nvmlEventSetCreate: [U64],
   nvmlEventSetWait_v2: [...struct(run("u64", 0, "device", "eventType", "eventData")), "ignored"],
   nvmlGpmQueryDeviceSupport: struct({ isSupportedDevice: [4, "u32"] }),

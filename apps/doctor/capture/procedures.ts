@@ -18,6 +18,8 @@ export const PAUSE_MS = 1000;
 const NVML_SAMPLES = 2;
 /** DCGM's first values can take a few of its periods. */
 const MOST_DCGM_READS = 5;
+/** At an interval this long, every figure that can change is due in every sample. */
+const READ_EVERYTHING_MS = 60_000;
 const INIT_PATIENCE_MS = 60_000;
 
 export interface NvmlPlan {
@@ -46,13 +48,20 @@ export interface LibraryReading {
 /** No reading grows old, however slow the driver is. */
 const STILL: Clock = { ...systemClock, now: () => 0 };
 
-export function readNvml({ except }: NvmlPlan, { libraries, announce, pause }: Setup): LibraryReading {
+export async function readNvml({ except }: NvmlPlan, { libraries, announce, pause }: Setup): Promise<LibraryReading> {
   // What /sys and /proc add is no part of a capture.
-  const inventory = new Inventory(STILL, Number.POSITIVE_INFINITY, devNull);
+  const inventory = new Inventory(STILL, { periodMs: READ_EVERYTHING_MS }, devNull);
   const failed = (fault: LibraryFault): LibraryReading => ({
     failure: libraryFault({ ...fault, library: "NVML" }, devNull).detail,
   });
-  const request = { libraries, except, events: true, initPatienceMs: INIT_PATIENCE_MS, intervalMs: 5 * PAUSE_MS };
+  const request = {
+    libraries,
+    except,
+    events: true,
+    initPatienceMs: INIT_PATIENCE_MS,
+    intervalMs: READ_EVERYTHING_MS,
+    periodMs: READ_EVERYTHING_MS,
+  };
   const session = openSession(request, { announce, notify: (notice: Notice) => inventory.note(notice, inventory) });
   if (!(session instanceof Session)) return failed(session);
   try {
@@ -61,14 +70,16 @@ export function readNvml({ except }: NvmlPlan, { libraries, announce, pause }: S
         session.measurePcie();
         pause();
       }
-      const reply = session.read(request);
+      const reply = await session.read(request);
       if (reply.fault) return failed(reply.fault);
-      for (const gpu of reply.gpus) {
-        if ("readings" in gpu) inventory.record(gpu);
-        else inventory.markDown(gpu.index, gpuFault(gpu.code));
+      for (const index of reply.read) inventory.markUp(index);
+      for (const { index, code, recoveryAction } of reply.faults) {
+        inventory.markDown(index, { downReason: gpuFault(code), recoveryAction });
       }
     }
-    return { devices: inventory.samples().map(({ device }) => ({ ...device, xidLastSeen: undefined })) };
+    return {
+      devices: inventory.samples().map(({ device }) => ({ ...device, xidLastSeen: undefined, xidEvents: undefined })),
+    };
   } finally {
     session.close();
   }

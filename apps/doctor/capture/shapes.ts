@@ -1,12 +1,15 @@
 // Describes the parameters of C functions, so that a capture holds named values and never stale memory.
+import { bufferAt } from "../../../native-bindings/ffi.ts";
 import type { Value } from "./format.ts";
 
-export type Scalar = "u16" | "u32" | "i32" | "u64" | "i64" | "f64";
+export type Scalar = "u8" | "u16" | "u32" | "i32" | "u64" | "i64" | "f64";
 export type Shape =
   | Scalar
   | { text: number }
   | { fields: Record<string, readonly [offset: number, shape: Shape]> }
   | { item: Shape; stride: number; count: number }
+  /** A pointer inside a struct, to memory that the caller has provided. */
+  | { pointsTo: Shape }
   /** For a union or a list, which depends on the struct that holds it or on the call's other arguments. */
   | ((struct: Buffer, args: readonly unknown[]) => Shape);
 
@@ -24,12 +27,17 @@ export function bytesOf(pointer: unknown): Buffer {
   return Buffer.from(buffer, byteOffset, byteLength);
 }
 
+export function pointee(pointer: Buffer): Buffer {
+  return bufferAt(pointer.readBigUInt64LE()) ?? Buffer.alloc(0);
+}
+
 function exact(value: bigint | number): Value {
   const fits = typeof value === "bigint" ? Number.isSafeInteger(Number(value)) : Number.isFinite(value);
   return fits ? Number(value) : String(value);
 }
 
 const READERS: Record<Scalar, (bytes: Buffer) => bigint | number> = {
+  u8: (bytes) => bytes.readUInt8(),
   u16: (bytes) => bytes.readUInt16LE(),
   u32: (bytes) => bytes.readUInt32LE(),
   i32: (bytes) => bytes.readInt32LE(),
@@ -42,6 +50,7 @@ function decode(shape: Shape, bytes: Buffer, args: readonly unknown[], struct = 
   if (typeof shape === "function") return decode(shape(struct, args), bytes, args);
   if (typeof shape === "string") return exact(READERS[shape](bytes));
   if ("text" in shape) return bytes.toString("utf8", 0, shape.text).split("\0", 1)[0] ?? "";
+  if ("pointsTo" in shape) return decode(shape.pointsTo, pointee(bytes), args);
   if ("fields" in shape) {
     const fields = Object.entries(shape.fields);
     return Object.fromEntries(fields.map(([name, [at, own]]) => [name, decode(own, bytes.subarray(at), args, bytes)]));

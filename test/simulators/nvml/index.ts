@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratch } from "../../support/processes.ts";
 import { installSimulator, writeScenario } from "../build.ts";
-import { kernelLogWriter, type XidOwner, xidManner } from "./xids.ts";
 import { type Faults, MODELS, type Model, type SimulatedGpu } from "./models.ts";
+import { kernelLogWriter, type XidOwner, xidManner } from "./xids.ts";
 
 export * from "./latencies.ts";
 export * from "./models.ts";

@@ -2,4 +2,4 @@
 import { runDriver } from "../../../access/driver/child.ts";
 import { dcgmDriver } from "./driver.ts";
 
-runDriver(dcgmDriver);
+await runDriver(dcgmDriver);

@@ -1,6 +1,16 @@
 import { THROTTLE } from "../../../../native-bindings/nvml/constants.ts";
-import type { Device, DeviceReadings, ThrottleReason, Throughput } from "../../../model/device.ts";
-import type { GpuIdentity, GpuReading, SlowFacts } from "./messages.ts";
+import type {
+  Device,
+  DeviceReadings,
+  Lane,
+  NvLink,
+  PerLane,
+  ThrottleReason,
+  Throughput,
+} from "../../../model/device.ts";
+import type { GpuIdentity } from "./messages.ts";
+import { ifAny } from "./reader/units.ts";
+import type { GpuValues } from "./values.ts";
 import type { XidLog } from "./xids.ts";
 
 /** "Idle" is a reason for low clocks too, but not a throttle. */
@@ -27,41 +37,126 @@ function throttled(mask: number | undefined): DeviceReadings["throttled"] {
   return throttledByMask.get(bits);
 }
 
-function joined<A extends object, B extends object>(a: A | undefined, b: B | undefined): A | B | undefined {
-  return a && b ? Object.assign({}, a, b) : (a ?? b);
+function lanesOf({ gpm, media }: GpuValues): PerLane | undefined {
+  const lanes = { ...gpm?.lanes };
+  for (const lane in media) lanes[lane as Lane] ??= media[lane as Lane];
+  return ifAny(lanes);
+}
+
+function nvlinkOf(values: GpuValues, lostLinks: number[] | undefined): NvLink | undefined {
+  const states = values.nvlinkStates;
+  if (!states) return undefined;
+  const throughput = values.gpm?.nvlink ?? values.nvlinkThroughput;
+  return {
+    links: states.length,
+    linksUp: states.includes("unknown") ? undefined : states.filter((state) => state !== "down").length,
+    txBytesPerSecond: throughput?.txBytesPerSecond,
+    rxBytesPerSecond: throughput?.rxBytesPerSecond,
+    states,
+    lostLinks,
+    errorsByLink: values.nvlinkErrorsByLink,
+  };
 }
 
 export interface GpuParts {
   identity: GpuIdentity;
-  slow: SlowFacts | undefined;
-  reading: GpuReading;
+  values: GpuValues;
   measuredPcie: Throughput | undefined;
+  lostLinks: number[] | undefined;
   xids: XidLog | undefined;
 }
 
-export function upDevice({ identity, slow, reading, measuredPcie, xids }: GpuParts): Device {
-  const { readings } = reading;
-  return Object.assign({}, identity, slow?.readings, readings, {
+export function upDevice({ identity, values, measuredPcie, lostLinks, xids }: GpuParts): Device {
+  const { gpm } = values;
+  const pcie = identity.memoryKind === "unified" ? undefined : (gpm?.pcie ?? measuredPcie);
+  // Naming every field in one literal keeps the object in V8's fast layout, which a spread of this size does not.
+  return {
+    vendor: identity.vendor,
+    device: identity.device,
+    uuid: identity.uuid,
+    index: identity.index,
+    model: identity.model,
+    card: identity.card,
+    memoryKind: identity.memoryKind,
+    architecture: identity.architecture,
+    driverVersion: identity.driverVersion,
+    cudaVersion: identity.cudaVersion,
+    firmwareVersion: identity.firmwareVersion,
+    serial: identity.serial,
+    pciBusId: identity.pciBusId,
+    pciDeviceId: identity.pciDeviceId,
+    minor: identity.minor,
+    numaNode: identity.numaNode,
+    laneSource: values.laneSource ?? identity.laneSource,
+    laneHint: values.laneHint,
     up: true,
-    throttled: throttled(reading.throttleMask),
-    pcie: joined(slow?.readings.pcie, readings.pcie ?? measuredPcie),
-    nvlink: joined(slow?.readings.nvlink, readings.nvlink),
-    eccUncorrectedSinceReset: slow?.counters.eccErrors?.uncorrected,
-    counters: Object.assign({ xidErrors: xids?.counts }, slow?.counters, reading.counters),
+    utilization: values.utilization,
+    memoryUtilization: values.memoryUtilization,
+    lanes: lanesOf(values),
+    smOccupancy: gpm?.smOccupancy,
+    graphicsEngineActive: gpm?.graphicsEngineActive,
+    memoryUsedBytes: values.memoryUsedBytes,
+    memoryTotalBytes: values.memoryTotalBytes,
+    memoryReservedBytes: values.memoryReservedBytes,
+    powerWatts: values.powerWatts,
+    powerLimitWatts: values.powerLimitWatts,
+    temperatureCelsius: ifAny({ core: values.coreCelsius, memory: values.memoryCelsius }),
+    slowdownCelsius: values.slowdownCelsius,
+    clockHertz: ifAny({ core: values.coreHertz, memory: values.memoryHertz, video: values.videoHertz }),
+    maxClockHertz: values.maxClockHertz,
+    fanRatio: values.fanRatio,
+    performanceState: values.performanceState,
+    throttled: throttled(values.throttleMask),
+    pcie: ifAny({
+      generation: values.pcieGeneration,
+      maxGeneration: values.pcieMaxGeneration,
+      width: values.pcieWidth,
+      maxWidth: values.pcieMaxWidth,
+      txBytesPerSecond: pcie?.txBytesPerSecond,
+      rxBytesPerSecond: pcie?.rxBytesPerSecond,
+    }),
+    cpuLink: values.cpuLink,
+    nvlink: nvlinkOf(values, lostLinks),
+    fabric: values.fabric,
+    encoder: values.encoder,
+    lifetimeEccErrors: values.lifetimeEccErrors,
+    eccUncorrectedSinceReset: values.eccErrors?.uncorrected,
+    remappedRows: values.remappedRows,
+    retiredPages: values.retiredPages,
+    recoveryAction: values.recoveryAction,
+    extras: values.extras,
+    counters: {
+      energyJoules: values.energyJoules,
+      xidErrors: xids?.counts,
+      eccErrors: values.eccErrors,
+      pcieReplays: values.pcieReplays,
+      nvlinkTxBytes: values.nvlinkTxBytes,
+      nvlinkRxBytes: values.nvlinkRxBytes,
+      nvlinkErrors: values.nvlinkErrors,
+    },
     xidLastSeen: xids?.lastSeen,
-  });
+    xidEvents: xids?.events,
+    partitions: values.partitions,
+    processes: values.processes,
+  };
 }
 
+/** Why a GPU is down, in the fields of a `Device`. */
+export type Outage = Pick<Device, "downReason" | "downCause" | "recoveryAction">;
+
 export function downDevice(
-  { identity, slow, xids }: Pick<GpuParts, "identity" | "slow" | "xids">,
-  why: string,
+  identity: GpuIdentity,
+  values: GpuValues | undefined,
+  xids: XidLog | undefined,
+  outage: Outage,
 ): Device {
   return {
     ...identity,
-    laneSource: slow?.readings.laneSource ?? identity.laneSource,
+    ...outage,
+    laneSource: values?.laneSource ?? identity.laneSource,
     up: false,
-    downReason: why,
     counters: { xidErrors: xids?.counts },
     xidLastSeen: xids?.lastSeen,
+    xidEvents: xids?.events,
   };
 }

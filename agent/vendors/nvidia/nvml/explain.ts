@@ -97,6 +97,16 @@ export const NOT_READ: Note = {
   fix: "This need not be the GPU's fault: the machine may be overloaded, or the driver held up by another GPU.",
 };
 
+export const DRIVER_STUCK: Note = {
+  detail: "the NVIDIA driver answers for no GPU; a call is stuck, probably on the driver's global lock",
+  fix: "This is no fault of each GPU. Run `nvidia-smi`: if that hangs too, look in the kernel log for NVRM messages and blocked tasks, and reboot if it lasts. The GPUs are read again as soon as the driver answers.",
+};
+
+export const SLOW_DRIVER: Note = {
+  detail: "the NVIDIA driver is slow, so the GPUs are read less often than --interval asks",
+  fix: "Totals stay right, but short peaks can be missed. Other monitors slow the driver down, and so does persistence mode being off (`nvidia-smi -pm 1`).",
+};
+
 /** A `downReason`. */
 export function gpuFailure(failure: Failure): string {
   return failure.kind === "crashed" ? `reading it crashes the driver library (the process ${failure.detail})` : HUNG;

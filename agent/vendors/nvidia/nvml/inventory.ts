@@ -1,24 +1,35 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Clock } from "../../../../common/clock.ts";
+import { type Clock, maxAgeMs } from "../../../../common/clock.ts";
 import type { DeviceSample, Throughput } from "../../../model/device.ts";
-import { downDevice, upDevice } from "./assemble.ts";
-import { HUNG, NOT_READ } from "./explain.ts";
-import type { DriverFacts, GpuIdentity, GpuReading, Limit, Notice, SlowFacts } from "./messages.ts";
+import { downDevice, type Outage, upDevice } from "./assemble.ts";
+import { DRIVER_STUCK, HUNG, NOT_READ } from "./explain.ts";
+import { LinksSeen } from "./links-seen.ts";
+import type { DriverFacts, GpuIdentity, GpuReading, Limit, Notice } from "./messages.ts";
 import { unidentified } from "./unidentified.ts";
+import { applyChanges, type GpuValues } from "./values.ts";
 import { XidLog } from "./xids.ts";
 
 /** What is known of the GPU at one index. */
 interface Slot {
   identity?: GpuIdentity;
-  slow?: SlowFacts;
-  reading?: GpuReading;
+  values?: GpuValues;
+  /** When the calls of its latest reading began. */
   readAt: number;
   measuredPcie?: Throughput;
   measuredAt: number;
-  downReason?: string;
-  /** A call for it has stalled since its last reading. */
-  stalled?: boolean;
+  /** How long a slow driver takes to get round to it. Its reading stays current for several times that. */
+  cycleMs: number;
+  /** When a call for it began that has not returned. */
+  stalledSince?: number;
+  /** `hung` leaves open whether the GPU or the driver is to blame, which shows only in how the other GPUs do. */
+  down?: Outage | "hung";
+}
+
+/** What one driver process has sent of one GPU. It sends only changes, so each process has its own copy. */
+interface SentGpu {
+  uuid: string;
+  values: GpuValues;
 }
 
 function numaNodeOf(sysRoot: string, busId = ""): number | undefined {
@@ -41,14 +52,16 @@ export class Inventory {
   mostGpus = 0;
   readonly passedLimits = new Set<Limit>();
   #slots: Slot[] = [];
+  readonly #sent = new WeakMap<object, Map<number, SentGpu>>();
   readonly #xids = new Map<string, XidLog>();
+  readonly #links = new Map<string, LinksSeen>();
   readonly #clock: Clock;
-  readonly #maxAgeMs: number;
+  readonly #pace: { periodMs: number };
   readonly #sysRoot: string;
 
-  constructor(clock: Clock, maxAgeMs: number, sysRoot: string) {
+  constructor(clock: Clock, pace: { periodMs: number }, sysRoot: string) {
     this.#clock = clock;
-    this.#maxAgeMs = maxAgeMs;
+    this.#pace = pace;
     this.#sysRoot = sysRoot;
   }
 
@@ -58,25 +71,26 @@ export class Inventory {
 
   /** Whether some GPU has been neither read nor found sick yet. */
   get incomplete(): boolean {
-    return !this.driver || this.#slots.some(({ reading, downReason }) => !reading && !downReason);
+    return !this.driver || this.#slots.some(({ values, down }) => !values && !down);
   }
 
   get refusedCalls(): string[] {
-    return [...new Set(this.#slots.flatMap(({ slow }) => slow?.refused ?? []))].sort();
+    return [...new Set(this.#slots.flatMap(({ values }) => values?.refused ?? []))].sort();
   }
 
   hasReading(index: number): boolean {
-    return this.#slots[index]?.reading !== undefined;
+    return this.#slots[index]?.values !== undefined && !this.isDown(index);
   }
 
   isDown(index: number): boolean {
-    return this.#slots[index]?.downReason !== undefined;
+    return this.#slots[index]?.down !== undefined;
   }
 
   /** `sender` stands for the process that sent it. */
   note(notice: Notice, sender: object): void {
-    if (notice.kind === "driver") this.#setDriver(notice.driver);
-    else if (notice.kind === "identity") this.#identify(notice.identity);
+    if (notice.kind === "reading") this.#record(notice, sender);
+    else if (notice.kind === "driver") this.#setDriver(notice.driver);
+    else if (notice.kind === "identity") this.#identify(notice.identity, sender);
     else if (notice.kind === "passed") this.passedLimits.add(notice.limit);
     else if (notice.kind === "xids") {
       if (this.#xids.get(notice.uuid)?.add(sender, notice.counts) === false) this.passedLimits.add("xidCodes");
@@ -87,47 +101,104 @@ export class Inventory {
     }
   }
 
-  record(reading: GpuReading): void {
-    const slot = this.#slots[reading.index];
-    // A process from before a renumbering has another GPU under this index.
-    if (slot?.identity?.uuid !== reading.uuid) return;
-    slot.reading = reading;
-    slot.readAt = this.#clock.now() - reading.ageMs;
-    slot.slow = reading.slow ?? slot.slow;
-    slot.downReason = undefined;
-    slot.stalled = false;
-    if (!reading.measuredPcie) return;
-    slot.measuredPcie = reading.measuredPcie.throughput;
-    slot.measuredAt = slot.readAt - reading.measuredPcie.ageMs;
+  /** Notes that the driver, though slow, has been answering for `elapsedMs` on its way to this GPU's next reading. */
+  markSlow(index: number, elapsedMs: number): void {
+    const slot = this.#slots[index];
+    if (!slot || !this.#isCurrent(slot, slot.readAt)) return;
+    slot.cycleMs = Math.max(slot.cycleMs, elapsedMs);
   }
 
-  markStalled(index: number): void {
+  /** Notes that a whole round, with this GPU's reading in it, took `tookMs`. */
+  markCycle(index: number, tookMs: number): void {
     const slot = this.#slots[index];
-    if (slot) slot.stalled = true;
+    if (slot) slot.cycleMs = tookMs;
   }
 
-  markDown(index: number, reason: string): void {
+  markStalled(index: number, forMs: number): void {
     const slot = this.#slots[index];
-    if (slot) Object.assign(slot, { downReason: reason, reading: undefined, measuredPcie: undefined });
+    if (slot) slot.stalledSince ??= this.#clock.now() - forMs;
+  }
+
+  markHung(index: number, forMs: number): void {
+    this.markStalled(index, forMs);
+    const slot = this.#slots[index];
+    if (slot) slot.down = "hung";
+  }
+
+  markDown(index: number, outage: Outage): void {
+    const slot = this.#slots[index];
+    if (slot) slot.down = outage;
+  }
+
+  /** A reading alone does not bring a GPU back, since a later call of the same round may still hang. */
+  markUp(index: number): void {
+    const slot = this.#slots[index];
+    if (!slot) return;
+    slot.down = undefined;
+    slot.stalledSince = undefined;
   }
 
   samples(): DeviceSample[] {
     const now = this.#clock.now();
     const samples: DeviceSample[] = [];
     this.#slots.forEach((slot, index) => {
-      const { slow, reading, readAt, downReason } = slot;
-      if (!reading && !downReason) return;
+      const { values, readAt } = slot;
+      if (!values && !slot.down) return;
       const identity = slot.identity ?? unidentified(index, this.driver);
       const xids = this.#xids.get(identity.uuid);
-      if (reading && now - readAt <= this.#maxAgeMs) {
-        const measuredPcie = now - slot.measuredAt <= this.#maxAgeMs ? slot.measuredPcie : undefined;
-        samples.push({ at: readAt, device: upDevice({ identity, slow, reading, measuredPcie, xids }) });
+      if (values && this.#isCurrent(slot, readAt)) {
+        const measuredPcie = this.#isCurrent(slot, slot.measuredAt) ? slot.measuredPcie : undefined;
+        const lostLinks = this.#links.get(identity.uuid)?.lost;
+        samples.push({ at: readAt, device: upDevice({ identity, values, measuredPcie, lostLinks, xids }) });
       } else {
-        const reason = downReason ?? (slot.stalled ? HUNG : NOT_READ.detail);
-        samples.push({ at: now, device: downDevice({ identity, slow, xids }, reason) });
+        samples.push({ at: now, device: downDevice(identity, values, xids, this.#outageOf(slot)) });
       }
     });
     return samples;
+  }
+
+  #isCurrent({ down, cycleMs }: Slot, readAt: number): boolean {
+    return !down && this.#clock.now() - readAt <= maxAgeMs(Math.max(this.#pace.periodMs, cycleMs));
+  }
+
+  /** Whether the driver has answered for another GPU while this one's call was stuck, or there is no other. */
+  #stallIsItsOwn(slot: Slot): boolean {
+    const { stalledSince } = slot;
+    if (stalledSince === undefined) return false;
+    return (
+      this.#slots.length === 1 ||
+      this.#slots.some((other) => other !== slot && other.values && other.readAt > stalledSince)
+    );
+  }
+
+  #outageOf(slot: Slot): Outage {
+    if (typeof slot.down === "object") return slot.down;
+    if (this.#stallIsItsOwn(slot)) return { downReason: HUNG };
+    const noneIsRead = !this.#slots.some((one) => one.values && this.#isCurrent(one, one.readAt));
+    const allWait = this.#slots.some((one) => one.stalledSince !== undefined && !this.#stallIsItsOwn(one));
+    return { downReason: (noneIsRead || allWait ? DRIVER_STUCK : NOT_READ).detail, downCause: "driver" };
+  }
+
+  #record({ index, tookMs, changes, measuredPcie }: GpuReading, sender: object): void {
+    const sent = this.#sent.get(sender)?.get(index);
+    if (!sent) return;
+    const { uuid, values } = sent;
+    applyChanges(values, changes);
+    const slot = this.#slots[index];
+    // A process from before a renumbering has another GPU under this index.
+    if (slot?.identity?.uuid !== uuid) return;
+    slot.values = values;
+    slot.readAt = this.#clock.now() - tookMs;
+    slot.cycleMs = Math.max(slot.cycleMs, tookMs);
+    if (slot.down === undefined) slot.stalledSince = undefined;
+    if (changes.nvlinkStates !== undefined) {
+      const links = this.#links.get(uuid) ?? new LinksSeen();
+      this.#links.set(uuid, links);
+      links.follow(values.nvlinkStates, values.partitions !== undefined);
+    }
+    if (!measuredPcie) return;
+    slot.measuredPcie = measuredPcie.throughput;
+    slot.measuredAt = this.#clock.now() - measuredPcie.ageMs;
   }
 
   #setDriver(driver: DriverFacts): void {
@@ -137,8 +208,10 @@ export class Inventory {
     this.#slots = Array.from({ length: driver.count }, (_, index) => this.#slots[index] ?? emptySlot());
   }
 
-  #identify(identity: GpuIdentity): void {
+  #identify(identity: GpuIdentity, sender: object): void {
     const { index, uuid, pciBusId } = identity;
+    const sent = this.#sent.get(sender) ?? new Map<number, SentGpu>();
+    this.#sent.set(sender, sent.set(index, { uuid, values: {} }));
     const before = this.#slots[index]?.identity;
     if (before && before.uuid !== uuid) {
       this.renumbered = true;
@@ -151,5 +224,5 @@ export class Inventory {
 }
 
 function emptySlot(): Slot {
-  return { readAt: 0, measuredAt: 0 };
+  return { readAt: 0, measuredAt: 0, cycleMs: 0 };
 }

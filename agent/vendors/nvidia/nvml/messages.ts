@@ -1,16 +1,26 @@
 // What passes between the NVML source and its driver processes.
-import type { Device, DeviceCounters, DeviceIdentity, DeviceReadings, Throughput } from "../../../model/device.ts";
+import type { FunctionTiming } from "../../../../native-bindings/nvml/meter.ts";
+import type { DeviceIdentity, RecoveryAction, Throughput } from "../../../model/device.ts";
+import type { ExtraReading } from "../../../model/extras.ts";
+import type { ValueChanges } from "./values.ts";
 
 export interface Request {
   /** Tried in order by a process that has none open yet. */
   libraries: readonly string[];
   initPatienceMs: number;
   intervalMs: number;
+  /** The time between rounds. It is longer than the interval while the driver is slow. */
+  periodMs: number;
+  extras?: readonly ExtraReading[];
   /** The GPUs to read, by index: these, or else all but those in `except`. */
   only?: readonly number[];
   except?: readonly number[];
   /** Whether to collect XID events. */
   events: boolean;
+  /** Whether each GPU's first call is made on another thread, so that a hung GPU does not hold up the others. */
+  probe?: boolean;
+  /** Whether the reply lists the time of each function. */
+  timings?: boolean;
 }
 
 /** Far above any real machine. What is past one is left out, and the source says so. */
@@ -24,8 +34,18 @@ export function stepOf(index: number): string {
   return `gpu${index}`;
 }
 
-export function gpuOfStep(step: string | undefined): number | undefined {
-  return step?.startsWith("gpu") ? Number(step.slice(3)) : undefined;
+/** The step for a call about one GPU that runs on another thread. It can crash the process, but not block it. */
+export function probeStepOf(index: number): string {
+  return `probe${index}`;
+}
+
+export function isProbeStep(step: string): boolean {
+  return step.startsWith("probe");
+}
+
+export function gpuOfStep(step = ""): number | undefined {
+  const [, index] = /^(?:gpu|probe)(\d+)$/.exec(step) ?? [];
+  return index === undefined ? undefined : Number(index);
 }
 
 export interface DriverFacts {
@@ -43,25 +63,17 @@ export type Notice =
   | { kind: "passed"; limit: Limit }
   /** From here on, this process reports the GPU's XIDs. */
   | { kind: "watching"; uuid: string }
-  | { kind: "xids"; uuid: string; counts: Record<string, number> };
+  | { kind: "xids"; uuid: string; counts: Record<string, number> }
+  | GpuReading;
 
-/** What changes rarely. It is sent with a GPU's first reading, and after that only when it differs. */
-export interface SlowFacts {
-  readings: DeviceReadings & Pick<DeviceIdentity, "laneSource" | "laneHint">;
-  counters: DeviceCounters;
-  /** The functions that the driver refuses to this user. */
-  refused: string[];
-}
-
+/** Sent as soon as the GPU has been read, so that it does not wait for the GPUs after it. */
 export interface GpuReading {
+  kind: "reading";
   index: number;
-  uuid: string;
-  /** From the start of this GPU's calls to the reply, which waits for every GPU in the request. */
-  ageMs: number;
-  readings: DeviceReadings & Pick<Device, "partitions" | "processes">;
-  counters: DeviceCounters;
-  throttleMask?: number;
-  slow?: SlowFacts;
+  /** How long its calls took. */
+  tookMs: number;
+  /** Since this process last sent a reading of this GPU. */
+  changes: ValueChanges;
   /** From the blocking PCIe calls, when they have run since the last reading. */
   measuredPcie?: { throughput: Throughput; ageMs: number };
 }
@@ -70,6 +82,16 @@ export interface GpuReading {
 export interface GpuFault {
   index: number;
   code: number;
+  recoveryAction?: RecoveryAction;
+}
+
+/** A GPU that was passed over, because its first call had not returned in time. */
+export interface LateGpu {
+  index: number;
+  /** How long the call that is under way has taken. */
+  blockedMs: number;
+  /** How long ago the GPU began to be late, if calls have returned since then. It is slow, and not hung. */
+  slowForMs?: number;
 }
 
 /** Why the library cannot be used. `code` is left out when it did not even load. */
@@ -80,4 +102,20 @@ export interface LibraryFault {
   libraryVersion?: string;
 }
 
-export type Reply = { gpus: (GpuReading | GpuFault)[]; fault?: undefined } | { fault: LibraryFault };
+export interface RoundReport {
+  /** The GPUs whose readings have been sent. */
+  read: number[];
+  faults: GpuFault[];
+  late: LateGpu[];
+  /** The time inside the driver. It is left out after first readings, which ask for everything and so take longer. */
+  driverMs?: number;
+  /** How long the driver takes for a simple call, where that has been measured. */
+  usualCallMs?: number;
+  /** The calls of this process since its last report. */
+  spent: { calls: number; ms: number };
+  /** All calls of this process, when the request asked for `timings`. */
+  functions?: FunctionTiming[];
+  fault?: undefined;
+}
+
+export type Reply = RoundReport | { fault: LibraryFault };

@@ -1,12 +1,12 @@
 import type { Backoff } from "../../../../common/backoff.ts";
 import type { Clock } from "../../../../common/clock.ts";
 import type { Outcome } from "../../../access/driver/process.ts";
-import { gpuFailure, gpuFault, HUNG, NOT_ANSWERING } from "./explain.ts";
+import type { Outage } from "./assemble.ts";
+import { gpuFailure, gpuFault, NOT_ANSWERING } from "./explain.ts";
 import type { Inventory } from "./inventory.ts";
-import { type GpuFault, type GpuReading, gpuOfStep, type Reply } from "./messages.ts";
-import { type OnWait, type Reader, type Readers, retryBackoff } from "./readers.ts";
+import { type GpuFault, gpuOfStep, type Reply } from "./messages.ts";
+import { DEADLINE_MS, DOWN_AFTER_MS, type OnWait, type Reader, type Readers, retryBackoff } from "./readers.ts";
 
-const DOWN_AFTER_MS = 4500;
 /** A GPU that fails again within this time carries on with its backoff. */
 const RELAPSE_MS = 60_000;
 const RETRIES_AT_ONCE = 4;
@@ -18,14 +18,21 @@ interface Patient {
   backoff: Backoff;
 }
 
-function resultFor(index: number, reply: Reply | undefined): GpuReading | GpuFault | undefined {
-  return reply && !reply.fault ? reply.gpus.find((gpu) => gpu.index === index) : undefined;
+function wasRead(index: number, reply: Reply | undefined): boolean {
+  return reply !== undefined && !reply.fault && reply.read.includes(index);
+}
+
+function outageOf({ code, recoveryAction }: Omit<GpuFault, "index">): Outage {
+  return { downReason: gpuFault(code), recoveryAction };
 }
 
 /** The GPUs that are sick or slow. Each is read apart from the others until it answers promptly again. */
 export class Quarantine {
-  /** Set when a GPU has recovered in a new session, which says nothing for older ones. The supervisor clears it. */
-  recovered = false;
+  /**
+   * The process in which a GPU last recovered. It takes over the healthy GPUs too: their old process may keep its view
+   * of the sick one or have a call stuck there, and this one is past its `nvmlInit`.
+   */
+  #successor: Reader | undefined;
   readonly #patients = new Map<number, Patient>();
   readonly #discharged = new Map<number, { at: number; backoff: Backoff }>();
   readonly #readers: Readers;
@@ -42,16 +49,22 @@ export class Quarantine {
     return [...this.#patients.keys()];
   }
 
+  takeSuccessor(): Reader | undefined {
+    const successor = this.#successor;
+    this.#successor = undefined;
+    return successor;
+  }
+
   has(index: number): boolean {
     return this.#patients.has(index);
   }
 
   /** For a GPU that the driver reports as faulty. */
-  admitFaulty(index: number, code: number): void {
-    this.#fail(index, this.#admit(index, this.#readers.create()), gpuFault(code));
+  admitFaulty(fault: GpuFault): void {
+    this.#fail(fault.index, this.#admit(fault.index, this.#readers.create()), outageOf(fault));
   }
 
-  /** For a GPU at which a process ended. It may have been killed from outside, so a second try decides. */
+  /** For a GPU that is late, or at which a process ended. That need not be its fault, so a second try decides. */
   admitSuspect(index: number, reader: Reader): void {
     this.#admit(index, reader);
   }
@@ -70,8 +83,8 @@ export class Quarantine {
   watch(index: number): OnWait {
     return (step, waitedMs) => {
       if (gpuOfStep(step) !== index) return;
-      if (waitedMs >= DOWN_AFTER_MS) this.#inventory.markDown(index, HUNG);
-      else if (waitedMs > 0) this.#inventory.markStalled(index);
+      if (waitedMs >= DOWN_AFTER_MS) this.#inventory.markHung(index, waitedMs);
+      else if (waitedMs > 0) this.#inventory.markStalled(index, waitedMs);
     };
   }
 
@@ -90,6 +103,7 @@ export class Quarantine {
 
   /** Forgets every GPU but those whose process may be stuck, which have to stay in mind. */
   clear(): void {
+    this.#replaceSuccessor(undefined);
     for (const [index, { reader, busy }] of this.#patients) {
       if (busy || reader.lingering) continue;
       this.#patients.delete(index);
@@ -116,48 +130,46 @@ export class Quarantine {
         watch(step, waitedMs);
       });
     };
-    // Set anew, which puts it last in line.
+    // A map keeps the order of insertion, so setting it anew puts this GPU last in line.
     this.#patients.set(index, patient);
     patient.busy = true;
     // Some calls run only after a reply, so it takes a second reading to show that all of them return.
     let outcome = await read();
-    const first = resultFor(index, outcome.reply);
-    if (first && "readings" in first) {
-      if (!this.#inventory.isDown(index)) this.#inventory.record(first);
-      outcome = await read();
-      const second = resultFor(index, outcome.reply);
-      if (second && "readings" in second) second.slow ??= first.slow;
-    }
+    if (wasRead(index, outcome.reply)) outcome = await read();
     patient.busy = false;
 
-    const wasDown = this.#inventory.isDown(index);
-    if (!this.#settle(index, patient, outcome)) return;
-    this.recovered ||= wasDown;
-    if (!prompt) return;
+    if (!this.#settle(index, patient, outcome) || !prompt) return;
     this.#patients.delete(index);
     this.#discharged.set(index, { at: this.#clock.now(), backoff: patient.backoff });
-    void this.#readers.release(patient.reader);
+    this.#replaceSuccessor(patient.reader);
+  }
+
+  #replaceSuccessor(reader: Reader | undefined): void {
+    if (this.#successor) void this.#readers.release(this.#successor);
+    this.#successor = reader;
   }
 
   /** Whether the call brought a reading. */
   #settle(index: number, patient: Patient, { reply, failure }: Outcome<Reply>): boolean {
-    const result = resultFor(index, reply);
-    if (result && "readings" in result) {
-      this.#inventory.record(result);
+    if (wasRead(index, reply)) {
+      this.#inventory.markUp(index);
       return true;
     }
-    const code = result?.code ?? reply?.fault?.code;
-    const blamed = gpuOfStep(failure?.step);
-    if (code !== undefined) this.#fail(index, patient, gpuFault(code));
-    else if (failure && blamed === index) this.#fail(index, patient, gpuFailure(failure));
-    // Anything else is no evidence against a GPU that is up.
-    else if (this.#inventory.hasReading(index) || this.#inventory.isDown(index)) this.#postpone(patient);
-    else this.#fail(index, patient, NOT_ANSWERING.detail);
+    const fault = reply?.fault ?? reply?.faults.find((one) => one.index === index);
+    const isBlamed = failure !== undefined && gpuOfStep(failure.step) === index;
+    if (fault?.code !== undefined) this.#inventory.markDown(index, outageOf({ ...fault, code: fault.code }));
+    else if (isBlamed && failure.kind === "hung") this.#inventory.markHung(index, DEADLINE_MS);
+    else if (isBlamed) this.#inventory.markDown(index, { downReason: gpuFailure(failure) });
+    // Any other failure is no evidence against the GPU, but one that has never been read has to be listed somehow.
+    else if (!this.#inventory.hasReading(index) && !this.#inventory.isDown(index)) {
+      this.#inventory.markDown(index, { downReason: NOT_ANSWERING.detail, downCause: "driver" });
+    }
+    this.#postpone(patient);
     return false;
   }
 
-  #fail(index: number, patient: Patient, reason: string): void {
-    this.#inventory.markDown(index, reason);
+  #fail(index: number, patient: Patient, outage: Outage): void {
+    this.#inventory.markDown(index, outage);
     this.#postpone(patient);
   }
 

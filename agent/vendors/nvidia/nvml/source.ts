@@ -1,13 +1,23 @@
-import { maxAgeMs } from "../../../../common/clock.ts";
 import { within } from "../../../../common/deadline.ts";
 import { counted } from "../../../../common/text/format.ts";
 import type { DeviceSample } from "../../../model/device.ts";
 import { interval, procRoot, sysRoot } from "../../../model/settings.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import type { Facts, Source, SourceContext, SourceResult } from "../../../model/source.ts";
-import { NOT_ANSWERING, NOT_READ, noLibrary, passedLimit, refusedCalls, SICK_GPU_FIX } from "./explain.ts";
+import {
+  DRIVER_STUCK,
+  NOT_ANSWERING,
+  NOT_READ,
+  noLibrary,
+  passedLimit,
+  refusedCalls,
+  SICK_GPU_FIX,
+  SLOW_DRIVER,
+} from "./explain.ts";
 import { Inventory } from "./inventory.ts";
 import { locateNvml } from "./locate.ts";
+import { DriverPace } from "./pace.ts";
+import { Readers } from "./readers.ts";
 import { nvmlLibrary } from "./settings.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -31,7 +41,11 @@ function addHostMemory(samples: DeviceSample[], { host }: Facts): void {
   }
 }
 
-function summary(samples: DeviceSample[], inventory: Inventory): Pick<SourceResult, "state" | "detail" | "fix"> {
+function summary(
+  samples: DeviceSample[],
+  inventory: Inventory,
+  pace: DriverPace,
+): Pick<SourceResult, "state" | "detail" | "fix"> {
   const down = samples.filter(({ device }) => !device.up).map(({ device }) => device);
   const count = inventory.indexes.length;
   const shortfall = [
@@ -40,7 +54,11 @@ function summary(samples: DeviceSample[], inventory: Inventory): Pick<SourceResu
   ];
   if (down.length === 0 && shortfall.length === 0) {
     const version = inventory.driver?.driverVersion ?? "of unknown version";
-    return { state: "ok", detail: `${counted(samples.length, "GPU")}, driver ${version}` };
+    const slow = pace.isStretched ? `, which is slow: read every ${pace.periodMs / 1000} s` : "";
+    return { state: "ok", detail: `${counted(samples.length, "GPU")}, driver ${version}${slow}` };
+  }
+  if (down.length > 0 && down.every(({ downReason }) => downReason === DRIVER_STUCK.detail)) {
+    return { state: "failed", ...DRIVER_STUCK };
   }
   const names = new Map<string | undefined, string[]>();
   for (const { device, downReason } of down) names.set(downReason, [...(names.get(downReason) ?? []), device]);
@@ -50,12 +68,14 @@ function summary(samples: DeviceSample[], inventory: Inventory): Pick<SourceResu
   return { state, detail: [...shortfall, ...reasons].join("; "), fix: onlyLate ? NOT_READ.fix : SICK_GPU_FIX };
 }
 
-export function createNvmlSource({ setting, clock }: SourceContext): Source {
+export function createNvmlSource({ setting, clock, extras }: SourceContext): Source {
   const chosen = setting(nvmlLibrary);
   const intervalMs = setting(interval);
   const waitMs = Math.min(Math.max(intervalMs / 2, WAIT_MS.least), WAIT_MS.most);
-  const inventory = new Inventory(clock, maxAgeMs(intervalMs), setting(sysRoot));
-  const supervisor = new Supervisor(inventory, clock, intervalMs, setting(procRoot));
+  const pace = new DriverPace(clock, intervalMs);
+  const inventory = new Inventory(clock, pace, setting(sysRoot));
+  const readers = new Readers(inventory, clock, pace, extras);
+  const supervisor = new Supervisor(inventory, readers, pace, clock, setting(procRoot));
   let round: Promise<void> | undefined;
   let startedAt: number | undefined;
 
@@ -71,11 +91,12 @@ export function createNvmlSource({ setting, clock }: SourceContext): Source {
     const refused = inventory.refusedCalls;
     const notes = [
       ...(refused.length > 0 ? [refusedCalls(refused)] : []),
+      ...(pace.isStretched ? [SLOW_DRIVER] : []),
       ...(supervisor.eventsPaused ? [EVENTS_PAUSED] : []),
       ...[...inventory.passedLimits].map(passedLimit),
     ];
     return {
-      ...summary(devices, inventory),
+      ...summary(devices, inventory, pace),
       notes: notes.length > 0 ? notes : undefined,
       facts,
       warming: inventory.incomplete,
@@ -86,11 +107,14 @@ export function createNvmlSource({ setting, clock }: SourceContext): Source {
     const isFirst = startedAt === undefined;
     startedAt ??= clock.now();
     supervisor.visitSickGpus();
-    round ??= supervisor.round().finally(() => {
-      round = undefined;
-    });
-    await within(round, isFirst ? WAIT_MS.first : waitMs);
-    return result(known);
+    if (!round && pace.roundIsDue) {
+      pace.beginRound();
+      round = supervisor.round().finally(() => {
+        round = undefined;
+      });
+    }
+    if (round) await within(round, isFirst ? WAIT_MS.first : waitMs);
+    return { ...result(known), driver: pace.use };
   }
 
   return {

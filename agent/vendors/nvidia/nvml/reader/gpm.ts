@@ -1,7 +1,8 @@
 import { ERROR, GPM_METRIC as METRIC } from "../../../../../native-bindings/nvml/constants.ts";
 import type { NvmlDevice } from "../../../../../native-bindings/nvml/device.ts";
 import { gpmMetrics, takeGpmSample } from "../../../../../native-bindings/nvml/gpm.ts";
-import type { Activity, Lane, PerLane, Throughput } from "../../../../model/device.ts";
+import type { Lane, PerLane } from "../../../../model/device.ts";
+import type { GpmReading } from "../values.ts";
 import { now } from "./time.ts";
 import { ifAny, ratio, scaled } from "./units.ts";
 
@@ -16,15 +17,15 @@ interface LaneMetrics {
   ids: number[];
 }
 
-const COMPUTE_LANES: LaneMetrics[] = Object.entries({
-  sm: METRIC.SM_UTIL,
-  tensor: METRIC.ANY_TENSOR_UTIL,
-  fp16: METRIC.FP16_UTIL,
-  fp32: METRIC.FP32_UTIL,
-  fp64: METRIC.FP64_UTIL,
-  int: METRIC.INTEGER_UTIL,
-  dram: METRIC.DRAM_BW_UTIL,
-}).map(([lane, id]) => ({ lane: lane as Lane, ids: [id] }));
+const COMPUTE_LANES: LaneMetrics[] = [
+  { lane: "sm", ids: [METRIC.SM_UTIL] },
+  { lane: "tensor", ids: [METRIC.ANY_TENSOR_UTIL] },
+  { lane: "fp16", ids: [METRIC.FP16_UTIL] },
+  { lane: "fp32", ids: [METRIC.FP32_UTIL] },
+  { lane: "fp64", ids: [METRIC.FP64_UTIL] },
+  { lane: "int", ids: [METRIC.INTEGER_UTIL] },
+  { lane: "dram", ids: [METRIC.DRAM_BW_UTIL] },
+];
 
 const range = (first: number, last: number): number[] => Array.from({ length: last - first + 1 }, (_, n) => first + n);
 
@@ -46,11 +47,6 @@ const LEADING: number[] = [
   METRIC.NVLINK_TOTAL_RX_PER_SEC,
 ];
 
-export interface GpmReading extends Activity {
-  pcie?: Throughput;
-  nvlink?: Throughput;
-}
-
 /** The GPM counters of one GPU or GPU instance. Each reading covers all the time since the one before. */
 export class GpmSampler {
   /** The code of the latest failure, while nothing has succeeded since. */
@@ -64,11 +60,10 @@ export class GpmSampler {
   #lanes: LaneMetrics[];
   #ids: number[];
 
-  /** `known` holds the media lanes that the driver gives by other means. */
-  constructor(device: NvmlDevice, gpuInstance?: number, known: PerLane = {}) {
+  constructor(device: NvmlDevice, gpuInstance?: number) {
     this.#device = device;
     this.#gpuInstance = gpuInstance;
-    this.#lanes = [...COMPUTE_LANES, ...MEDIA_LANES.filter(({ lane }) => known[lane] === undefined)];
+    this.#lanes = [...COMPUTE_LANES, ...MEDIA_LANES];
     this.#ids = this.#lanes.flatMap(({ ids }) => ids);
     this.#older = device.library.create("nvmlGpmSampleAlloc");
     this.#newer = device.library.create("nvmlGpmSampleAlloc");
@@ -81,12 +76,16 @@ export class GpmSampler {
   read(): GpmReading | undefined {
     const window = now() - (this.#sampledAt ?? Number.NEGATIVE_INFINITY);
     if (window < GPM_WINDOW_MS - 10) return this.#reading;
-    const [older, newer] = [this.#newer, this.#older];
+    // The two buffers take turns: the last sample becomes the older one, and the one before it is overwritten.
+    const older = this.#newer;
+    const newer = this.#older;
     this.#reading = undefined;
     this.#sampledAt = undefined;
     if (older === undefined || newer === undefined) return this.#fail(ERROR.MEMORY);
     if (!takeGpmSample(this.#device, this.#gpuInstance, newer)) return this.#fail(this.#device.code);
-    [this.#older, this.#newer, this.#sampledAt] = [older, newer, now()];
+    this.#older = older;
+    this.#newer = newer;
+    this.#sampledAt = now();
     if (window > LONGEST_WINDOW_MS) return undefined;
 
     const values = this.#metrics(older, newer);
@@ -98,9 +97,10 @@ export class GpmSampler {
 
   free(): void {
     for (const sample of [this.#older, this.#newer]) {
-      if (sample !== undefined) this.#device.library.function("nvmlGpmSampleFree")(sample);
+      if (sample !== undefined) this.#device.library.call("nvmlGpmSampleFree", sample);
     }
-    this.#older = this.#newer = undefined;
+    this.#older = undefined;
+    this.#newer = undefined;
   }
 
   /** A driver may refuse the whole request for a metric that is newer than itself, so those are then left out. */
@@ -109,7 +109,9 @@ export class GpmSampler {
     if (values || this.#lanes.length === COMPUTE_LANES.length) return values;
     const ids = COMPUTE_LANES.flatMap(({ ids }) => ids);
     const fewer = gpmMetrics(this.#device, older, newer, LEADING.concat(ids));
-    if (fewer) [this.#lanes, this.#ids] = [COMPUTE_LANES, ids];
+    if (!fewer) return undefined;
+    this.#lanes = COMPUTE_LANES;
+    this.#ids = ids;
     return fewer;
   }
 

@@ -1,184 +1,159 @@
-import { errorName } from "../../../../../native-bindings/nvml/constants.ts";
-import { NvmlDevice, UNAVAILABLE } from "../../../../../native-bindings/nvml/device.ts";
-import { supportsGpm } from "../../../../../native-bindings/nvml/gpm.ts";
+import { maxAgeMs } from "../../../../../common/clock.ts";
+import { NVML } from "../../../../../native-bindings/nvml/constants.ts";
+import { NvmlDevice } from "../../../../../native-bindings/nvml/device.ts";
+import { readFields } from "../../../../../native-bindings/nvml/fields.ts";
 import type { NvmlLibrary } from "../../../../../native-bindings/nvml/library.ts";
-import type { ProcessList } from "../../../../../native-bindings/nvml/processes.ts";
-import type { DeviceProcess, DeviceReadings } from "../../../../model/device.ts";
-import type { DriverFacts, GpuIdentity, GpuReading, SlowFacts } from "../messages.ts";
-import { GpmSampler } from "./gpm.ts";
-import { GpuTrouble, Health } from "./health.ts";
-import { laneHint, readIdentity } from "./identity.ts";
-import { NvLinks, PcieMeter } from "./links.ts";
-import { findInstances, type GpuInstance, readPartition, startSampler } from "./mig.ts";
-import { listProcesses, ProcessUse, processListsFor } from "./processes.ts";
-import { fastReadings, mediaLanes, slowCounters, slowReadings } from "./readings.ts";
+import { Block } from "../../../../../native-bindings/nvml/structs.ts";
+import type { RecoveryAction } from "../../../../model/device.ts";
+import type { ExtraReading } from "../../../../model/extras.ts";
+import type { DriverFacts, GpuIdentity, GpuReading, Request } from "../messages.ts";
+import { changesSince, type GpuValues } from "../values.ts";
+import { extraReads } from "./extras.ts";
+import { FAULT_READS, readRecoveryAction } from "./faults.ts";
+import { CORE_TEMPERATURE, GAUGE_READS, MEDIA_READS, memoryOf } from "./gauges.ts";
+import { readIdentity } from "./identity.ts";
+import { Lanes } from "./lanes.ts";
+import { NvLinks } from "./nvlink.ts";
+import { PCIE_READS, PcieMeter } from "./pcie.ts";
+import { GpuProcesses } from "./processes.ts";
+import { EVERY, type PlannedRead, Schedule } from "./schedule.ts";
 import { now } from "./time.ts";
-import { divided, ifAny } from "./units.ts";
+import { FailedCalls, GpuTrouble } from "./trouble.ts";
+import { divided, ratio } from "./units.ts";
 
-/** Every third sample at the default interval, which keeps slow facts well under the 5 s after which they expire. */
-const SLOW_EVERY_MS = 2500;
-const RETRY_UNAVAILABLE_MS = 10_000;
-/** Readings in a row in which GPM fails for no lasting reason, before the lanes are left to DCGM. */
-const GPM_STRIKES = 3;
-
-/** Reads one GPU. Any method may throw `GpuTrouble`. */
+/** Reads one GPU by its plan. Any method but `probe` may throw `GpuTrouble`. */
 export class Gpu {
   readonly device: NvmlDevice;
   readonly identity: GpuIdentity;
   readonly pcie: PcieMeter;
-  readonly #health = new Health();
-  readonly #nvlinks: NvLinks;
-  readonly #processUse: ProcessUse;
-  readonly #processLists: readonly ProcessList[];
-  readonly #unified: boolean;
-  #instances: GpuInstance[] | undefined;
-  #layout: string | undefined;
-  #wholeGpm: GpmSampler | undefined;
-  /** That of the whole GPU, and those of its instances. Empty without GPM. */
-  #samplers: GpmSampler[] = [];
-  #gpmStrikes = 0;
-  #sentSlow = "";
-  #slowAt = Number.NEGATIVE_INFINITY;
-  #retriedAt = now();
+  readonly lanes: Lanes;
+  readonly schedule: Schedule;
+  readonly #failures = new FailedCalls();
+  readonly #nvlinks = new NvLinks();
+  /** With unified memory, the driver's figures about memory and PCIe are stuck at 0 or describe the host. */
+  readonly #isUnified: boolean;
+  readonly #values: GpuValues = {};
+  #sent: GpuValues = {};
+  #readAt = now();
+  readonly #probeResult = new Block(8);
+  #probedMilliwatts: number | undefined;
 
-  constructor(library: NvmlLibrary, handle: bigint, index: number, driver: DriverFacts) {
-    this.device = new NvmlDevice(library, handle, this.#health.onFailure);
+  constructor(
+    library: NvmlLibrary,
+    handle: bigint,
+    index: number,
+    driver: DriverFacts,
+    extras: readonly ExtraReading[],
+  ) {
+    this.device = new NvmlDevice(library, handle, this.#failures.note);
     this.identity = readIdentity(this.device, index, driver);
     this.pcie = new PcieMeter(this.device);
-    this.#nvlinks = new NvLinks(this.device);
-    this.#processUse = new ProcessUse(this.device);
-    this.#processLists = processListsFor(driver.driverVersion);
-    this.#unified = this.identity.memoryKind === "unified";
+    this.lanes = new Lanes(this.device, this.identity.model);
+    this.#isUnified = this.identity.memoryKind === "unified";
+    const processes = new GpuProcesses(this.lanes, driver.driverVersion);
+    const plan: PlannedRead[] = [
+      { seconds: EVERY.round, read: (_device, values) => this.lanes.read(values) },
+      ...GAUGE_READS,
+      ...MEDIA_READS,
+      ...processes.reads,
+      ...FAULT_READS,
+      ...this.#nvlinks.reads,
+      ...(this.#isUnified ? [] : PCIE_READS),
+      ...extraReads(extras),
+      { seconds: EVERY.seldom, read: () => this.#reviewSetUp() },
+      { seconds: EVERY.rarely, read: () => this.#retryEverything() },
+    ];
+    this.schedule = new Schedule(plan, index);
   }
 
-  get awaitsFirstWindow(): boolean {
-    return this.#samplers.some((sampler) => sampler.awaitsFirstWindow);
-  }
-
-  /** Follows the MIG layout. Handles and ids are reused, so GPM starts anew whenever it changes. */
+  /** Finds what the plan depends on: the MIG layout and the links. After a change, everything is read anew. */
   prepare(): void {
-    const instances = findInstances(this.device);
-    const hasGpm = supportsGpm(this.device);
-    const layout = JSON.stringify([hasGpm, instances?.map(({ described }) => described)]);
-    if (layout === this.#layout) {
-      this.#instances = instances?.map((instance, at) => ({ ...instance, gpm: this.#instances?.[at]?.gpm }));
-      return;
+    if (!this.lanes.followLayout()) return;
+    this.#nvlinks.count(this.device);
+    this.schedule.restart();
+  }
+
+  /** Makes the round's first call on another thread, and resolves when that returns. It asks for the power. */
+  async probe(): Promise<void> {
+    const { library, handle, availability } = this.device;
+    const hasPower = !availability.isRefused("nvmlDeviceGetPowerUsage");
+    const name = hasPower ? "nvmlDeviceGetPowerUsage" : "nvmlDeviceGetUtilizationRates";
+    this.#probedMilliwatts = undefined;
+    const code = await library.callAside(name, handle, this.#probeResult.clear());
+    if (hasPower && code === NVML.SUCCESS) this.#probedMilliwatts = this.#probeResult.u32();
+  }
+
+  /** `isProbed` says that `probe` has just returned, so that its answer is current. */
+  read({ intervalMs, periodMs }: Request, isProbed: boolean): GpuReading {
+    const { device, schedule } = this;
+    const values = this.#values;
+    const began = now();
+    // Values from before a gap would pass for current ones.
+    if (began - this.#readAt > maxAgeMs(periodMs)) schedule.restart();
+    const hadUtilization = values.utilization !== undefined;
+    this.#readVitals(isProbed ? this.#probedMilliwatts : undefined);
+    // A GPU stops giving its utilization when MIG is turned on.
+    if ((hadUtilization && values.utilization === undefined) || this.lanes.layoutIsStale()) this.prepare();
+
+    const due = schedule.next(values, intervalMs);
+    const fields = readFields(
+      device,
+      due.flatMap((read) => read.fields?.(values) ?? []),
+    );
+    for (const read of due) {
+      this.#failures.unexpected = undefined;
+      read.read(device, values, fields);
+      schedule.noteOutcome(read, this.#failures.unexpected !== undefined);
     }
-    this.free();
-    this.device.retryUnavailable();
-    this.#layout = layout;
-    this.#instances = instances;
-    this.#wholeGpm = hasGpm ? new GpmSampler(this.device, undefined, mediaLanes(this.device)) : undefined;
-    if (!this.#wholeGpm) return;
-    this.#samplers = [this.#wholeGpm, ...(instances ?? []).map((instance) => startSampler(this.device, instance))];
-    for (const sampler of this.#samplers) sampler.read();
+    values.refused = this.#failures.refused;
+    this.pcie.needed = !values.gpm?.pcie && !this.#isUnified;
+    this.#readAt = now();
+
+    const changes = changesSince(this.#sent, values);
+    this.#sent = { ...values };
+    const tookMs = Math.round(this.#readAt - began);
+    return { kind: "reading", index: this.identity.index, tookMs, changes, measuredPcie: this.pcie.take() };
   }
 
-  read(): GpuReading {
-    const { device } = this;
-    const readings = this.#vitalReadings();
-    const isSlowTurn = now() - this.#slowAt >= SLOW_EVERY_MS;
-    if (isSlowTurn) this.#slowAt = now();
-    if (isSlowTurn || this.#layoutIsStale()) this.#refresh();
-    const nvlinkState = isSlowTurn ? this.#nvlinks.state() : undefined;
-
-    const gpm = this.#wholeGpm?.read();
-    const media = mediaLanes(device);
-    const traffic = this.#nvlinks.traffic();
-    readings.lanes = ifAny(Object.assign(media, gpm?.lanes));
-    readings.smOccupancy = gpm?.smOccupancy;
-    readings.graphicsEngineActive = gpm?.graphicsEngineActive;
-    readings.pcie = this.#unified ? undefined : gpm?.pcie;
-    readings.nvlink = traffic && (gpm?.nvlink ?? traffic.throughput);
-    readings.partitions = this.#instances?.map(readPartition);
-    readings.processes = this.#processes(readings);
-    this.pcie.needed = !readings.pcie && !this.#unified;
-    this.#gpmStrikes = this.#gpmFailure() === undefined ? 0 : this.#gpmStrikes + 1;
-
-    return {
-      index: this.identity.index,
-      uuid: this.identity.uuid,
-      ageMs: 0,
-      readings,
-      counters: {
-        energyJoules: divided(device.u64("nvmlDeviceGetTotalEnergyConsumption"), 1000),
-        nvlinkTxBytes: traffic?.txBytes,
-        nvlinkRxBytes: traffic?.rxBytes,
-      },
-      throttleMask: device.throttleMask(),
-      slow: isSlowTurn ? this.#slowFactsIfChanged(nvlinkState) : undefined,
-      measuredPcie: this.pcie.take(),
-    };
-  }
-
-  free(): void {
-    for (const sampler of this.#samplers) sampler.free();
-    this.#samplers = [];
+  /** A GPU that refuses everything else may still say what it needs. */
+  lastWord(): RecoveryAction | undefined {
+    try {
+      return readRecoveryAction(this.device);
+    } catch (error) {
+      if (error instanceof GpuTrouble) return undefined;
+      throw error;
+    }
   }
 
   /** A GPU that has left the bus may answer "unknown error" to everything, and is down all the same. */
-  #vitalReadings(): GpuReading["readings"] {
-    this.#health.unexpected = undefined;
-    const readings = fastReadings(this.device, this.#unified);
-    const { utilization, powerWatts, temperatureCelsius, memoryUsedBytes } = readings;
-    const answers = (utilization ?? powerWatts ?? temperatureCelsius ?? memoryUsedBytes) !== undefined;
-    if (!answers && this.#health.unexpected !== undefined) throw new GpuTrouble(this.#health.unexpected);
-    return readings;
+  #readVitals(probedMilliwatts: number | undefined): void {
+    const { device } = this;
+    const values = this.#values;
+    this.#failures.unexpected = undefined;
+    const utilization = device.utilization();
+    const memory = this.#isUnified ? undefined : memoryOf(device);
+    values.utilization = ratio(utilization?.gpu);
+    values.memoryUtilization = this.#isUnified ? undefined : ratio(utilization?.memory);
+    values.memoryUsedBytes = memory?.used;
+    values.memoryTotalBytes = memory?.total;
+    values.memoryReservedBytes = memory?.reserved;
+    values.powerWatts = divided(probedMilliwatts ?? device.u32("nvmlDeviceGetPowerUsage"), 1000);
+    const answers = (values.utilization ?? values.powerWatts ?? values.memoryUsedBytes) !== undefined;
+    if (answers || this.#failures.unexpected === undefined) return;
+    CORE_TEMPERATURE.read(device, values, new Map());
+    if (values.coreCelsius === undefined) throw new GpuTrouble(this.#failures.unexpected);
   }
 
-  /** After a reconfiguration, an old handle may answer for another instance. */
-  #layoutIsStale(): boolean {
-    const moved = ({ described, devices }: GpuInstance): boolean =>
-      devices[0]?.text("nvmlDeviceGetUUID") !== described.uuids[0];
-    return this.#instances?.some(moved) ?? false;
-  }
-
-  #refresh(): void {
-    if (now() - this.#retriedAt >= RETRY_UNAVAILABLE_MS) {
-      this.#retriedAt = now();
-      this.device.retryUnavailable();
-    }
+  #reviewSetUp(): void {
+    if (this.schedule.isInFirstRound) return;
+    this.device.availability.retryLapsed();
     this.prepare();
   }
 
-  #processes({ utilization, lanes }: DeviceReadings): DeviceProcess[] | undefined {
-    const whole = [{ device: this.device }];
-    if (this.#instances) {
-      // The GPU's own lists need privileges that those of its MIG devices do not.
-      const parts = this.#instances.flatMap(({ described: { partition }, devices }) =>
-        devices.map((device) => ({ device, partition })),
-      );
-      const listed = parts.length > 0 ? listProcesses(parts, this.#processLists, true) : undefined;
-      return listed ?? listProcesses(whole, this.#processLists, true);
-    }
-    const processes = listProcesses(whole, this.#processLists, false);
-    if (processes?.length) this.#processUse.add(processes, utilization === 0 && !lanes?.nvenc && !lanes?.nvdec);
-    return processes;
-  }
-
-  /** The code with which GPM fails everywhere on this GPU. A GPU in MIG mode need not answer for itself. */
-  #gpmFailure(): number | undefined {
-    const samplers = this.#instances ? this.#samplers.slice(1) : this.#samplers;
-    return samplers.every(({ failure }) => failure !== undefined) ? samplers[0]?.failure : undefined;
-  }
-
-  #laneSupport(): Pick<SlowFacts["readings"], "laneSource" | "laneHint"> {
-    const failure = this.#gpmFailure();
-    const broken = failure !== undefined && (UNAVAILABLE.has(failure) || this.#gpmStrikes >= GPM_STRIKES);
-    if (this.#wholeGpm && !broken) return { laneSource: "gpm" };
-    const hint = laneHint(this.device, this.identity.model, broken ? errorName(failure) : undefined);
-    return { laneSource: "none", laneHint: hint };
-  }
-
-  #slowFactsIfChanged(nvlink: DeviceReadings["nvlink"]): SlowFacts | undefined {
-    const facts = {
-      readings: { ...slowReadings(this.device, this.#unified), nvlink, ...this.#laneSupport() },
-      counters: { ...slowCounters(this.device, this.#unified), nvlinkErrors: this.#nvlinks.errors() },
-      refused: [...this.#health.refused],
-    };
-    const text = JSON.stringify(facts);
-    if (text === this.#sentSlow) return undefined;
-    this.#sentSlow = text;
-    return facts;
+  /** A driver under strain has been seen to refuse what it supports, so no refusal is believed for ever. */
+  #retryEverything(): void {
+    if (this.schedule.isInFirstRound) return;
+    this.device.availability.retryAll();
+    this.#nvlinks.count(this.device);
   }
 }

@@ -1,14 +1,14 @@
-import { ARCHITECTURE, ERROR, NVML } from "../../../../../native-bindings/nvml/constants.ts";
+import { ARCHITECTURE, ERROR, NVML, RUBIN } from "../../../../../native-bindings/nvml/constants.ts";
 import { type NvmlDevice, UNAVAILABLE } from "../../../../../native-bindings/nvml/device.ts";
 import type { DriverFacts, GpuIdentity } from "../messages.ts";
 import { unidentified } from "../unidentified.ts";
-import { GpuTrouble } from "./health.ts";
+import { GpuTrouble } from "./trouble.ts";
 
 const UNIFIED_MODELS = /\b(GB10|Thor|Orin|Xavier|Tegra|nvgpu)\b/i;
 const CONSUMER_MODELS = /GeForce|TITAN/i;
 
 function architectureName(code: number | undefined): string | undefined {
-  const [name] = Object.entries(ARCHITECTURE).find(([, value]) => value === code) ?? [];
+  const [name] = Object.entries({ ...ARCHITECTURE, RUBIN }).find(([, value]) => value === code) ?? [];
   return name && name.charAt(0) + name.slice(1).toLowerCase();
 }
 

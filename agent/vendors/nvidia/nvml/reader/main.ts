@@ -3,7 +3,7 @@ import { runDriver } from "../../../../access/driver/child.ts";
 import type { LibraryFault, Notice, Reply, Request } from "../messages.ts";
 import { openSession, Session } from "./session.ts";
 
-runDriver<Request, Reply, Notice>((parent) => {
+await runDriver<Request, Reply, Notice>((parent) => {
   let opened: Session | LibraryFault | undefined;
   return {
     answer(request) {

@@ -2,8 +2,8 @@ import { NVML } from "../../../../../native-bindings/nvml/constants.ts";
 import type { NvmlDevice } from "../../../../../native-bindings/nvml/device.ts";
 import type { Partition } from "../../../../model/device.ts";
 import { LIMITS } from "../messages.ts";
+import { memoryOf } from "./gauges.ts";
 import { GpmSampler } from "./gpm.ts";
-import { memoryOf } from "./readings.ts";
 
 /** A GPU instance. Its memory and lanes are shared by its compute instances, and so are read once. */
 export interface GpuInstance {

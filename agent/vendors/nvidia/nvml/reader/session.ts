@@ -1,18 +1,21 @@
 import { messageOf } from "../../../../../common/errors.ts";
 import { NVML } from "../../../../../native-bindings/nvml/constants.ts";
-import { XidEvents } from "../../../../../native-bindings/nvml/events.ts";
+import { FaultEvents } from "../../../../../native-bindings/nvml/events.ts";
 import { NvmlLibrary } from "../../../../../native-bindings/nvml/library.ts";
 import type { Parent } from "../../../../access/driver/child.ts";
-import type { DriverFacts, GpuFault, GpuReading, LibraryFault, Notice, Reply, Request } from "../messages.ts";
-import { LIMITS, STEP, stepOf } from "../messages.ts";
+import type { DriverFacts, GpuFault, LibraryFault, Notice, Reply, Request, RoundReport } from "../messages.ts";
+import { LIMITS, probeStepOf, STEP, stepOf } from "../messages.ts";
 import { GPM_WINDOW_MS } from "./gpm.ts";
 import { Gpu } from "./gpu.ts";
-import { GpuTrouble } from "./health.ts";
 import { migSlotsOf } from "./mig.ts";
+import { Probes } from "./probes.ts";
 import { now, sleep } from "./time.ts";
+import { GpuTrouble } from "./trouble.ts";
 
 const MAX_EVENTS_PER_SAMPLE = 1000;
-const COUNT_EVERY_MS = 2500;
+const COUNT_EVERY_MS = 3500;
+/** A step that takes longer is announced again after each call, so that slow calls are not taken for one that hangs. */
+const HEARTBEAT_MS = 100;
 /** The first lookup of a GPU starts it up, which takes seconds where persistence mode is off. */
 const ATTACH_PATIENCE_MS = 10_000;
 /** The share of an interval that the blocking PCIe calls may take, and the most that they ever do. */
@@ -31,7 +34,7 @@ export function openSession({ libraries, initPatienceMs }: Request, parent: Pare
       faults.push({ library: path, loaderMessage: messageOf(error) });
       continue;
     }
-    const code = library.function("nvmlInit_v2")();
+    const code = library.call("nvmlInit_v2");
     if (code === NVML.SUCCESS) return new Session(library, path, parent);
     faults.push({ library: path, code, libraryVersion: library.version("nvmlSystemGetNVMLVersion") });
   }
@@ -42,10 +45,13 @@ export function openSession({ libraries, initPatienceMs }: Request, parent: Pare
 export class Session {
   readonly #library: NvmlLibrary;
   readonly #parent: Parent<Notice>;
-  readonly #events: XidEvents;
+  readonly #events: FaultEvents;
   readonly #gpus = new Map<number, Gpu>();
+  readonly #probes = new Probes((gpu, patienceMs) => this.#announce(probeStepOf(gpu.identity.index), patienceMs));
   #driver: DriverFacts;
   #countedAt = Number.NEGATIVE_INFINITY;
+  #step: { name: string; patienceMs?: number; at: number } = { name: STEP.starting, at: now() };
+  #reported = { calls: 0, ms: 0 };
   /** Those that the last request read without trouble. */
   #current: Gpu[] = [];
   #intervalMs = 0;
@@ -53,39 +59,51 @@ export class Session {
   constructor(library: NvmlLibrary, path: string, parent: Parent<Notice>) {
     this.#library = library;
     this.#parent = parent;
-    this.#events = new XidEvents(library);
+    library.meter.onReturn = (at) => {
+      if (at - this.#step.at >= HEARTBEAT_MS) this.#announce(this.#step.name, this.#step.patienceMs);
+    };
+    this.#events = new FaultEvents(library);
     const driverVersion = library.version("nvmlSystemGetDriverVersion");
     this.#driver = { library: path, count: -1, driverVersion, cudaVersion: library.cudaVersion() };
   }
 
-  read({ only, except, events, intervalMs }: Request): Reply {
-    this.#intervalMs = intervalMs;
+  /** Reads the wanted GPUs one call at a time, and sends each reading as soon as it is complete. */
+  async read(request: Request): Promise<Reply> {
+    this.#intervalMs = request.intervalMs;
     this.#current = [];
+    const known = this.#wanted(request).flatMap((index) => this.#gpus.get(index) ?? []);
+    // A GPU that is alone in its process holds up no other.
+    const probed = request.probe && known.length > 1 ? known : [];
+    await this.#probes.beginRound();
+    // When no GPU answers, the driver itself is stuck, and any further call would block this thread too.
+    if (probed.length > 0 && !(await this.#anyAnswers(probed))) return this.#report(request, []);
+
     // Events come first: the XID that explains a hang must be out before the hang.
-    if (events) this.#collectXids();
+    if (request.events) this.#collectEvents();
     const fault = now() - this.#countedAt >= COUNT_EVERY_MS ? this.#count() : undefined;
     if (fault) return { fault };
 
-    const wanted: number[] = [];
-    for (let index = 0; index < this.#driver.count; index++) {
-      if (only ? only.includes(index) : !except?.includes(index)) wanted.push(index);
-    }
     const faults: GpuFault[] = [];
-    const attached = wanted.filter((index) => this.#gpus.has(index) || this.#attach(index, faults));
+    const gpus = this.#wanted(request).flatMap(
+      (index) => this.#gpus.get(index) ?? this.#attach(index, request, faults) ?? [],
+    );
     // One pause gives every new GPU its first GPM window, so lanes are there from the first reading.
-    if (attached.some((index) => this.#gpus.get(index)?.awaitsFirstWindow)) sleep(GPM_WINDOW_MS);
-    const readings: GpuReading[] = [];
-    const beganAt: number[] = [];
-    for (const index of attached) {
-      const gpu = this.#gpus.get(index);
-      beganAt[index] = now();
-      if (gpu && this.#attempt(index, faults, () => readings.push(gpu.read()))) this.#current.push(gpu);
+    if (gpus.some(({ lanes }) => lanes.awaitsFirstWindow)) sleep(GPM_WINDOW_MS);
+    const isSteady = gpus.every(({ schedule }) => !schedule.isAtStart);
+    let driverMs = 0;
+    for (const gpu of gpus) {
+      const isProbed = probed.includes(gpu);
+      if (isProbed && !(await this.#probes.answers(gpu))) continue;
+      const msBefore = this.#library.meter.totalMs;
+      this.#attempt(gpu.identity.index, faults, () => {
+        this.#parent.notify(gpu.read(request, isProbed));
+        this.#current.push(gpu);
+      });
+      driverMs += this.#library.meter.totalMs - msBefore + this.#probes.tookMs(gpu);
     }
     // When the driver itself has gone, no GPU is to blame.
     const cause = faults.length > 0 ? this.#count() : undefined;
-    const end = now();
-    for (const reading of readings) reading.ageMs = Math.round(end - (beganAt[reading.index] ?? end));
-    return cause ? { fault: cause } : { gpus: [...readings, ...faults] };
+    return cause ? { fault: cause } : this.#report(request, faults, isSteady ? driverMs : undefined);
   }
 
   /** Each GPU blocks for 40 ms, so those that have waited longest go first, for part of an interval. */
@@ -97,13 +115,46 @@ export class Session {
   }
 
   close(): void {
-    for (const gpu of this.#gpus.values()) gpu.free();
+    for (const gpu of this.#gpus.values()) gpu.lanes.free();
     this.#events.free();
-    this.#library.function("nvmlShutdown")();
+    this.#library.call("nvmlShutdown");
+  }
+
+  #announce(name: string, patienceMs?: number): void {
+    this.#step = { name, patienceMs, at: now() };
+    this.#parent.announce(name, patienceMs);
+  }
+
+  #wanted({ only, except }: Request): number[] {
+    const wanted: number[] = [];
+    for (let index = 0; index < this.#driver.count; index++) {
+      if (only ? only.includes(index) : !except?.includes(index)) wanted.push(index);
+    }
+    return wanted;
+  }
+
+  async #anyAnswers(gpus: readonly Gpu[]): Promise<boolean> {
+    for (const gpu of gpus) if (await this.#probes.answers(gpu)) return true;
+    return false;
+  }
+
+  #report({ timings }: Request, faults: GpuFault[], driverMs?: number): RoundReport {
+    const { meter } = this.#library;
+    const spent = { calls: meter.calls - this.#reported.calls, ms: meter.totalMs - this.#reported.ms };
+    this.#reported = { calls: meter.calls, ms: meter.totalMs };
+    return {
+      read: this.#current.map(({ identity }) => identity.index),
+      faults,
+      late: this.#probes.late(),
+      driverMs,
+      usualCallMs: this.#probes.usualCallMs,
+      spent,
+      functions: timings ? meter.functions : undefined,
+    };
   }
 
   #count(): LibraryFault | undefined {
-    this.#parent.announce(STEP.counting);
+    this.#announce(STEP.counting);
     const { code, count: all } = this.#library.deviceCount();
     if (code !== NVML.SUCCESS) return { library: this.#driver.library, code };
     this.#countedAt = now();
@@ -116,48 +167,50 @@ export class Session {
     return undefined;
   }
 
-  #attach(index: number, faults: GpuFault[]): boolean {
-    return this.#attempt(index, faults, () => {
-      this.#parent.announce(stepOf(index), ATTACH_PATIENCE_MS);
+  #attach(index: number, { extras = [] }: Request, faults: GpuFault[]): Gpu | undefined {
+    const attached = this.#attempt(index, faults, () => {
+      this.#announce(stepOf(index), ATTACH_PATIENCE_MS);
       const { code, handle } = this.#library.deviceHandle(index);
       if (code !== NVML.SUCCESS) throw new GpuTrouble(code);
-      this.#parent.announce(stepOf(index));
-      const gpu = new Gpu(this.#library, handle, index, this.#driver);
+      this.#announce(stepOf(index));
+      const gpu = new Gpu(this.#library, handle, index, this.#driver, extras);
       this.#parent.notify({ kind: "identity", identity: gpu.identity });
       this.#gpus.set(index, gpu);
       if (this.#events.watch(gpu.device)) this.#parent.notify({ kind: "watching", uuid: gpu.identity.uuid });
       gpu.prepare();
       if (migSlotsOf(gpu.device) > LIMITS.migDevices) this.#parent.notify({ kind: "passed", limit: "migDevices" });
     });
+    return attached ? this.#gpus.get(index) : undefined;
   }
 
   #attempt(index: number, faults: GpuFault[], action: () => void): boolean {
-    this.#parent.announce(stepOf(index));
+    this.#announce(stepOf(index));
     try {
       action();
       return true;
     } catch (error) {
       if (!(error instanceof GpuTrouble)) throw error;
-      faults.push({ index, code: error.code });
+      faults.push({ index, code: error.code, recoveryAction: this.#gpus.get(index)?.lastWord() });
       return false;
     }
   }
 
-  #collectXids(): void {
-    this.#parent.announce(STEP.events);
-    const counts = new Map<bigint, Record<string, number>>();
+  #collectEvents(): void {
+    this.#announce(STEP.events);
+    const xidsByHandle = new Map<bigint, Record<string, number>>();
     for (let taken = 0; taken < MAX_EVENTS_PER_SAMPLE; taken++) {
       const event = this.#events.next();
       if (!event) break;
-      if (event.xid === undefined) continue;
-      const own = counts.get(event.handle) ?? {};
-      own[event.xid] = (own[event.xid] ?? 0) + 1;
-      counts.set(event.handle, own);
+      const counts = xidsByHandle.get(event.handle) ?? {};
+      if (event.xid !== undefined) counts[event.xid] = (counts[event.xid] ?? 0) + 1;
+      xidsByHandle.set(event.handle, counts);
     }
-    if (counts.size === 0) return;
-    for (const { device, identity } of this.#gpus.values()) {
-      const own = counts.get(device.handle);
-      if (own) this.#parent.notify({ kind: "xids", uuid: identity.uuid, counts: own });
+    if (xidsByHandle.size === 0) return;
+    for (const { device, identity, schedule } of this.#gpus.values()) {
+      const counts = xidsByHandle.get(device.handle);
+      if (!counts) continue;
+      schedule.noteEvent();
+      this.#parent.notify({ kind: "xids", uuid: identity.uuid, counts });
     }
   }
 }

@@ -6,54 +6,16 @@ import {
   type Faults,
   MODELS,
   type Model,
-  type NvmlSimulator,
   simulateNvml,
   uuidOf,
   VERSION_MISMATCH,
 } from "../../../../simulators/nvml/index.ts";
-import { run, serve } from "../../../../support/command.ts";
-import { descendantsOf, eventually, isRunning, scratch } from "../../../../support/processes.ts";
+import { run } from "../../../../support/command.ts";
+import { eventually, isRunning, scratch } from "../../../../support/processes.ts";
+import { QUICK, ROOMY, reporting, watch } from "./watch.ts";
 
 // These tests mostly wait.
 vi.setConfig({ maxConcurrency: 7 });
-
-const QUICK = "250ms";
-/** Readings stay current for 12 s, so that a loaded machine cannot make them expire. */
-const ROOMY = "4s";
-
-async function watch(simulator: NvmlSimulator, interval = QUICK) {
-  const agent = await serve([...simulator.args, "--no-dcgm", "-i", interval]);
-  type Metrics = Awaited<ReturnType<typeof agent.metrics>>;
-  /** Waits for `condition`. Every scrape on the way has to pass `always`. */
-  const until = async (condition: (metrics: Metrics) => void, always = (_: Metrics) => {}) => {
-    const scrapes: Metrics[] = [];
-    await eventually(async () => {
-      scrapes.push(await agent.metrics());
-      condition(scrapes.at(-1)!);
-    }, 80_000);
-    scrapes.forEach(always);
-    return scrapes.at(-1)!;
-  };
-  const ups = (metrics: Metrics) => metrics.all("accel_device_up").map(({ value }) => value);
-  return {
-    ...agent,
-    until,
-    untilUp: (expected: number[], always?: (metrics: Metrics) => void) =>
-      until((metrics) => expect(ups(metrics)).toEqual(expected), always),
-    untilState: (state: string) => until((metrics) => expect(metrics.state("nvml")).toBe(state)),
-    children: () => descendantsOf(agent.pid).filter(isRunning),
-  };
-}
-
-/** These GPUs have their readings, lanes included. */
-const reporting =
-  (...indexes: number[]) =>
-  (metrics: { value(name: string, labels: Record<string, string>): number | undefined }) => {
-    for (const device of indexes.map((index) => `gpu${index}`)) {
-      expect(metrics.value("accel_power_watts", { device })).toBe(70);
-      expect(metrics.value("accel_lane_active_ratio", { device, lane: "tensor" })).toBe(0);
-    }
-  };
 
 /** `doctor` reports what it has after 10 s, which on a starved machine may be nothing yet. */
 function diagnosis(args: string[]) {
@@ -68,6 +30,7 @@ function diagnosis(args: string[]) {
 describe.concurrent("one sick GPU", () => {
   const cases: [string, Faults, string, Model?][] = [
     ["hangs", { fault: "hang" }, "does not return"],
+    ["hangs in a later call", { fault: "hang", faultIn: "nvmlGpmSampleGet" }, "does not return"],
     ["is lost", { fault: "lost" }, "NVML_ERROR_GPU_IS_LOST"],
     ["crashes the library", { fault: "segfault" }, "SIGSEGV"],
     ["hangs only between readings", { fault: "hang", faultIn: "nvmlDeviceGetPcieThroughput" }, "does not return", "t4"],

@@ -85,8 +85,46 @@ describe("each kind of GPU", () => {
       ...MODELS.t4,
       errors: { nvmlDeviceGetComputeRunningProcesses_v3: 4, nvmlDeviceGetComputeRunningProcesses_v2: 4 },
     },
-    badInforom: { ...MODELS.t4, errors: { nvmlDeviceGetTotalEccErrors: 14 } },
-    unsampled: { ...MODELS.t4, ...BUSY, errors: { nvmlDeviceGetProcessUtilization: 6 } },
+    badInforom: { ...MODELS.t4, errors: { nvmlDeviceGetTotalEccErrors: 14 }, fieldErrors: { 3: 14, 4: 14 } },
+    unsampled: {
+      ...MODELS.t4,
+      ...BUSY,
+      errors: { nvmlDeviceGetProcessUtilization: 6, nvmlDeviceGetProcessesUtilizationInfo: 6 },
+    },
+    newerSamples: { ...MODELS.t4, ...BUSY, errors: { nvmlDeviceGetProcessUtilization: 6 } },
+    unwrittenSamples: {
+      ...MODELS.t4,
+      ...BUSY,
+      processes: [{ pid: 700 }],
+      unwritten: "nvmlDeviceGetProcessUtilization",
+    },
+    unwrittenList: { ...MODELS.t4, unwritten: "nvmlDeviceGetComputeRunningProcesses_v3" },
+    unwrittenUtilization: { ...MODELS.t4, unwritten: "nvmlDeviceGetUtilizationRates" },
+    absurd: {
+      ...MODELS.h100,
+      powerWatts: 65_535,
+      smMHz: 65_535,
+      pcieWidth: 255,
+      energyMillijoules: 2 ** 48 - 1,
+      processes: [{ pid: 800, memoryMiB: 8e9 }],
+    },
+    noFields: {
+      ...MODELS.a100,
+      ecc: { corrected: 4, uncorrected: 0 },
+      errors: { nvmlDeviceGetFieldValues: 3 },
+      nvlink: { ...MODELS.a100.nvlink, down: [2], linkErrors: { 5: { crcData: 8 } } },
+    },
+    gb200: {
+      ...MODELS.gb200,
+      nvlink: {
+        ...MODELS.gb200.nvlink,
+        asleep: [1],
+        linkErrors: { 3: { symbol: 40, recoveryFailed: 1 }, 9: { symbol: 2 } },
+      },
+    },
+    sickFabric: { ...MODELS.gb200, recoveryAction: 4, fabric: { state: 3, status: 10, healthMask: 0x499, summary: 2 } },
+    noFabricManager: { ...MODELS.h100, fabric: { state: 2 } },
+    rubin: { ...MODELS.b200, architecture: 13 },
     crowded: { ...MODELS.t4, processes: Array.from({ length: 2000 }, (_, n) => ({ pid: 5000 + n, smPercent: 1 })) },
   };
   let snapshot: Snapshot;
@@ -161,6 +199,60 @@ describe("each kind of GPU", () => {
   it("does not call a process idle when the GPU is busy and the driver gives no samples", () => {
     expect(gpu("unsampled").processes?.[0]).toMatchObject({ pid: 700, memoryBytes: 10 * MIB });
     expect(gpu("unsampled").processes?.[0]).not.toHaveProperty("utilization");
+  });
+
+  it("takes process samples from the newer call where the older one gives none", () => {
+    expect(gpu("newerSamples").processes).toMatchObject([{ pid: 700, utilization: 0.8 }]);
+  });
+
+  it("makes nothing of what a call leaves unwritten, though the GPU before it has filled the same memory", () => {
+    expect(gpu("unwrittenSamples").processes?.[0]).not.toHaveProperty("utilization");
+    expect(gpu("unwrittenList")).not.toHaveProperty("processes");
+    expect(gpu("unwrittenUtilization")).not.toHaveProperty("utilization");
+  });
+
+  it("leaves out what the device cannot do", () => {
+    const absent = ["powerWatts", "clockHertz.core", "pcie.width", "processes.0.memoryBytes", "counters.energyJoules"];
+    for (const field of absent) expect(gpu("absurd")).not.toHaveProperty(field);
+    expect(gpu("absurd")).toMatchObject({ up: true, processes: [{ pid: 800 }], pcie: { maxWidth: 16 } });
+  });
+
+  it("asks one by one where the driver gives no fields", () => {
+    expect(gpu("noFields")).toMatchObject({
+      powerLimitWatts: 500,
+      nvlink: { links: 12, linksUp: 11, errorsByLink: { 5: { crc_data: 8 } } },
+      counters: { eccErrors: { corrected: 4 }, pcieReplays: 0, nvlinkErrors: { crc_data: 8, replay: 0 } },
+    });
+  });
+
+  it("gives NVLink 5's own errors by link, and counts a sleeping link as up", () => {
+    const { nvlink, counters, cpuLink } = gpu("gb200");
+    expect([nvlink?.linksUp, nvlink?.states?.[1], cpuLink]).toEqual([18, "asleep", "c2c"]);
+    expect(nvlink?.errorsByLink).toEqual({ 3: { symbol: 40, recovery_failed: 1 }, 9: { symbol: 2 } });
+    expect(counters.nvlinkErrors).toMatchObject({ symbol: 42, recovery_failed: 1, receive: 0 });
+    expect(counters.nvlinkErrors).not.toHaveProperty("crc_flit");
+    expect(gpu("rubin").architecture).toBe("Rubin");
+  });
+
+  it("gives the fabric's state and faults, and the recovery action", () => {
+    expect(gpu("h100")).toMatchObject({ recoveryAction: "none", fabric: { state: "completed", clique: 0 } });
+    expect(gpu("noFabricManager").fabric).toEqual({ state: "in_progress" });
+    expect(Object.values(gpu("gb200").fabric?.faults ?? {})).toEqual(Array(5).fill(false));
+    expect(gpu("sickFabric").recoveryAction).toBe("drain_and_reset");
+    // 0x499 is, from the lowest bits: true, false, true, false, and "no partition".
+    expect(gpu("sickFabric").fabric).toEqual({
+      state: "failed",
+      error: "NVML_ERROR_TIMEOUT",
+      health: "unhealthy",
+      faults: {
+        degraded_bandwidth: true,
+        route_recovery: false,
+        route_unhealthy: true,
+        access_timeout_recovery: false,
+        misconfigured: true,
+      },
+    });
+    expect(gpu("t4")).not.toHaveProperty("fabric");
   });
 
   it("gives a T4's media engines and PCIe throughput, and says what would give the rest", () => {

@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { Inventory } from "../../../../../dist/agent/vendors/nvidia/nvml/inventory.js";
+import { DriverPace } from "../../../../../dist/agent/vendors/nvidia/nvml/pace.js";
 import { Readers } from "../../../../../dist/agent/vendors/nvidia/nvml/readers.js";
 import { simulateNvml } from "../../../../simulators/nvml/index.ts";
 import { fakeClock } from "../../../../support/builders.ts";
@@ -8,7 +9,8 @@ import { eventually, scratch } from "../../../../support/processes.ts";
 it("gives up a hung start as soon as a later process gets through", async () => {
   const simulator = simulateNvml(["h100"]);
   const clock = fakeClock();
-  const readers = new Readers(new Inventory(clock, 5000, scratch()), clock, 1000);
+  const pace = new DriverPace(clock, 1000);
+  const readers = new Readers(new Inventory(clock, pace, scratch()), clock, pace);
   onTestFinished(() => readers.close());
   readers.libraries = [simulator.library];
   // With the longest patience, only the overtaking can end the hung start within this test.
@@ -23,7 +25,7 @@ it("gives up a hung start as soon as a later process gets through", async () => 
   simulator.setDriver({ fault: undefined });
 
   // One that began at the same time proves nothing: the driver starts them in any order.
-  expect((await readers.call(readers.create(), {}, () => {})).reply.gpus).toHaveLength(1);
+  expect((await readers.call(readers.create(), {}, () => {})).reply.read).toHaveLength(1);
   const before = looks;
   await eventually(() => expect(looks).toBeGreaterThan(before + 1));
 

@@ -25,14 +25,15 @@ const FATAL: ReadonlySet<number> = new Set([
 const EXPECTED: ReadonlySet<number> = new Set([...UNAVAILABLE, ERROR.NOT_FOUND, ERROR.INSUFFICIENT_SIZE]);
 
 /** What the failed calls on one GPU say about it. */
-export class Health {
-  readonly refused = new Set<string>();
+export class FailedCalls {
+  /** The functions that the driver refuses to this user. The list is replaced when it grows. */
+  refused: string[] = [];
   /** The latest code that a working GPU would not give. */
   unexpected: number | undefined;
 
-  readonly onFailure: OnFailure = (name, code) => {
+  readonly note: OnFailure = (name, code) => {
     if (FATAL.has(code)) throw new GpuTrouble(code);
-    if (code === ERROR.NO_PERMISSION) this.refused.add(name);
-    else if (!EXPECTED.has(code)) this.unexpected = code;
+    if (!EXPECTED.has(code)) this.unexpected = code;
+    if (code === ERROR.NO_PERMISSION && !this.refused.includes(name)) this.refused = [...this.refused, name];
   };
 }
