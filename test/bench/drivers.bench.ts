@@ -18,7 +18,7 @@ async function hourlyPeaks(entry: string, first: object, later = first) {
   const driver = new DriverProcess<object, any>(pathToFileURL(join(ROOT, "dist/agent", entry)));
   const sample = async (request: object) => {
     const { reply, failure } = await driver.call(request, { deadlineMs: 10_000 });
-    const healthy = reply?.gpus?.filter((gpu) => !gpu.problem && !gpu.code).length;
+    const healthy = reply?.read?.length ?? reply?.gpus?.filter((gpu) => !gpu.problem).length;
     if (healthy !== EIGHT.length) throw new Error(`${entry}: ${JSON.stringify(failure ?? reply)}`);
   };
   await sample(first);
@@ -44,6 +44,8 @@ export async function run() {
       libraries: [nvml.library],
       initPatienceMs: 10_000,
       intervalMs: 1000,
+      periodMs: 1000,
+      probe: true,
       events: true,
     }),
     DCGM: await hourlyPeaks("vendors/nvidia/dcgm/child.js", { kind: "watch", target, gpus }, { kind: "read" }),

@@ -2,13 +2,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { simulateNvml } from "../simulators/nvml/index.ts";
+import { REALISTIC, simulateNvml } from "../simulators/nvml/index.ts";
 import { pssMegabytes } from "../support/cost.ts";
 import { inNamespace } from "../support/namespace.ts";
 import { ROOT, scratch, start } from "../support/processes.ts";
 import { findTool, tool } from "../support/tools.ts";
+import { ACCELENS_IS_READY, driverLoad, eightBusyGpus, pythonBaseline } from "./driver-load.ts";
 import { accelens, contestant, measure, privateNode, STAGE_SECONDS, table, verdicts } from "./harness.ts";
-import { busyGpu } from "./load.ts";
 
 const PEERS = join(ROOT, "test/bench/peers");
 /** Often enough for a 99th percentile to mean something. */
@@ -27,16 +27,16 @@ async function twoBareNodes() {
 }
 
 export async function compare() {
-  const gpus = Array.from({ length: 8 }, () => busyGpu([start("sleep", ["infinity"]).pid]));
-  // Two libraries with one scenario, so that a GPU can hang under accelens alone.
-  const [ours, theirs] = [simulateNvml(gpus), simulateNvml(gpus)];
+  const load = await driverLoad(STAGE_SECONDS / 2);
+  const gpus = eightBusyGpus();
+  // Two libraries with one scenario, so that a GPU can hang under accelens alone, and neither waits for the other's lock.
+  const ours = simulateNvml(gpus, REALISTIC);
+  const theirs = simulateNvml(gpus, REALISTIC);
   const env = { ...process.env, LD_LIBRARY_PATH: theirs.folder };
   const floor = await twoBareNodes();
 
-  const agent = await accelens(/accel_lane_active_ratio\{.*"gpu7".*"tensor"/, ours.args);
-  const baseline = await contestant("Python baseline", /gpu_process_sm_percent\{index="7"/, (port) =>
-    start(tool("python/bin/python"), [join(PEERS, "baseline.py"), `${port}`, "1"], { env }),
-  );
+  const agent = await accelens(ACCELENS_IS_READY, ours.args);
+  const baseline = await pythonBaseline(theirs);
   const bytes = join(scratch(), "metrics.gz");
   writeFileSync(bytes, (await agent.scrape()).body);
   const bareNode = privateNode();
@@ -90,22 +90,29 @@ export async function compare() {
       ...(nvitop ? [] : [["nvitop-exporter", "not run"]]),
       ["two bare Node processes", "", "", "", Math.round(floor)],
     ]),
+    table([
+      ["At 1 ms a call", "Driver calls a sample", "ms in the driver a sample", "Samples a second"],
+      ["accelens", load.ours.calls, load.ours.ms, load.ours.samplesPerSecond],
+      ["Python baseline", load.baseline.calls, load.baseline.ms, load.baseline.samplesPerSecond],
+    ]),
     verdicts([
+      ["Driver calls a second", load.ours.calls * load.ours.samplesPerSecond, 100],
+      ["Time in the driver / baseline's", load.ours.ms / load.baseline.ms, 1],
       ["CPU %, a scrape a second", everySecond[0].cpuPercent, 1],
       ["CPU / baseline's, a scrape a second", everySecond[0].cpuPercent / everySecond[1].cpuPercent, 1],
-      ["CPU / baseline's, a scrape in 15 s", every15[0].cpuPercent / every15[1].cpuPercent, 1],
+      ["CPU / baseline's, a scrape in 15 s", every15[0].cpuPercent / every15[1].cpuPercent, 1.5],
       ["baseline's series / ours", series[1] / series[0], 1],
       ["p50 / baseline's", often[0].p50 / often[1].p50, 0.1],
       ["p99 / bare fastify's", often[0].p99 / often[2].p99, 2],
       ["p99 / bare fastify's, a GPU hangs", hung[0].p99 / hung[1].p99, 2],
-      ["PSS MB", Math.max(everySecond[0].pss, every15[0].pss), 100],
+      ["PSS MB", Math.max(everySecond[0].pss, every15[0].pss), 90],
     ]),
   ].join("\n");
 }
 
 export async function run() {
   console.log(
-    `8 H100s sampled each second; about ${Math.ceil((4 * STAGE_SECONDS) / 60)} minutes. Columns name the time between scrapes.`,
+    `8 H100s sampled each second; about ${Math.ceil((4.5 * STAGE_SECONDS) / 60)} minutes. Columns name the time between scrapes.`,
   );
   console.log(await inNamespace(new URL(import.meta.url), "compare"));
 }

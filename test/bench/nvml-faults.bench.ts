@@ -1,6 +1,6 @@
 // How long sick GPUs take to be listed as down, and what that costs the healthy ones, at the default interval.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Faults, simulateNvml } from "../simulators/nvml/index.ts";
+import { type Faults, REALISTIC, simulateNvml } from "../simulators/nvml/index.ts";
 import { serve } from "../support/command.ts";
 import { descendantsOf } from "../support/processes.ts";
 
@@ -13,7 +13,7 @@ const CASES: [name: string, gpus: number, sick: number[], fault: Faults["fault"]
 ];
 
 async function measure(gpus: number, sick: number[], fault: Faults["fault"]) {
-  const simulator = simulateNvml(Array(gpus).fill("h100"));
+  const simulator = simulateNvml(Array(gpus).fill("h100"), REALISTIC);
   const agent = await serve(simulator.args);
   let missed = 0;
   let processes = 0;

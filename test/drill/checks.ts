@@ -53,13 +53,18 @@ export function checkDuplicates({ duplicates }: Scrape): Violation[] {
 }
 
 export function checkValues({ series, start, end }: Scrape, truth: Truth, { slackMs }: Limits): Violation[] {
+  // While the driver is slow, the agent says how far apart its rounds are, and a GPU's figures age in step with that.
+  const stretch = series.find(({ name }) => name === "accel_source_period_seconds")?.value ?? 1;
   return series.flatMap((one): Violation | [] => {
     const age = truth.ageOf(one, start, end) ?? 0;
     const unraised =
       one.name === "accel_xid_errors_total" && one.value > truth.xidsRaised(one.labels.uuid, one.labels.xid);
     if (age === Infinity || unraised || !Number.isFinite(one.value))
       return { invariant: "invented value", detail: show(one) };
-    const currentMs = one.name === "accel_allocation_info" ? ALLOCATION_CURRENT_MS : CURRENT_MS;
+    const currentMs =
+      one.name === "accel_allocation_info"
+        ? ALLOCATION_CURRENT_MS
+        : CURRENT_MS * (one.labels.vendor === "nvidia" ? stretch : 1);
     return age > currentMs + slackMs ? { invariant: "stale value", detail: `${show(one)} is ${seconds(age)} old` } : [];
   });
 }

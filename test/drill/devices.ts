@@ -2,7 +2,7 @@
 import { simulateDcgm } from "../simulators/dcgm/index.ts";
 import { aCard, fakeFuriosa } from "../simulators/npu/furiosa.ts";
 import { aDie, fakeRebellions } from "../simulators/npu/rebellions.ts";
-import { MODELS, type Model, type SimulatedGpu, simulateNvml, uuidOf } from "../simulators/nvml/index.ts";
+import { MODELS, type Model, REALISTIC, type SimulatedGpu, simulateNvml, uuidOf } from "../simulators/nvml/index.ts";
 import type { Truth } from "./truth.ts";
 
 const GPU_MODELS: Model[] = ["h100", "a100", "h100", "h100Mig", "h100", "t4", "h100", "a100"];
@@ -32,7 +32,7 @@ function readingsOf(slot: number, tick: number) {
 const each = (keys: string[], value: number | string) => Object.fromEntries(keys.map((key) => [key, value]));
 
 export function simulateDevices(truth: Truth) {
-  const nvml = simulateNvml(GPU_MODELS);
+  const nvml = simulateNvml(GPU_MODELS, REALISTIC);
   const dcgm = simulateDcgm(
     GPU_MODELS.map((model) => (model === "a100" || model === "t4" ? model : "other")),
     { hostEngine: "127.0.0.1:5555" },
@@ -74,7 +74,14 @@ export function simulateDevices(truth: Truth) {
   function advanceGpu(gpu: number, tick: number) {
     const [uuid, readings, model] = [uuidOf(gpu), readingsOf(gpu, tick), MODELS[GPU_MODELS[gpu]] as SimulatedGpu];
     const { percent, watts: powerWatts, celsius: temperature, usedMiB } = readings;
-    const change: SimulatedGpu = { utilizationPercent: percent, powerWatts, temperature, usedMiB };
+    // The planted power is more than a T4 can draw, and the agent bounds a reading by the card's limit.
+    const change: SimulatedGpu = {
+      utilizationPercent: percent,
+      powerWatts,
+      powerLimitWatts: 700,
+      temperature,
+      usedMiB,
+    };
     plant(uuid, readings, model.mig ? undefined : percent / 100);
     truth.plant("accel_temperature_celsius", { uuid, sensor: "memory" }, model.memoryTemperature);
     if (model.mig) return setGpu(gpu, { ...change, mig: migAt(tick) });

@@ -3,7 +3,14 @@ import { DCGM_FAULTS, type DcgmEngine, HEALTHY } from "../simulators/dcgm/index.
 import { FAULTS as ENGINE_FAULTS } from "../simulators/engine/index.ts";
 import { KUBELET_FAULTS } from "../simulators/kubelet/index.ts";
 import { FAULTS as TOOL_FAULTS } from "../simulators/npu/tool.ts";
-import { DRIVER_NOT_LOADED, type Faults, type SimulatedDriver, VERSION_MISMATCH } from "../simulators/nvml/index.ts";
+import {
+  DRIVER_NOT_LOADED,
+  type Faults,
+  REALISTIC,
+  type SimulatedDriver,
+  type SimulatedGpu,
+  VERSION_MISMATCH,
+} from "../simulators/nvml/index.ts";
 import { DCGM_GPUS, GPUS, MIG_GPU, NPUS } from "./devices.ts";
 import { ENGINES } from "./engines.ts";
 import { aroundGpu, DCGM_LANES, EVERYTHING, readingsOfGpu } from "./parts.ts";
@@ -46,21 +53,36 @@ function sudden(name: string, touches: string[], act: (rig: Rig) => unknown): Fa
 }
 
 const toggle = (set: Set<number>, item: number, on: boolean) => (on ? set.add(item) : set.delete(item));
-const NO_FAULT: Faults = { fault: undefined, faultIn: undefined, delayMs: undefined, errors: undefined };
+const NO_FAULT: Faults = {
+  fault: undefined,
+  faultIn: undefined,
+  delayMs: undefined,
+  errors: undefined,
+  holdsLock: undefined,
+  unwritten: undefined,
+};
+const WELL: SimulatedGpu = {
+  ...NO_FAULT,
+  fieldErrors: undefined,
+  energyMillijoules: undefined,
+  sensorWatts: undefined,
+};
 const UNKNOWN_ERROR = 999;
 
 function gpuFaults(gpu: number): Fault[] {
-  const fault = (name: string, change: Faults, blinds?: string[]) =>
-    lasting(name, { touches: aroundGpu(gpu), blinds }, ({ devices }, on) =>
-      devices.setGpu(gpu, on ? change : NO_FAULT),
-    );
+  const fault = (name: string, change: SimulatedGpu, blinds?: string[]) =>
+    lasting(name, { touches: aroundGpu(gpu), blinds }, ({ devices }, on) => devices.setGpu(gpu, on ? change : WELL));
   return [
     ...(["hang", "lost", "segfault"] as const).map((kind) => fault(kind, { fault: kind }, readingsOfGpu(gpu))),
     fault("slow", { delayMs: 60 }),
     fault("hang in one call", { fault: "hang", faultIn: "nvmlDeviceGetPowerUsage" }),
-    fault("hang in a rare call", { fault: "hang", faultIn: "nvmlDeviceGetTotalEccErrors" }),
+    fault("hang in a rare call", { fault: "hang", faultIn: "nvmlDeviceGetRemappedRows" }),
     fault("lost before it is opened", { fault: "lost", faultIn: "nvmlDeviceGetHandleByIndex_v2" }),
-    fault("error in one call", { errors: { nvmlDeviceGetTotalEnergyConsumption: UNKNOWN_ERROR } }),
+    fault("error in one call", { errors: { nvmlDeviceGetFieldValues: UNKNOWN_ERROR } }),
+    fault("absurd power and energy", { sensorWatts: 65_535, energyMillijoules: 2 ** 48 - 1 }),
+    fault("energy stuck at 0", { energyMillijoules: 0 }),
+    fault("unwritten utilization", { unwritten: "nvmlDeviceGetUtilizationRates" }),
+    fault("unwritten process list", { unwritten: "nvmlDeviceGetComputeRunningProcesses_v3" }),
     lasting("blank lanes", { touches: [`gpu${gpu} lanes`, "dcgm", ...DCGM_LANES] }, ({ devices }, on) =>
       toggle(devices.twists.withoutLanes, gpu, on),
     ),
@@ -70,7 +92,7 @@ function gpuFaults(gpu: number): Fault[] {
 
 function driverFaults(): Fault[] {
   const touches = [...GPUS.flatMap(aroundGpu), "allocations"];
-  const well = { ...NO_FAULT, initError: undefined, banner: undefined };
+  const well = { ...NO_FAULT, ...REALISTIC, initError: undefined, banner: undefined };
   const fault = (name: string, change: SimulatedDriver, blinds?: string[]) =>
     lasting(name, { touches, blinds }, ({ devices: { nvml } }, on) => {
       nvml.setDriver(on ? change : well);
@@ -80,7 +102,9 @@ function driverFaults(): Fault[] {
   return [
     fault("hang", { fault: "hang" }, all),
     fault("segfault", { fault: "segfault" }, all),
-    fault("slow", { delayMs: 10 }),
+    fault("slow", { latencyMs: { default: 10 } }),
+    fault("slow start", { initMs: 6000 }),
+    fault("stuck on the global lock", { fault: "block", holdsLock: true }, all),
     fault("unloaded", { initError: DRIVER_NOT_LOADED }, all),
     fault("version mismatch", { initError: VERSION_MISMATCH }, all),
     fault("hang in events", { fault: "hang", faultIn: "nvmlEventSetWait_v2" }),
@@ -118,8 +142,8 @@ function dcgmFaults(gpu: number): Fault[] {
 
 function childFaults(): Fault[] {
   const children: [string, RegExp, string[]][] = [
-    ["NVML", /agent\/nvidia\//, []],
-    ["DCGM", /agent\/dcgm\//, [...DCGM_LANES, "dcgm"]],
+    ["NVML", /nvidia\/nvml\//, []],
+    ["DCGM", /nvidia\/dcgm\//, [...DCGM_LANES, "dcgm"]],
   ];
   const signal = (name: string, pattern: RegExp, touches: string[], which: NodeJS.Signals) =>
     sudden(`${name} process gets ${which}`, touches, ({ agent }) => agent.signalChildren(pattern, which));

@@ -82,7 +82,7 @@ export async function runDriver<Request, Reply, Notice = never>(
   create: (parent: Parent<Notice>) => Driver<Request, Reply | Promise<Reply>>,
 ): Promise<never> {
   const [parentPid, markerFile] = process.argv.slice(2);
-  let driver: Driver<Request, Reply> | undefined;
+  let driver: Driver<Request, Reply | Promise<Reply>> | undefined;
   try {
     tieToParent(Number(parentPid));
     const parent = connectToParent<Notice>(markerFile === "marker");

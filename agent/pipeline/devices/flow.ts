@@ -1,7 +1,10 @@
 import { tidyTotal } from "./integral.ts";
 
-/** No driver stays loaded for longer, so a first reading that would need more time than this is not believed. */
-const LONGEST_UPTIME_SECONDS = 5 * 365 * 86_400;
+/**
+ * A first reading is not believed when it is more than this long at the highest possible rate, which is several times
+ * any real one. The total then starts at 0, which costs no rate its truth.
+ */
+const LONGEST_UPTIME_SECONDS = 300 * 86_400;
 /** A counter may have been read this much earlier than the time of its sample. */
 const TIMING_SLACK_SECONDS = 15;
 /** Drivers update a counter only a few times a second, so one that has stood for less than this is not stuck. */

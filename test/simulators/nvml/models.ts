@@ -72,6 +72,8 @@ export interface SimulatedGpu extends Partial<Readings>, Faults {
   fieldErrors?: Record<number, number>;
   /** What the energy counter answers, in place of the true total. */
   energyMillijoules?: number;
+  /** What the power sensor answers, in place of `powerWatts`, by which the energy goes on growing. */
+  sensorWatts?: number;
   /** 0 is none, 1 a reset, 2 a reboot. Without it, the GPU also lacks the events that came with driver 570. */
   recoveryAction?: number;
   /** As in `nvmlGpuFabricInfo_v3_t`. State 3 is "completed". */
