@@ -185,9 +185,12 @@ export class Supervisor {
     const isHung = blockedMs >= DOWN_AFTER_MS;
     if (isHung) this.#inventory.markHung(index, blockedMs);
     else if (slowForMs === undefined) this.#inventory.markStalled(index, blockedMs);
-    else this.#inventory.markSlow(index, slowForMs);
+    else this.#inventory.markSlow(index, slowForMs + this.#pace.periodMs);
     const staysLate = isHung || slowForMs !== undefined;
-    if (driverAnswers && staysLate) this.#quarantine.admitSuspect(index, this.#readers.create());
+    if (!driverAnswers || !staysLate) return;
+    this.#quarantine.admitSuspect(index, this.#readers.create());
+    // Its last reading is already two rounds old, so its own process starts at once.
+    this.#quarantine.visit();
   }
 
   #giveUp(fault: Note): void {
