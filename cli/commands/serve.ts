@@ -30,7 +30,7 @@ export const serve: Command = {
   ],
   async run(setting) {
     const stop = stopRequested();
-    const { keepMemorySmall, tuneForIdling } = await import("../runtime.ts");
+    const { keepMemorySmall, tuneForIdling } = await import("./serve-memory.ts");
     tuneForIdling();
     const log = await openLog(setting);
     const compat = await loadCompat(setting);

@@ -2,8 +2,8 @@
 // Each figure below is what the main process costs without that measure, with 8 simulated GPUs on Node 20.
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import type { Agent } from "../agent/model/agent.ts";
-import { trimAllocator } from "../native-bindings/process.ts";
+import type { Agent } from "../../agent/model/agent.ts";
+import { trimAllocator } from "../../native-bindings/process.ts";
 
 /** Call this before the heavy modules load, which is when the young generation would grow. */
 export function tuneForIdling(): void {
