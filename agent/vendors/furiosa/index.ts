@@ -33,5 +33,11 @@ export const furiosa: Vendor = {
     processLine: /^(\d{4}-[\dT:.Z+-]+ +)(\d+)( +npu[\dpe-]+(?: +[\d.]+){1,3} +)(.*)$/s,
   },
   sources: [smi],
+  reference: {
+    command: smi.tool.command,
+    programs: smi.tool.programs,
+    folders: smi.tool.folders,
+    load: async () => (await import("./reference.ts")).readFuriosaSmi,
+  },
   loadDemo: async () => (await import("./demo.ts")).furiosaDemo,
 };

@@ -1,3 +1,5 @@
+import { option } from "../../../common/settings/setting.ts";
+import { path } from "../../../common/settings/values.ts";
 import type { Vendor } from "../../model/vendor.ts";
 import { dcgm } from "./dcgm/index.ts";
 import { findGpuPart, findSlotGpu } from "./kubernetes.ts";
@@ -24,5 +26,17 @@ export const nvidia: Vendor = {
   partitionSize: migSize,
   masking: { publicWords: ["gpu"] },
   sources: [nvml, dcgm],
+  reference: {
+    command: option({
+      flag: "nvidia-command",
+      placeholder: "PATH",
+      help: "nvidia-smi, for --verify; found by itself when left out",
+      type: path,
+    }),
+    programs: ["nvidia-smi"],
+    // The last three are where GKE, the GPU Operator's driver container and WSL put it.
+    folders: ["/usr/bin", "/usr/local/bin", "/usr/local/nvidia/bin", "/run/nvidia/driver/usr/bin", "/usr/lib/wsl/lib"],
+    load: async () => (await import("./reference.ts")).readNvidiaSmi,
+  },
   loadDemo: async () => (await import("./demo.ts")).nvidiaDemo,
 };

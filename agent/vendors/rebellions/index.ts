@@ -32,5 +32,11 @@ export const rebellions: Vendor = {
     processAttributes: ["ctx_info"],
   },
   sources: [smi],
+  reference: {
+    command: smi.tool.command,
+    programs: smi.tool.programs,
+    folders: smi.tool.folders,
+    load: async () => (await import("./reference.ts")).readRblnSmi,
+  },
   loadDemo: async () => (await import("./demo.ts")).rebellionsDemo,
 };

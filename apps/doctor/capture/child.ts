@@ -27,9 +27,11 @@ function recorded(library: Library, signatures: Signatures, notify: Parent<Notic
       const native = library.func(...declaration);
       return (...args) => {
         const given = valuesOf("given", parameters, args);
+        const start = performance.now();
         const returns: Value = native(...args);
+        const tookMs = Number((performance.now() - start).toFixed(3));
         const wrote = returns === 0 ? valuesOf("wrote", parameters, args) : [];
-        notify({ call, given, returns, wrote: wrote.length > 0 ? wrote : undefined, ms: stamp() });
+        notify({ call, given, returns, wrote: wrote.length > 0 ? wrote : undefined, ms: stamp(), tookMs });
         return returns;
       };
     } catch (error) {

@@ -19,6 +19,8 @@ export interface Call {
   wrote?: Value[];
   /** When it returned, since its process started. */
   ms: number;
+  /** How long it took. Older captures lack this. */
+  tookMs?: number;
 }
 
 export interface Sample {
@@ -43,6 +45,8 @@ export interface ToolRun {
   stdout: string[];
   stderr: string[];
   failure?: { kind: "refused" | "hung" | "broken"; detail: string };
+  /** How long it ran. Older captures lack this. */
+  tookMs?: number;
 }
 
 export interface ToolCapture {

@@ -25,9 +25,11 @@ async function record(tool: VendorTool, file: string, sys: string): Promise<Reco
   const capture: ToolCapture = { source: tool.name, program: basename(file), runs: [], attributes: {} };
   const runner = new ToolRunner();
   const run: ToolRunner["run"] = async (command, args, options) => {
+    const start = performance.now();
     const result = await runner.run(command, args, options);
+    const tookMs = Math.round(performance.now() - start);
     const [stdout = [], stderr = []] = [result.stdout, result.stderr].map((text) => (text ? text.split("\n") : []));
-    capture.runs.push({ args, stdout, stderr, failure: result.failure });
+    capture.runs.push({ args, stdout, stderr, failure: result.failure, tookMs });
     return result;
   };
   tapAttributes((path, text) => {
