@@ -12,7 +12,7 @@ import { maskVerification } from "./mask.ts";
 import { verificationText } from "./text.ts";
 
 const MOST_ATTEMPTS = 3;
-export const EXIT_STATUS = { agree: 0, differ: 1, unknown: 3 };
+const EXIT_STATUS = { agree: 0, differ: 1, unknown: 3 };
 
 async function verify(setting: Settings): Promise<Verification> {
   const first = await attempt(setting);
