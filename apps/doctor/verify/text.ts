@@ -31,13 +31,18 @@ export function valueText(reading: string, value: Value | undefined): string {
   return form(value);
 }
 
+/** Only the last digits of a masked UUID tell anything, and the rest would double the table's width. */
+function shortened(cell: string): string {
+  return cell.replace(/0{8}-0000-4000-8000-0{8}/, "…");
+}
+
 function rowOf({ reading, result, ours, before, after, reason, onlyIn }: Comparison): TableRow {
   const isPrinted = before !== undefined || after !== undefined;
   // Most values stand still, and a long one would otherwise make every line too wide.
   const later = isPrinted && after === before ? "same" : after;
   const warning = onlyIn ? "warning" : undefined;
   return {
-    cells: [reading, RESULT_WORDS[result], valueText(reading, ours), before ?? ABSENT, later ?? ABSENT],
+    cells: [reading, RESULT_WORDS[result], valueText(reading, ours), before ?? ABSENT, later ?? ABSENT].map(shortened),
     remarks: [isPrinted || result === "differ" || reading === "up" ? reason : undefined],
     alarm: result === "differ" ? "critical" : warning,
   };
@@ -70,8 +75,11 @@ function callTable(calls: readonly CallTime[]): Table {
 }
 
 /** A source that is absent is worth a line only when it may be the reason for the verdict. */
-function sourceTable({ sources, verdict }: Verification): Table {
-  const shown = sources.filter(({ state }) => state !== "ok" && (verdict !== "agree" || /failed|degraded/.test(state)));
+function sourceTable({ sources, problems, devices }: Verification): Table {
+  const lacksDevices = problems.length > 0 || devices.some(({ readings }) => readings[0]?.reading === "listed");
+  const shown = sources.filter(
+    ({ state }) => state === "failed" || state === "degraded" || (lacksDevices && state !== "ok"),
+  );
   return {
     title: "Sources that are not ok",
     columns: ["SOURCE", "STATE"],

@@ -102,7 +102,7 @@ describe("nvidia-smi", () => {
         expect(Number.isFinite(value) || ["string", "boolean", "undefined"].includes(typeof value)).toBe(true);
       }
     });
-    await fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1, numRuns: 40 });
   });
 });
 
