@@ -16,12 +16,13 @@ import { type Camera, openCamera } from "./camera.ts";
 import { demoSnapshots, feedOf, INTERVAL_MS } from "./demo-node.ts";
 
 const MANUAL: Record<string, string> = {
-  top: "188x48:8",
+  top: "200x50:8",
   "top-small": "80x24:8",
   "top-compute": "80x24:1:2:light",
   "top-engines": "160x30:2:5",
   "top-workloads": "120x26:8:6:mixed",
-  "top-fleet": "160x28:8::fleet",
+  "top-table": "140x28:2:7/gpu0\r",
+  "top-fleet": "160x25:8:j:fleet",
 };
 
 const WINDOW_MS = 60_000;

@@ -14,6 +14,16 @@ function section(table: Table, introduction?: string): string[] {
   return [`## ${table.title}`, ...(introduction ? [introduction] : []), tableAsMarkdown(table)];
 }
 
+function verdictSection({ health }: Snapshot): string[] {
+  if (!health) return [];
+  const lines = [
+    `Verdict: ${health.verdict}; action: ${health.action}`,
+    ...health.reasons.map(({ summary }) => `Reason: ${summary}`),
+    ...health.blindSpots.map(({ summary }) => `Not seen: ${summary}`),
+  ];
+  return ["## Drain verdict", lines.map((line) => `- ${escapeMarkdown(line)}`).join("\n")];
+}
+
 /** Just after the start the window is not full yet, and the report must not claim more than was seen. */
 function windowSentence({ time }: Snapshot, history: History): string {
   const seconds = (milliseconds: number): string => formatSeconds(Math.round(milliseconds / 1000));
@@ -29,6 +39,7 @@ export function bugReport(snapshot: Snapshot, history: History): string {
     `# accelens report of ${escapeMarkdown(snapshot.host.hostname ?? "a host without a name")}`,
     ...(snapshot.agent.demo ? [`**${DEMO_NOTICE}**`] : []),
     ...section(findingTable(snapshot)),
+    ...verdictSection(snapshot),
     ...section(sourceTable(snapshot)),
     ...section(missingLaneTable(snapshot)),
     "## Metadata",

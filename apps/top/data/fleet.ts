@@ -2,7 +2,7 @@ import { sumOf, type Totals, totalsOf } from "./device-summary.ts";
 import type { NodeView } from "./node.ts";
 
 /** From the best to the worst. A node that cannot be read may hide anything, so only a known fault outranks it. */
-const TROUBLES = ["none", "info", "unread", "source", "warning", "unreachable", "critical"] as const;
+const TROUBLES = ["none", "info", "unread", "uncertain", "warning", "unreachable", "critical", "drain"] as const;
 export type Trouble = (typeof TROUBLES)[number];
 
 export interface FleetNode {
@@ -16,10 +16,12 @@ export interface FleetNode {
 
 function troubleOf({ snapshot, problem }: NodeView): Trouble {
   if (!snapshot) return problem ? "unreachable" : "unread";
+  if (snapshot.health?.verdict === "drain") return "drain";
   const worst = snapshot.findings[0]?.severity;
   if (worst === "critical" || snapshot.devices.some(({ up }) => !up)) return "critical";
   if (worst === "warning") return "warning";
-  if (snapshot.sources.some(({ state }) => state === "failed" || state === "degraded")) return "source";
+  if (snapshot.sources.some(({ state }) => state === "failed" || state === "degraded")) return "uncertain";
+  if (snapshot.health?.verdict === "unknown") return "uncertain";
   return worst === "info" || snapshot.devices.length === 0 ? "info" : "none";
 }
 

@@ -14,10 +14,11 @@ import { kvStyle, memoryText, stateMark } from "./marks.ts";
 import { MEMORY_TEXT_WIDTH } from "./memory-meter.ts";
 
 const TROUBLE_MARKS: Partial<Record<Trouble, Span>> = {
+  drain: ["⚠", BAD],
   critical: ["⚠", BAD],
   unreachable: ["✗", BAD],
   warning: ["⚠", WARN],
-  source: ["⚠", WARN],
+  uncertain: ["⚠", WARN],
   unread: [ABSENT, MUTED],
 };
 
@@ -47,7 +48,7 @@ function tokensPerSecond({ node }: FleetNode): number | undefined {
   return sumOf(node.snapshot?.engines.map((engine) => engine.rates.generatedTokensPerSecond) ?? []);
 }
 
-export function fleetColumns(rows: readonly FleetNode[]): Column<FleetNode>[] {
+export function fleetColumns(rows: readonly FleetNode[], screenWidth: number): Column<FleetNode>[] {
   const longestName = Math.max(6, ...rows.map(({ name }) => drawnWidth(name)));
   const nameWidth = Math.min(longestName, 22);
   return [
@@ -128,7 +129,7 @@ export function fleetColumns(rows: readonly FleetNode[]): Column<FleetNode>[] {
     },
     {
       title: "HEALTH",
-      width: 15,
+      width: clamp(Math.floor(screenWidth / 3), 15, 33),
       grows: 40,
       cell: ({ node }) => [[node.snapshot?.agent.demo ? "DEMO " : "", WARN | BOLD], ...verdictLine(node)],
       sortBy: { number: troubleRank },

@@ -55,7 +55,7 @@ export function drawFleet(
   area.line(0, 1, [[worst.trouble === "none" ? "" : `${worst.name} `, BOLD], ...verdictLine(worst.node)]);
   const { selected, below } = drawTable(controls, area.part(0, HEADER_ROWS), {
     name: "fleet",
-    columns: fleetColumns(rows),
+    columns: fleetColumns(rows, area.width),
     firstSort: "HEALTH",
     rows,
     idOf: ({ index }) => String(index),

@@ -1,4 +1,5 @@
-import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import type { Finding } from "../../../agent/model/finding.ts";
+import type { Snapshot, SourceStatus } from "../../../agent/model/snapshot.ts";
 import { ABSENT, counted, formatNumber, formatSeconds, formatWatts } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { ACCENT, BAD, BOLD, INVERSE, type Line, MUTED, WARN } from "../../../toolkit/terminal/style.ts";
@@ -87,18 +88,33 @@ export function drawHeader(row: Area, { name, badges, totals, energyJoules, upti
   row.lineRight(0, lineOf(items.filter(({ right }) => right)));
 }
 
+function worstTrouble(snapshot: Snapshot): Line {
+  const { findings, sources, health, devices } = snapshot;
+  const [finding] = findings;
+  const about = ({ source, state, detail }: SourceStatus): string => `${source} ${state}${detail ? `: ${detail}` : ""}`;
+  const failed = sources.find(({ state }) => state === "failed");
+  const degraded = sources.find(({ state }) => state === "degraded");
+  const reason = health?.reasons[0]?.summary;
+
+  if (finding && finding.severity !== "info") return findingLine(finding);
+  if (health?.verdict === "drain") return [[`✗ ${reason ?? ""}`, BAD]];
+  if (failed) return [[`✗ ${about(failed)}`, BAD]];
+  if (health?.verdict === "unknown" && devices.length > 0)
+    return [[`⚠ Health unknown: ${reason ?? "see Health"}`, WARN]];
+  if (finding) return findingLine(finding);
+  if (degraded) return [[`⚠ ${about(degraded)}`, WARN]];
+  return [[devices.length > 0 ? "No findings" : "No accelerator found: the Health tab says why", MUTED]];
+}
+
+function findingLine(finding: Finding): Line {
+  return [findingMark(finding), [` ${finding.summary}`, severityStyle(finding.severity)]];
+}
+
 /** The worst that is known of a node, as one line. */
 export function verdictLine({ snapshot, problem }: NodeView): Line {
   if (!snapshot) return problem ? [[`✗ ${problem}`, BAD]] : [["Reading…", MUTED]];
-  const [worst] = snapshot.findings;
-  const sick = ["failed", "degraded"].flatMap((state) => snapshot.sources.filter((it) => it.state === state))[0];
-  if (worst && (worst.severity !== "info" || sick?.state !== "failed")) {
-    return [findingMark(worst), [` ${worst.summary}`, severityStyle(worst.severity)]];
-  }
-  if (!sick)
-    return [[snapshot.devices.length > 0 ? "No findings" : "No accelerator found: the Health tab says why", MUTED]];
-  const text = `${sick.source} ${sick.state}${sick.detail ? `: ${sick.detail}` : ""}`;
-  return [sick.state === "failed" ? [`✗ ${text}`, BAD] : [`⚠ ${text}`, WARN]];
+  const badge: Line = snapshot.health?.verdict === "drain" ? [["DRAIN", BAD | BOLD | INVERSE], [" "]] : [];
+  return [...badge, ...worstTrouble(snapshot)];
 }
 
 /** `6× H100, 2× RNGD`. */

@@ -1,4 +1,5 @@
 import type { Finding } from "../../../agent/model/finding.ts";
+import type { Health } from "../../../agent/model/health.ts";
 import type { Snapshot, SourceState, SourceStatus } from "../../../agent/model/snapshot.ts";
 import { formatSeconds } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
@@ -50,6 +51,26 @@ function sourceLines({ source, state, detail, fix, notes = [] }: SourceStatus, w
   ];
 }
 
+const VERDICT_MARKS: Record<Health["verdict"], Span> = {
+  ok: ["● ok", GOOD],
+  drain: ["✗ drain", BAD | BOLD],
+  unknown: ["⚠ unknown", WARN],
+};
+
+function verdictLines({ verdict, action, reasons, blindSpots }: Health, width: number): Line[] {
+  // A newer agent may have a verdict that this version does not know.
+  const mark = Object.hasOwn(VERDICT_MARKS, verdict) ? VERDICT_MARKS[verdict] : ([`⚠ ${verdict}`, WARN] as const);
+  return [
+    [[" "], mark, [action === "none" ? "" : `  action: ${action}`, BOLD]],
+    ...reasons.flatMap(({ summary }) => wrapped([["   · ", MUTED]], summary, width)),
+    ...blindSpots.flatMap(({ summary, fix }) => [
+      ...wrapped([["   not seen: ", MUTED]], summary, width, MUTED),
+      ...advice(3, fix, width),
+    ]),
+    [],
+  ];
+}
+
 /** Each reason why lanes are missing, with the devices that it concerns. */
 export function laneHints({ devices }: Snapshot): string[] {
   const names = new Map<string, string[]>();
@@ -69,6 +90,7 @@ export function drawHealthTab({ controls }: TabContext, area: Area, snapshot: Sn
   drawScrollingLines(controls, "health", area, [
     heading("Findings"),
     ...(findings.length > 0 ? findings : [[[" None.", MUTED] as const], []]),
+    ...(snapshot.health ? [heading("Drain verdict"), ...verdictLines(snapshot.health, width)] : []),
     heading("Sources"),
     ...snapshot.sources
       .toSorted((one, other) => rankOf(one) - rankOf(other))

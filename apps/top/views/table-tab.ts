@@ -29,7 +29,7 @@ const BY_IMPORTANCE: readonly Statistic[] = ["Now", "Mean", "Max", "p95", "Min",
 const LEAST_FIGURE_WIDTH = 7;
 const FIGURE_WIDTHS: Partial<Record<Unit, number>> = { "bytes/s": 10, bytes: 8, hertz: 8, "/s": 8 };
 
-function tableColumns(history: History, rows: readonly SeriesRow[]): Column<StatisticsRow>[] {
+function tableColumns(history: History, rows: readonly SeriesRow[], screenWidth: number): Column<StatisticsRow>[] {
   // Only sizes and their rates need the wide columns, so a filter that leaves them out makes room for more statistics.
   const width = rows.reduce(
     (most, { track }) => Math.max(most, FIGURE_WIDTHS[track.kind.unit] ?? 0),
@@ -46,13 +46,19 @@ function tableColumns(history: History, rows: readonly SeriesRow[]): Column<Stat
     const series = history.seriesOf(track);
     drawPlot(area, history.windowMs, [{ series, scale: scaleOf([series]), style: hue(track.kind.hue) }]);
   };
+  // A figure is of no use without its name, so on a wider screen the names get room before the trend does.
+  const nameRoom = screenWidth >= 100 ? 6 : 0;
   return [
     {
       title: "Source",
-      ...fitted(6, rows, ({ subject }) => subject.name),
+      ...fitted(6 + nameRoom, rows, ({ subject }) => subject.name),
       cell: ({ subject }) => [[subject.name, MUTED]],
     },
-    { title: "Series", ...fitted(9, rows, ({ track }) => track.kind.label), cell: ({ track }) => [[track.kind.label]] },
+    {
+      title: "Series",
+      ...fitted(9 + nameRoom, rows, ({ track }) => track.kind.label),
+      cell: ({ track }) => [[track.kind.label]],
+    },
     ...STATISTICS.map(figure),
     { title: "Trend", width: 12, grows: 48, optional: STATISTICS.length, cell: trend },
   ];
@@ -70,7 +76,7 @@ export function drawTableTab({ controls, node: { history }, copy }: TabContext, 
   let x = Math.max(room, toolbar.line(0, 0, firstFit(room, about, filter)));
   for (const { line, act } of buttons) x = controls.button(toolbar, x + 1, 0, line, act);
 
-  const placed = placeColumns(tableColumns(history, rows), area.width - 2);
+  const placed = placeColumns(tableColumns(history, rows, area.width), area.width - 2);
   const body = area.part(0, start + 1);
   const top = scrolled(controls, "table", body.height, rows.length);
   drawTitles(area.row(start), placed);

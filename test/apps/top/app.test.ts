@@ -338,6 +338,21 @@ describe("a large fleet", () => {
     expect(names(fleet())).toEqual(["n4", "n3", "n2", "n5", "n10"]);
   });
 
+  it("puts a node that must be drained first, and never calls one of unknown health fine", () => {
+    const reasons = [{ kind: "unreadable" as const, summary: "gpu1 gives no readings." }];
+    const blindSpots = [{ source: "kernel-log", summary: "The kernel log is closed." }];
+    const nodes = [
+      nodeWith("n1", { health: { verdict: "ok", action: "none", reasons: [], blindSpots } }),
+      nodeWith("n2", { health: { verdict: "unknown", action: "none", reasons, blindSpots } }),
+      nodeWith("n3", { health: { verdict: "drain", action: "reboot", reasons, blindSpots } }),
+    ];
+    const view = viewOf(feedOf(...nodes), 200);
+    expect(names(view)).toEqual(["n3", "n2", "n1"]);
+    expect(view.line("⚠ n3")).toContain("DRAIN ✗ gpu1 gives no readings.");
+    expect(view.line("⚠ n2")).toContain("Health unknown: gpu1 gives no readings.");
+    expect(view.press("\r8").screen()).toMatch(/✗ drain +action: reboot.*not seen: The kernel log is closed/s);
+  });
+
   it("is sorted by key and by click, and what has no figure comes last", () => {
     const view = fleet();
     expect(names(view.press("s"))).toEqual(["n2", "n3", "n4", "n5", "n10"]);
