@@ -1,7 +1,7 @@
 import type { Log } from "../../common/log.ts";
 import type { Note, SourceState } from "../model/snapshot.ts";
 
-/** The cause of a failure may sharpen, as from a time-out to the tool's own message. */
+/** One failure is logged with up to this many causes, since a time-out is often followed by a more telling message. */
 const MAX_CAUSES = 5;
 const MAX_NOTES = 1000;
 

@@ -4,10 +4,10 @@ import { Engine, type HostAddress, libraryVersion } from "../../../../native-bin
 import { type DcgmLibrary, loadDcgm } from "../../../../native-bindings/dcgm/library.ts";
 import type { Driver, Parent } from "../../../access/driver/child.ts";
 import { type Problem, problemOf } from "./problems.ts";
-import type { EngineInfo, Reply, Request, Target } from "./protocol.ts";
+import type { EngineChoice, EngineInfo, Reply, Request } from "./protocol.ts";
 import { Watches } from "./watches.ts";
 
-/** libdcgm keeps trying a closed port for all of its time-out, so that of an engine that may not exist is short. */
+/** libdcgm keeps trying a closed port until its time-out, so an engine that may not exist gets only a short one. */
 const CONNECT_MS = { expected: 2000, possible: 250 };
 
 type Announcer = Pick<Parent<never>, "announce">;
@@ -41,7 +41,7 @@ function connectIfRunning(library: DcgmLibrary, host: HostAddress): Engine | und
   }
 }
 
-function start(library: DcgmLibrary, { host, mayEmbed, periodMs }: Target): Session {
+function start(library: DcgmLibrary, { host, mayEmbed, periodMs }: EngineChoice): Session {
   library.call("dcgmInit");
   const version = libraryVersion(library);
   const running = mayEmbed ? connectIfRunning(library, host) : Engine.connect(library, host, CONNECT_MS.expected);

@@ -20,7 +20,7 @@ const WANTED: readonly number[] = [
 /** For a release that cannot say what a GPU has: everything, then what every profiled GPU has. */
 export const GUESSED_SETS: number[][] = [[...WANTED], [FIELD.tensor, FIELD.sm, FIELD.dram, FIELD.occupancy]];
 
-/** DCGM's ratios overshoot a little. More than that is no measurement. */
+/** DCGM's ratios can come out slightly above 1. A value above this limit is a glitch, and is left out. */
 const HIGHEST_RATIO = 1.05;
 
 function wantedOf(groups: readonly MetricGroup[]): number[] {

@@ -1,11 +1,11 @@
 import { Backoff } from "../../../../common/backoff.ts";
 import type { Clock } from "../../../../common/clock.ts";
 import type { Device } from "../../../model/device.ts";
-import { explain, type Pace, type Problem } from "./problems.ts";
+import { explain, type Problem, type RetryUrgency } from "./problems.ts";
 import type { GpuReport } from "./protocol.ts";
 
 /** The first and the longest wait. Each try starts a process, and perhaps an engine. */
-const WAITS_MS: Record<Pace, [number, number]> = {
+const WAITS_MS: Record<RetryUrgency, [number, number]> = {
   soon: [1000, 20_000],
   later: [5000, 60_000],
   rarely: [10_000, 600_000],
@@ -14,7 +14,7 @@ const WAITS_MS: Record<Pace, [number, number]> = {
 interface Watch extends Pick<GpuReport, "droppedLanes" | "lacksInstances"> {
   layout: string;
   since: number;
-  /** `lagging`: it gives nothing while other GPUs do. */
+  /** A watch is `lagging` when it gives no values although the watches of other GPUs do. */
   phase: "new" | "delivering" | "lagging";
 }
 
@@ -26,10 +26,10 @@ function layoutOf({ partitions = [] }: Device): string {
 /** Where DCGM stands with one GPU, and when to try again. */
 export class GpuState {
   readonly #clock: Clock;
-  /** Stays through a retry, so the source's state does not flap. */
+  /** The problem is kept while the GPU is tried again, so that the source's state does not flap. */
   problem: Problem | undefined;
   watch: Watch | undefined;
-  #retry: { pace: Pace; backoff: Backoff } | undefined;
+  #retry: { pace: RetryUrgency; backoff: Backoff } | undefined;
   #interrupted = false;
 
   constructor(clock: Clock) {
@@ -40,7 +40,7 @@ export class GpuState {
     return !this.watch && (this.#interrupted || (this.#retry?.backoff.due ?? true));
   }
 
-  /** A fresh start interrupts the other GPUs, so a flawed watch gets one rarely. */
+  /** Repairing a flawed watch means starting DCGM afresh, which interrupts the other GPUs, so it is done rarely. */
   get wantsFreshStart(): boolean {
     const flawed = this.watch?.lacksInstances || this.watch?.phase === "lagging";
     return Boolean(flawed && this.#retry?.backoff.due);
@@ -82,7 +82,7 @@ export class GpuState {
     this.watch = undefined;
   }
 
-  #wait(pace: Pace): void {
+  #wait(pace: RetryUrgency): void {
     if (this.#retry?.pace !== pace) this.#retry = { pace, backoff: new Backoff(this.#clock, ...WAITS_MS[pace]) };
     this.#retry.backoff.failed();
   }

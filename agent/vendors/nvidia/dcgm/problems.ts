@@ -2,11 +2,11 @@ import { DcgmError, STATUS } from "../../../../native-bindings/dcgm/constants.ts
 import type { SourceState } from "../../../model/snapshot.ts";
 
 /** How soon it is worth trying again. */
-export type Pace = "soon" | "later" | "rarely";
+export type RetryUrgency = "soon" | "later" | "rarely";
 
 interface Explanation {
   state: SourceState;
-  pace: Pace;
+  pace: RetryUrgency;
   detail: string;
   fix?: string;
 }

@@ -10,7 +10,7 @@ export interface WantedGpu {
   partitions: string[];
 }
 
-export interface Target {
+export interface EngineChoice {
   /** Tried in order. */
   libraries: string[];
   host: HostAddress;
@@ -21,7 +21,7 @@ export interface Target {
 
 export type Request =
   /** Adds these GPUs to those that are watched. The first request of a process is of this kind. */
-  | { kind: "watch"; target: Target; gpus: WantedGpu[] }
+  | { kind: "watch"; target: EngineChoice; gpus: WantedGpu[] }
   /** `lookFor` asks an embedded engine to make way for a host engine that has come up there. */
   | { kind: "read"; lookFor?: HostAddress };
 

@@ -7,7 +7,10 @@ import { resultOf } from "./result.ts";
 import { dcgmHost, noDcgm } from "./settings.ts";
 import { Supervisor } from "./supervisor.ts";
 
-/** Rides out a restart of the NVML process. After that DCGM lets go of the GPUs, so that they can be reset. */
+/**
+ * How long DCGM stays loaded while no GPU needs it. That outlasts a restart of the NVML process, and is short enough
+ * that DCGM does not keep a GPU from being reset.
+ */
 const IDLE_RELEASE_MS = 10_000;
 
 function notNeeded(gpus: readonly Device[]): SourceResult {

@@ -9,7 +9,7 @@ import type { EngineInfo, GpuReport, Reply, Request } from "./protocol.ts";
 import { LOCAL_HOST_ENGINE } from "./settings.ts";
 
 const READ_DEADLINE_MS = 3000;
-/** A watch has blocked for 33 s before it failed. */
+/** Setting up a watch gets this long, because DCGM has been reported to block for 33 s before it refuses one. */
 const SET_UP_DEADLINE_MS = 60_000;
 const SLOW_SET_UP_MS = 8000;
 /**
@@ -154,7 +154,10 @@ export class Supervisor {
     return reports;
   }
 
-  /** Gives the watches up when none of them delivers or is about to. A pause is sat out: its owner ends it. */
+  /**
+   * Gives the watches up when none of them delivers or is about to. Watches that are only paused are kept, because
+   * whoever paused profiling will resume it, and the values then return by themselves.
+   */
   #judge(reports: readonly GpuReport[], now: number): void {
     const silent = new Map<GpuState, Problem>();
     for (const { uuid, problem } of reports) {

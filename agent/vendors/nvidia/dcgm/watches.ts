@@ -28,7 +28,7 @@ interface Watch {
   fields: number[];
 }
 
-/** These hold for the whole machine, and a watch can take half a minute to fail with them. */
+/** These problems hold for every GPU, and each watch can take half a minute to fail with them, so one try is enough. */
 const MACHINE_WIDE: readonly Problem["kind"][] = ["in_use", "paused", "no_permission", "unreachable", "full"];
 
 /** A watch that fails with one of these may work with fewer fields. */

@@ -9,8 +9,7 @@ import type {
   Throughput,
 } from "../../../model/device.ts";
 import type { GpuIdentity } from "./messages.ts";
-import { ifAny } from "./reader/units.ts";
-import type { GpuValues } from "./values.ts";
+import { type GpuValues, ifAny } from "./values.ts";
 import type { XidLog } from "./xids.ts";
 
 /** "Idle" is a reason for low clocks too, but not a throttle. */
@@ -69,7 +68,6 @@ export interface GpuParts {
 export function upDevice({ identity, values, measuredPcie, lostLinks, xids }: GpuParts): Device {
   const { gpm } = values;
   const pcie = identity.memoryKind === "unified" ? undefined : (gpm?.pcie ?? measuredPcie);
-  // Naming every field in one literal keeps the object in V8's fast layout, which a spread of this size does not.
   return {
     vendor: identity.vendor,
     device: identity.device,

@@ -14,6 +14,7 @@ export class DriverPace {
   usualCallMs = 0;
   readonly #clock: Clock;
   #roundMs: number | undefined;
+  #roundsFollowed = 0;
   #roundBeganAt = Number.NEGATIVE_INFINITY;
   #calls = 0;
   #spentMs = 0;
@@ -30,6 +31,11 @@ export class DriverPace {
 
   get isStretched(): boolean {
     return this.periodMs > this.intervalMs;
+  }
+
+  /** The first round reads everything and so says nothing about the pace. The second one does. */
+  get awaitsSecondRound(): boolean {
+    return this.#roundsFollowed === 1;
   }
 
   /** Samples come once an interval, but not exactly, so half an interval early is on time. */
@@ -53,6 +59,7 @@ export class DriverPace {
 
   /** For the report of the process that reads the healthy GPUs. */
   follow({ driverMs, usualCallMs }: RoundReport): void {
+    this.#roundsFollowed += 1;
     this.usualCallMs = usualCallMs ?? this.usualCallMs;
     if (driverMs === undefined) return;
     this.#roundMs = SMOOTHING * driverMs + (1 - SMOOTHING) * (this.#roundMs ?? driverMs);

@@ -95,11 +95,13 @@ export function createNvmlSource({ setting, clock, extras }: SourceContext): Sou
       ...(supervisor.eventsPaused ? [EVENTS_PAUSED] : []),
       ...[...inventory.passedLimits].map(passedLimit),
     ];
+    const status = summary(devices, inventory, pace);
     return {
-      ...summary(devices, inventory, pace),
+      ...status,
       notes: notes.length > 0 ? notes : undefined,
       facts,
-      warming: inventory.incomplete,
+      // `doctor` waits for the second round, so that it can say whether the driver is slow.
+      warming: inventory.incomplete || (status.state === "ok" && pace.awaitsSecondRound),
     };
   }
 

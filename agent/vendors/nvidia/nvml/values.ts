@@ -92,3 +92,9 @@ export function applyChanges(values: GpuValues, changes: ValueChanges): void {
   const writable: Partial<Record<keyof GpuValues, unknown>> = values;
   for (const key of Object.keys(changes) as (keyof GpuValues)[]) writable[key] = changes[key] ?? undefined;
 }
+
+/** The object, unless it holds no value at all. */
+export function ifAny<T extends object>(values: T): T | undefined {
+  for (const key in values) if (values[key] !== undefined) return values;
+  return undefined;
+}

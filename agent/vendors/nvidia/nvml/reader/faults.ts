@@ -4,8 +4,9 @@ import type { NvmlDevice } from "../../../../../native-bindings/nvml/device.ts";
 import { type FabricInfo, fabricInfo } from "../../../../../native-bindings/nvml/fabric.ts";
 import { type Field, type FieldValues, readFields } from "../../../../../native-bindings/nvml/fields.ts";
 import type { DeviceCounters, Fabric, FabricHealth, FabricState, RecoveryAction } from "../../../../model/device.ts";
+import { ifAny } from "../values.ts";
 import { EVERY, type PlannedRead } from "./schedule.ts";
-import { flag, ifAny } from "./units.ts";
+import { flag } from "./units.ts";
 
 const RECOVERY_ACTION: Field = { id: FIELD.GET_GPU_RECOVERY_ACTION };
 /** It came with driver 595, after the header that our constants are checked against. */

@@ -3,9 +3,9 @@ import { FIELD, NVML } from "../../../../../native-bindings/nvml/constants.ts";
 import type { Memory, NvmlDevice } from "../../../../../native-bindings/nvml/device.ts";
 import type { Field } from "../../../../../native-bindings/nvml/fields.ts";
 import type { Lane } from "../../../../model/device.ts";
-import type { GpuValues } from "../values.ts";
+import { type GpuValues, ifAny } from "../values.ts";
 import { EVERY, type PlannedRead } from "./schedule.ts";
-import { atMost, celsius, divided, ifAny, ratio, scaled } from "./units.ts";
+import { atMost, celsius, divided, ratio, scaled } from "./units.ts";
 
 const MEGA = 1e6;
 

@@ -2,9 +2,9 @@ import { ERROR, GPM_METRIC as METRIC } from "../../../../../native-bindings/nvml
 import type { NvmlDevice } from "../../../../../native-bindings/nvml/device.ts";
 import { gpmMetrics, takeGpmSample } from "../../../../../native-bindings/nvml/gpm.ts";
 import type { Lane, PerLane } from "../../../../model/device.ts";
-import type { GpmReading } from "../values.ts";
+import { type GpmReading, ifAny } from "../values.ts";
 import { now } from "./time.ts";
-import { ifAny, ratio, scaled } from "./units.ts";
+import { ratio, scaled } from "./units.ts";
 
 /** The driver wants two samples more than 100 ms apart. */
 export const GPM_WINDOW_MS = 120;

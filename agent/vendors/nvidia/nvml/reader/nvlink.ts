@@ -2,10 +2,10 @@ import { FIELD, NVML } from "../../../../../native-bindings/nvml/constants.ts";
 import type { NvmlDevice } from "../../../../../native-bindings/nvml/device.ts";
 import { ALL_LINKS, type Field, type FieldValues, readFields } from "../../../../../native-bindings/nvml/fields.ts";
 import type { NvLinkErrorKind, NvLinkErrors, NvLinkState } from "../../../../model/device.ts";
-import type { GpuValues } from "../values.ts";
+import { type GpuValues, ifAny } from "../values.ts";
 import { EVERY, type PlannedRead } from "./schedule.ts";
 import { now } from "./time.ts";
-import { atMost, ifAny, scaled } from "./units.ts";
+import { atMost, scaled } from "./units.ts";
 
 const KIB = 1024;
 const MAX_LINKS = 64;

@@ -26,9 +26,3 @@ export function celsius(degrees: number | undefined): number | undefined {
 export function flag(value: number | undefined): boolean | undefined {
   return value === undefined ? undefined : value !== 0;
 }
-
-/** The object, unless it holds no value at all. */
-export function ifAny<T extends object>(values: T): T | undefined {
-  for (const key in values) if (values[key] !== undefined) return values;
-  return undefined;
-}

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { MODELS, simulateNvml } from "../../../../simulators/nvml/index.ts";
-import { serve } from "../../../../support/command.ts";
+import { run, serve } from "../../../../support/command.ts";
 import { eventually, scratch } from "../../../../support/processes.ts";
 import { SAMPLES } from "../../../../support/tools.ts";
 import { reporting, watch } from "./watch.ts";
@@ -28,6 +28,13 @@ describe.concurrent("a driver", () => {
       detail: expect.stringMatching(/is slow: read every \d+ s/),
     });
     await agent.stop();
+  });
+
+  it("that is slow from the start is named as slow by doctor", async () => {
+    const { args } = simulateNvml(["t4"], { latencyMs: { nvmlDeviceGetUtilizationRates: 200 } });
+    await eventually(async () =>
+      expect((await run(["doctor", ...args, "-i", "250ms"])).stdout).toMatch(/slow: read every/),
+    );
   });
 
   it("with a call stuck on its global lock raises one finding, and no GPU is called broken", async () => {
