@@ -227,6 +227,21 @@ const scraperFaults = (): Fault[] => [
   { name: "slow readers", touches: [], inject: ({ agent }) => slowReaders(agent.address) },
 ];
 
+function nodeHealthFaults(): Fault[] {
+  const log = ["kernel-log"];
+  return [
+    sudden("log flood", [], ({ nodeHealth }) => nodeHealth.flood()),
+    sudden("log rotation", log, ({ nodeHealth }) => nodeHealth.rotate()),
+    sudden("log cut", log, ({ nodeHealth }) => nodeHealth.cut()),
+    lasting("log removed", { touches: log, blinds: log }, ({ nodeHealth }, on) => nodeHealth.hideLog(on)),
+    sudden("state damaged", [], ({ nodeHealth }) => nodeHealth.damageState()),
+    lasting("state not writable", { touches: ["state"] }, ({ nodeHealth }, on) => nodeHealth.blockState(on)),
+    lasting("port down", { touches: ["port"] }, ({ nodeHealth }, on) =>
+      nodeHealth.setPortState(on ? "1: DOWN" : "4: ACTIVE"),
+    ),
+  ];
+}
+
 export const TRACKS: Track[] = [
   { name: "GPU", pauseMs: 14_000, targets: GPUS.slice(0, 4), faults: gpuFaults },
   { name: "GPU", pauseMs: 14_000, targets: GPUS.slice(4), faults: gpuFaults },
@@ -242,4 +257,5 @@ export const TRACKS: Track[] = [
   { name: "stderr", pauseMs: 20_000, faults: stderrFaults },
   { name: "descriptors", pauseMs: 120_000, faults: descriptorFaults },
   { name: "scrapers", pauseMs: 45_000, faults: scraperFaults },
+  { name: "node health", pauseMs: 12_000, faults: nodeHealthFaults },
 ];

@@ -18,6 +18,9 @@ export const SOURCES = [
   "discovery",
   "endpoints",
   "processes",
+  "kernel-log",
+  "state",
+  "network",
 ];
 
 function device(name: string, uuid: string): Part {
@@ -45,6 +48,8 @@ export const PARTS: Part[] = [
       ],
     }),
   ),
+  { name: "verdict", series: [["accel_node_drain", {}, 1]] },
+  { name: "port", series: [["accel_network_port_up", {}, 1]] },
   { name: "allocations", series: [["accel_allocation_info", { pod: STEADY_POD }]] },
   { name: "workloads", series: [["accel_workload_memory_used_bytes", { pod: STEADY_POD }]] },
   ...SOURCES.map((source): Part => ({ name: source, series: [["accel_source_state", { source, state: "ok" }, 1]] })),

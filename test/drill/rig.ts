@@ -10,6 +10,7 @@ import { simulateDevices } from "./devices.ts";
 import { simulateEngines } from "./engines.ts";
 import { Health } from "./health.ts";
 import type { Limits } from "./limits.ts";
+import { simulateNodeHealth } from "./node-health.ts";
 import { PARTS } from "./parts.ts";
 import { crowdScrapes, prometheusScrapes } from "./scrapes.ts";
 import { Truth } from "./truth.ts";
@@ -48,6 +49,7 @@ export async function startRig(limits: Limits, listener: Listener) {
   const truth = new Truth();
   const devices = simulateDevices(truth);
   const [cluster, engines] = await Promise.all([simulateCluster(truth, devices), simulateEngines(truth)]);
+  const nodeHealth = simulateNodeHealth(truth);
   let tick = 0;
   const advance = () => {
     tick++;
@@ -57,7 +59,15 @@ export async function startRig(limits: Limits, listener: Listener) {
   advance();
   setInterval(advance, 1000);
 
-  const args = [...devices.args, ...cluster.args, ...engines.args, "--per-process", "--compat", "dcgm,rbln,furiosa"];
+  const args = [
+    ...devices.args,
+    ...cluster.args,
+    ...engines.args,
+    ...nodeHealth.args,
+    "--per-process",
+    "--compat",
+    "dcgm,rbln,furiosa",
+  ];
   const launch = () => startAgent(args, listener.agentLog);
   const agent = await launch();
   const health = new Health(PARTS, limits, performance.now());
@@ -75,6 +85,7 @@ export async function startRig(limits: Limits, listener: Listener) {
     devices,
     cluster,
     engines,
+    nodeHealth,
     agent,
     launch,
     health,

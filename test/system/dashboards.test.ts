@@ -66,9 +66,10 @@ function knownNode() {
         counters: { generatedTokens: 2000 * seconds },
       }),
     ],
+    expectedDevices: { nvidia: 3 },
     findings: FINDING_KINDS.map((kind) => ({
       kind,
-      severity: "warning",
+      severity: /absent|fabric|nvlink|port/.test(kind) ? "critical" : "warning",
       uuid: "GPU-0",
       device: "gpu0",
       summary: "",

@@ -48,7 +48,7 @@ function unreadableReasons({ devices, findings, sources }: Snapshot, condition: 
   if (condition.isBooting && devices.some(isFabricStarting)) {
     sentences.push("The node has just booted, and its NVLink fabric is still starting.");
   }
-  return [...found, ...sentences.map((summary): HealthReason => ({ kind: "unreadable", summary }))];
+  return [...found, ...[...new Set(sentences)].map((summary): HealthReason => ({ kind: "unreadable", summary }))];
 }
 
 /** A known fault drains the node, whatever else cannot be seen. Without one it is ok only if all its devices were read. */

@@ -1,6 +1,7 @@
 import type { Device } from "../../model/device.ts";
 import type { SwitchErrors, UnlistedDevice } from "../../model/health.ts";
 import type { NodeState } from "../../model/node-state.ts";
+import type { Bus } from "../../model/pci.ts";
 import type { Snapshot, SourceStatus } from "../../model/snapshot.ts";
 import type { Facts } from "../../model/source.ts";
 import type { VendorTraits } from "../../model/vendor-traits.ts";
@@ -67,11 +68,14 @@ export function createExaminer({ intervalMs, vendors = [], expectedDevices, keep
   const memory = new NodeMemory();
   const ledger = new ErrorLedger(memory, intervalMs);
   const recurrence = new Recurrence();
+  let bus: Bus | undefined;
 
   return (snapshot, facts) => {
     const { devices, sources, at } = snapshot;
     const [state] = facts.state;
     if (state) memory.follow(state);
+    // Without the bus, a card that was passed to a VM would seem missing, so a failed reading leaves the last one in force.
+    bus = facts.bus[0] ?? bus;
 
     const listed = new Set(facts.devices.map(({ device }) => device.uuid));
     const unlisted = new Set(devices.filter(({ up, uuid }) => !up && !listed.has(uuid)).map(({ uuid }) => uuid));
@@ -82,9 +86,18 @@ export function createExaminer({ intervalMs, vendors = [], expectedDevices, keep
     ledger.post(snapshot, facts.kernelLog[0], isLost);
 
     const network = sources.find(({ source }) => source === "network");
-    const isComplete = network?.state === "absent" || (network?.state === "ok" && !network.notes);
-    const ports = { ports: facts.networkPorts, isComplete, bus: facts.bus[0] };
-    const { expected, ...presence } = judgePresence({ vendors, facts, sources, memory, configured: expectedDevices });
+    // No adapter at all means that they have vanished only if the bus shows that we look at the right /sys.
+    const isComplete =
+      (network?.state === "absent" && bus !== undefined) || (network?.state === "ok" && !network.notes);
+    const ports = { ports: facts.networkPorts, isComplete, bus };
+    const { expected, ...presence } = judgePresence({
+      vendors,
+      facts,
+      bus,
+      sources,
+      memory,
+      configured: expectedDevices,
+    });
     const condition: Condition = {
       ...presence,
       gpuErrors: ledger.byDevice("xid", devices),

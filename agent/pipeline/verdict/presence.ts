@@ -1,6 +1,6 @@
 import { counted } from "../../../common/text/format.ts";
 import type { Device } from "../../model/device.ts";
-import type { BusDevice } from "../../model/pci.ts";
+import type { Bus, BusDevice } from "../../model/pci.ts";
 import type { SourceStatus } from "../../model/snapshot.ts";
 import type { Facts } from "../../model/source.ts";
 import type { VendorTraits } from "../../model/vendor-traits.ts";
@@ -16,6 +16,7 @@ export interface Presence extends Pick<Condition, "absentees" | "absentDrivers" 
 export interface PresenceInput {
   vendors: readonly VendorTraits[];
   facts: Facts;
+  bus: Bus | undefined;
   sources: readonly SourceStatus[];
   memory: NodeMemory;
   /** `--expect-devices`. */
@@ -29,12 +30,12 @@ interface Roll {
   census: Census;
 }
 
-function rollOf(vendor: VendorTraits, { facts, sources, memory }: PresenceInput): Roll {
+function rollOf(vendor: VendorTraits, { facts, bus, sources, memory }: PresenceInput): Roll {
   const { name, deviceSource = name } = vendor;
   const listed = facts.devices.map(({ device }) => device).filter((device) => device.vendor === name);
   const granted = facts.grantedDevices.find((grant) => grant.vendor === name)?.ids ?? [];
   const most = memory.mostDevices[name] ?? 0;
-  const census = takeCensus(name, { listed, bus: facts.bus[0], granted, most });
+  const census = takeCensus(name, { listed, bus, granted, most });
   if (census.present > most) {
     memory.mostDevices[name] = census.present;
     memory.hasChanged = true;
@@ -87,7 +88,7 @@ function absenteesOf({ vendor, listed, census }: Roll, memory: NodeMemory): Abse
 }
 
 /** For a vendor that should have devices and lists none. That is a fault of the node only where the bus proves it. */
-function judgeEmptyList(roll: Roll, { facts, memory }: PresenceInput, presence: Presence): void {
+function judgeEmptyList(roll: Roll, { bus, memory }: PresenceInput, presence: Presence): void {
   const { vendor, status, census } = roll;
   const devices = counted(census.expected, `${vendor.title} device`);
   const isUnbound = census.unlisted.length > 0 && census.unlisted.every(({ driver }) => driver !== "own");
@@ -97,7 +98,6 @@ function judgeEmptyList(roll: Roll, { facts, memory }: PresenceInput, presence: 
   const evidence = [...census.evidence, ...(status?.detail ? [status.detail] : [])];
   presence.absentDrivers.push({ vendor: vendor.name, summary, evidence, isUnbound });
 
-  const [bus] = facts.bus;
   const wasSeen = [...memory.devices.values()].some((known) => known.vendor === vendor.name);
   const hasNoCard = bus !== undefined && bus.addresses.size > 0 && census.unlisted.length + census.hidden === 0;
   const areUnreachable = census.unlisted.length > 0 && census.unlisted.every(({ unreachable }) => unreachable);
@@ -111,10 +111,11 @@ function judge(roll: Roll, input: PresenceInput, presence: Presence): void {
     const summary = `This container or job was not given ${counted(census.hidden, `${vendor.title} device`)} of the node.`;
     presence.blindSpots.push({ source: "pci", summary, fix: "Run it on the host, or give it every device." });
   }
-  if (status?.warming) presence.unreadable.push(`The ${status.source} source has not answered yet.`);
+  const awaited = input.sources.find((one) => one.warming && (one === status || one.source === "pci"));
+  if (awaited) presence.unreadable.push(`The ${awaited.source} source has not answered yet.`);
   else if (listed.length === 0 && census.expected > 0) judgeEmptyList(roll, input, presence);
   else if (listed.length < census.expected) presence.absentees.push(...absenteesOf(roll, input.memory));
-  else if (listed.length === 0 && status?.state === "failed" && !input.facts.bus[0]?.addresses.size) {
+  else if (listed.length === 0 && status?.state === "failed" && !input.bus?.addresses.size) {
     // With a readable bus that shows none of its cards, a vendor's broken tool is only a leftover.
     presence.unreadable.push(`The ${status.source} source has failed: ${status.detail}.`);
   }

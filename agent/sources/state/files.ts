@@ -27,8 +27,10 @@ export async function writeAtomically(file: string, text: string): Promise<void>
   await mkdir(dirname(file), { recursive: true });
   // Processes in two containers can have the same PID, so that would not keep their drafts apart.
   const draft = `${file}.${Math.random().toString(36).slice(2)}.tmp`;
-  const handle = await open(draft, "wx", 0o644);
+  const handle = await open(draft, "wx");
   try {
+    // Root may write here with a strict umask, and the agent, which runs as another user, has to read it.
+    await handle.chmod(0o644);
     await handle.writeFile(text);
     await handle.sync();
     await rename(draft, file);

@@ -9,7 +9,8 @@ function shortened(text: string): string {
   if (Buffer.byteLength(text) <= HEADLINE_BYTES) return text;
   const characters = [...text.slice(0, HEADLINE_BYTES)];
   while (Buffer.byteLength(`${characters.join("")}...`) > HEADLINE_BYTES) characters.pop();
-  return `${characters.join("").trimEnd()}...`;
+  // A number that is cut short would read as another number, so a cut word is dropped.
+  return `${characters.join("").replace(/ \S{0,16}$/, "")}...`;
 }
 
 /** One line that can stand alone, as the message of a node's condition or the reason of a drain. */

@@ -33,6 +33,34 @@ it("exits 0, then 1 for a fatal XID, and 0 again after --clear, which has no var
   expect((await check(args)).code).toBe(0);
 });
 
+describe("on the simulated driver, in one run", () => {
+  const verdictOf = async (args: string[]) => {
+    const { verdict, action, reasons } = JSON.parse((await check([...args, "--json"])).stdout);
+    return [verdict, action, ...reasons.map(({ kind, device }) => `${kind} ${device}`)];
+  };
+
+  it("healthy GPUs of every kind are ok", async () => {
+    const driver = simulateNvml(["h100", "h100Mig", "a100", "t4", "gb200", "gb200"]);
+    expect(await verdictOf(driver.args)).toEqual(["ok", "none"]);
+  });
+
+  it("finds the faults that the driver gives no event for", async () => {
+    const node = nodeFiles();
+    const driver = simulateNvml(["h100", "h100", "h100", "h100"], { kernelLog: node.log });
+    driver.sufferXid(0, 119);
+    driver.set(1, { nvlink: { up: 12 } });
+    driver.set(2, { fabric: { state: 2 } });
+    expect(await verdictOf([...driver.args, ...node.args])).toEqual([
+      "drain",
+      "service",
+      "fabric_unhealthy gpu2",
+      "xid_fatal gpu0",
+      "recovery_required gpu0",
+      "nvlink_degraded gpu1",
+    ]);
+  });
+});
+
 it("exits 3 when the driver cannot be used", async () => {
   const driver = simulateNvml(["h100"], { initError: 18 });
   expect(await check(driver.args)).toMatchObject({ code: 3, stdout: expect.stringMatching(/^unknown.*mismatch/s) });
