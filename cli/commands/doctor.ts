@@ -1,5 +1,5 @@
 import { SAMPLING_SETTINGS, sampleOnce } from "../../agent/sampling.ts";
-import { VENDORS } from "../../agent/vendors/index.ts";
+import { VERIFY_SETTINGS } from "../../apps/doctor/verify/settings.ts";
 import { option, toggle, UsageError } from "../../common/settings/setting.ts";
 import { path } from "../../common/settings/values.ts";
 import { compatSettings, loadCompat } from "../../exporters/compat/index.ts";
@@ -17,15 +17,11 @@ const verify = toggle({
   flag: "verify",
   help: "in place of the diagnosis, compare each reading with the vendor's own tool; exit 1 on a difference, 3 if unknown",
 });
-/** The commands that only --verify runs. The others are flags of their sources already. */
-const referenceCommands = VENDORS.flatMap(({ reference }) => reference?.command ?? []).filter(
-  (command) => !SAMPLING_SETTINGS.includes(command),
-);
 
 export const doctor: Command = {
   name: "doctor",
   summary: "show each source's state, why something is missing, and the fix",
-  settings: [json, capture, verify, ...referenceCommands, ...compatSettings, ...SAMPLING_SETTINGS],
+  settings: [json, capture, verify, ...VERIFY_SETTINGS, ...compatSettings, ...SAMPLING_SETTINGS],
   defaults: { "endpoint-interval": "1s" },
   examples: [
     ["doctor", "check this machine"],

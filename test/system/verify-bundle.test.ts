@@ -7,7 +7,10 @@ import { simulateNvml } from "../simulators/nvml/index.ts";
 import { lacksNamespaces, startIsolated } from "../support/namespace.ts";
 import { ROOT, scratch, start } from "../support/processes.ts";
 
-it.skipIf(lacksNamespaces())("the verification bundle runs with an empty PATH and no network", async () => {
+/** Compressing Node takes seconds of CPU, which is minutes on a crowded machine. */
+const SLOW = { timeout: 300_000 };
+
+it.skipIf(lacksNamespaces())("the verification bundle runs with an empty PATH and no network", SLOW, async () => {
   const folder = scratch();
   const archive = join(folder, "bundle.tgz");
   const packing = start(process.execPath, ["--import", "tsx", "scripts/verify-bundle/pack.ts", archive], { cwd: ROOT });

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { mean } from "simple-statistics";
+import { VERIFY_SETTINGS } from "../verify/settings.ts";
 import { startAccelens } from "./child.ts";
 import type { Answer, PyTorch } from "./pytorch.ts";
 
@@ -36,11 +37,17 @@ export function slowdownOf(loops: Loop[]): Slowdown {
   };
 }
 
+/** Only `doctor` takes those flags, each with one value. */
+export function withoutVerifyFlags(flags: readonly string[]): string[] {
+  const names = new Set<string | undefined>(VERIFY_SETTINGS.map(({ flag }) => `--${flag}`));
+  return flags.filter((word, place) => !names.has(word.split("=", 1)[0]) && !names.has(flags[place - 1]));
+}
+
 /** `record` is the whole agent without a port. Its recording names the host and its processes, so it is deleted. */
 async function besideAgent<T>(flags: readonly string[], leftMs: () => number, work: () => Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "accelens-verify-"));
   const file = join(folder, "agent.rec");
-  const agent = startAccelens(["record", file, "--duration", "2m", ...flags]);
+  const agent = startAccelens(["record", file, "--duration", "2m", ...withoutVerifyFlags(flags)]);
   const recordedBytes = (): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
   function checkRunning(): void {
     const { exitCode, signalCode } = agent.process;

@@ -35,7 +35,7 @@ export interface CallTime {
   /** A library's function, or a tool's command line. */
   call: string;
   count: number;
-  medianSeconds: number;
+  meanSeconds: number;
   longestSeconds: number;
   totalSeconds: number;
 }

@@ -28,7 +28,7 @@ async function verify(setting: Settings): Promise<Verification> {
     ...conclude(devices, first.problems),
     attempts,
     devices,
-    calls: await timeCalls(setting),
+    calls: await timeCalls(setting, first.snapshot.devices),
     sources: first.snapshot.sources,
   });
 }

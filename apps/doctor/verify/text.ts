@@ -66,10 +66,10 @@ function callTable(calls: readonly CallTime[]): Table {
   const milliseconds = (seconds: number): string => (seconds * 1000).toFixed(3);
   return {
     title: "Time in each call to a driver or tool",
-    columns: ["CALL", "TIMES", "MEDIAN MS", "LONGEST MS", "TOTAL MS"],
+    columns: ["CALL", "TIMES", "MEAN MS", "LONGEST MS", "TOTAL MS"],
     rightAligned: [1, 2, 3, 4],
-    rows: calls.map(({ call, count, medianSeconds, longestSeconds, totalSeconds }) => ({
-      cells: [call, String(count), ...[medianSeconds, longestSeconds, totalSeconds].map(milliseconds)],
+    rows: calls.map(({ call, count, meanSeconds, longestSeconds, totalSeconds }) => ({
+      cells: [call, String(count), ...[meanSeconds, longestSeconds, totalSeconds].map(milliseconds)],
     })),
   };
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { checkLanes, LOADS, loadedDevice } from "../../../../apps/doctor/bundle/lanes.ts";
 import { PyTorch } from "../../../../apps/doctor/bundle/pytorch.ts";
-import { slowdownOf } from "../../../../apps/doctor/bundle/slowdown.ts";
+import { slowdownOf, withoutVerifyFlags } from "../../../../apps/doctor/bundle/slowdown.ts";
 import { ROOT, scratch } from "../../../support/processes.ts";
 import { lacks } from "../../../support/tools.ts";
 
@@ -41,6 +41,11 @@ describe("the known loads", () => {
     const gpus = (...used: number[]) =>
       used.map((memoryUsedBytes, index) => gpuWith({ memoryUsedBytes }, `gpu${index}`));
     expect(loadedDevice(gpus(70e9, 0), gpus(70e9, 1e9))?.device).toBe("gpu1");
+  });
+
+  it("give the agent beside the launch loop only flags that it takes", () => {
+    const flags = ["--nvidia-command", "/a", "--nvml-library", "/b", "--nvidia-command=/c", "--no-dcgm"];
+    expect(withoutVerifyFlags(flags)).toEqual(["--nvml-library", "/b", "--no-dcgm"]);
   });
 
   it("give the slowdown with its noise", () => {

@@ -110,16 +110,13 @@ describe.concurrent("doctor --verify on NPUs", () => {
   });
 });
 
-/** The mask says "no" to each of the fabric's four faults, and the summary says "healthy". */
-const GB200 = { ...MODELS.h100, architecture: 10, c2c: true, fabric: { state: 3, healthMask: 0xaa, summary: 1 } };
-
 /** Read with patterns of its own, so that it shares nothing with the reader that is tested. */
 function simulatedFrom(xml: string): SimulatedGpu {
   const text = (...tags: string[]) =>
     new RegExp(`${tags.map((tag) => `<${tag}>`).join(".*?")}([^<]*)`, "s").exec(xml)?.[1];
   const number = (...tags: string[]) =>
     /^\d/.test(text(...tags) ?? "") ? Number.parseFloat(text(...tags)) : undefined;
-  const model = { Ampere: MODELS.a100, "Ada Lovelace": { ...MODELS.a100, architecture: 8 }, Blackwell: GB200 };
+  const model = { Ampere: MODELS.a100, "Ada Lovelace": { ...MODELS.a100, architecture: 8 }, Blackwell: MODELS.gb200 };
   const base: SimulatedGpu = model[text("product_architecture")];
   return {
     ...base,
@@ -167,7 +164,7 @@ describe.concurrent.skipIf(lacksSamples)("doctor --verify on real output of nvid
     ["gb200", 4],
   ])("agrees on %s", async (name, gpus) => {
     const result = await verifySample(name);
-    expect(result).toMatchObject({ code: 0, differing: [] });
+    expect(result).toMatchObject({ code: 0, differing: [], oneSided: [] });
     expect(result.agreeing.length).toBeGreaterThanOrEqual(50 * gpus);
   });
 
