@@ -1,22 +1,61 @@
 import type { Board } from "./board.ts";
 import { lines, stat, table } from "./panels.ts";
-import { countOf, idleAllocations, rate, selectorFor } from "./query.ts";
+import { countOf, DEVICE, findingsBySeverity, idleAllocations, NODE, rate, selectorFor, withLabel } from "./query.ts";
 
 const m = selectorFor("instance", "vendor");
 const anyVendor = selectorFor("instance");
 const busy = rate(m("busy_seconds_total"));
-const dedicated = (family: string): string =>
-  `${m(family)} and on (instance, uuid) ${m("device_info", 'memory_kind="dedicated"')}`;
+
+// An agent that cannot be scraped has only Prometheus's own `up`, so it is known by its job's name, as in the alert.
+const agents = `up{cluster=~"$cluster", job=~"$job", instance=~"$instance", job=~".*accelens.*", job!~".*engines.*"}`;
+const toDrain = `max by (${NODE}, action) (${m("node_drain")} == 1)`;
+const withoutVerdict = `group by (${NODE}) (${m("build_info")} or ${agents}) unless on (${NODE}) ${m("node_drain")}`;
 
 export const fleet: Board = {
   name: "fleet",
   title: "Fleet",
   description: "Health, use, power and waste of every accelerator.",
+  leastStep: "1m",
   variables: [
-    { label: "instance", from: "accel_build_info" },
+    { label: "instance", from: selectorFor()("build_info") },
     { label: "vendor", from: anyVendor("device_up") },
   ],
   rows: {
+    "Should these nodes take work?": [
+      table(
+        {
+          title: "Drain list",
+          unit: "none",
+          columns: ["instance", "verdict", "action"],
+          mostRows: 250,
+          description:
+            "Nodes that should take no work, then those that nobody can vouch for. Click one for its findings.",
+        },
+        `${withLabel(`2 * ${toDrain}`, "verdict", "drain")} or ${withLabel(withoutVerdict, "verdict", "unknown")}`,
+      ),
+      stat(
+        { title: "Nodes to drain", unit: "none", alarm: "red", description: "Their verdict is drain." },
+        countOf(toDrain, m("node_drain")),
+      ),
+      stat(
+        {
+          title: "Nodes without a verdict",
+          unit: "none",
+          alarm: "orange",
+          description: "The agent cannot read their devices, or Prometheus cannot scrape the agent.",
+        },
+        countOf(withoutVerdict, m("build_info")),
+      ),
+      stat(
+        {
+          title: "Nodes with a blind spot",
+          unit: "none",
+          alarm: "orange",
+          description: "Their verdict could miss a fault, usually because the agent may not read the kernel log.",
+        },
+        countOf(`group by (${NODE}) (${m("node_blind_spot")})`, m("node_drain")),
+      ),
+    ],
     Now: [
       stat(
         { title: "Devices", unit: "none", description: "Accelerators that an agent lists, up or down." },
@@ -44,9 +83,9 @@ export const fleet: Board = {
           title: "Idle allocations",
           unit: "none",
           alarm: "orange",
-          description: "Devices given to a pod that stayed under 2% for ten minutes.",
+          description: "Devices with a holder that has done no work there for ten minutes.",
         },
-        countOf(`count by (instance, uuid) (${idleAllocations(m)})`, m("allocation_info")),
+        countOf(`count by (${DEVICE}) (${idleAllocations(m)})`, m("allocation_info")),
       ),
     ],
     Health: [
@@ -55,16 +94,18 @@ export const fleet: Board = {
           title: "Findings",
           unit: "none",
           columns: ["severity", "kind", "instance", "device", "endpoint"],
-          description: "What the agents conclude now. Each node's status page has the evidence and advice.",
+          description:
+            "What the agents conclude now, worst first. Each node's status page has the evidence and advice.",
         },
-        anyVendor("finding"),
+        findingsBySeverity(anyVendor),
       ),
       table(
         {
           title: "Idle allocations by pod",
           unit: "none",
-          columns: ["namespace", "pod", "instance", "device"],
-          description: "Who holds a device that stayed under 2% for ten minutes.",
+          columns: ["namespace", "pod", "instance", "device", "partition"],
+          description:
+            "Who holds a device, a MIG instance or a time slice, and has done no work on it for ten minutes.",
         },
         idleAllocations(m),
       ),
@@ -77,7 +118,7 @@ export const fleet: Board = {
         },
         {
           "{{vendor}} up": `sum by (vendor) (${m("device_up")})`,
-          "{{vendor}} down": `sum by (vendor) (1 - ${m("device_up")})`,
+          "{{vendor}} down": `count by (vendor) (${m("device_up")}) - sum by (vendor) (${m("device_up")})`,
         },
       ),
       lines(
@@ -105,20 +146,20 @@ export const fleet: Board = {
         {
           title: "Lanes",
           unit: "percentunit",
-          description: "Mean over the devices that measure each lane. The highest is the limit.",
+          description: "Mean over the devices that measure each lane. The Node dashboard has the other lanes.",
         },
         {
-          "{{lane}}": `avg by (lane) (${rate(m("lane_active_seconds_total"))})`,
+          "{{lane}}": `avg by (lane) (${rate(m("lane_active_seconds_total", 'lane=~"sm|tensor|dram"'))})`,
         },
       ),
       lines(
         {
           title: "Memory in use by vendor",
           unit: "percentunit",
-          description: "Dedicated memory only. Engines take theirs up front: see the KV cache for real use.",
+          description: "Engines take theirs up front: see the KV cache for real use.",
         },
         {
-          "{{vendor}}": `sum by (vendor) (${dedicated("memory_used_bytes")}) / sum by (vendor) (${dedicated("memory_total_bytes")})`,
+          "{{vendor}}": `sum by (vendor) (${m("memory_used_bytes")}) / sum by (vendor) (${m("memory_total_bytes")})`,
         },
       ),
       lines(
@@ -131,10 +172,11 @@ export const fleet: Board = {
           unit: "percentunit",
           width: 8,
           columns: ["instance"],
-          value: "utilization",
-          description: "Mean utilization of each node. Click one to open it.",
+          value: "unused",
+          mostRows: 250,
+          description: "The part of each node's device time that was not used, highest first. Click a node to open it.",
         },
-        `sort_desc(avg by (instance) (${busy}))`,
+        `1 - avg by (${NODE}) (${busy})`,
       ),
       table(
         {
@@ -143,9 +185,10 @@ export const fleet: Board = {
           width: 8,
           columns: ["instance", "device"],
           value: "core",
-          description: "The twenty highest core temperatures.",
+          mostRows: 20,
+          description: "The highest core temperatures.",
         },
-        `topk(20, ${m("temperature_celsius", 'sensor="core"')})`,
+        m("temperature_celsius", 'sensor="core"'),
       ),
     ],
     Inventory: [

@@ -1,6 +1,6 @@
 import type { Board } from "./board.ts";
 import { lines, type Panel, stat, table } from "./panels.ts";
-import { rate, selectorFor } from "./query.ts";
+import { findingsBySeverity, NODE, rate, selectorFor } from "./query.ts";
 
 const m = selectorFor("instance", "device");
 const increase = (family: string): string => `increase(${m(family)}[$__rate_interval])`;
@@ -18,7 +18,7 @@ export const node: Board = {
   title: "Node",
   description: "One machine, device by device and lane by lane.",
   variables: [
-    { label: "instance", from: "accel_build_info", single: true },
+    { label: "instance", from: selectorFor()("build_info"), single: true },
     { label: "device", from: selectorFor("instance")("device_up") },
   ],
   rows: {
@@ -47,9 +47,9 @@ export const node: Board = {
           unit: "none",
           width: 16,
           columns: ["instance", "device", "model", "driver_version", "lane_source", "memory_kind", "uuid"],
-          description: "Click a device to see it alone.",
+          description: "Devices that are down come first. Click one to see it alone.",
         },
-        m("device_info"),
+        `${m("device_info")} * on (${NODE}, uuid) group_left () (2 - ${m("device_up")})`,
       ),
       table(
         {
@@ -59,7 +59,7 @@ export const node: Board = {
           columns: ["severity", "kind", "device", "endpoint"],
           description: "The node's status page has the evidence and advice.",
         },
-        m("finding"),
+        findingsBySeverity(m),
       ),
     ],
     Lanes: [
@@ -105,16 +105,24 @@ export const node: Board = {
     ],
     "Memory, power and clocks": [
       lines(
-        { title: "Memory", unit: "bytes", description: "Used and total. On a unified device both are the host's." },
-        { "{{device}}": m("memory_used_bytes"), "{{device}} total": m("memory_total_bytes") },
+        {
+          title: "Memory",
+          unit: "bytes",
+          description: "Used, and the largest total. On a unified device both are the host's.",
+        },
+        { "{{device}}": m("memory_used_bytes"), total: `max(${m("memory_total_bytes")})` },
       ),
       lines(
         { title: "Memory by workload", unit: "bytes", stacked: true, description: "What can be tied to a workload." },
         { "{{device}} {{workload}}": m("workload_memory_used_bytes") },
       ),
       lines(
-        { title: "Power", unit: "watt", description: "Mean draw from the energy counter, and the enforced limit." },
-        { "{{device}}": rate(m("energy_joules_total")), "{{device}} limit": m("power_limit_watts") },
+        {
+          title: "Power",
+          unit: "watt",
+          description: "Mean draw from the energy counter, and the lowest enforced limit.",
+        },
+        { "{{device}}": rate(m("energy_joules_total")), limit: `min(${m("power_limit_watts")})` },
       ),
       lines(
         { title: "Temperature", unit: "celsius", description: "Core and memory sensors." },
@@ -122,7 +130,10 @@ export const node: Board = {
       ),
       lines(
         { title: "Clocks", unit: "hertz", description: "A core clock that falls under load means throttling." },
-        { "{{device}} {{clock}}": m("clock_hertz", 'clock!="video"') },
+        {
+          "{{device}} core": m("clock_hertz", 'clock="core"'),
+          "slowest memory": `min(${m("clock_hertz", 'clock="memory"')})`,
+        },
       ),
       lines(
         {
@@ -152,18 +163,37 @@ export const node: Board = {
         {
           title: "Link state",
           unit: "none",
-          description: "PCIe lanes and generation, and active NVLinks. An idle PCIe link steps down by design.",
+          description:
+            "The fewest PCIe lanes, the lowest generation and the fewest active NVLinks of the selected devices. " +
+            "An idle PCIe link steps down by design.",
         },
         {
-          "{{device}} PCIe lanes": m("pcie_link_width"),
-          "{{device}} PCIe generation": m("pcie_link_generation"),
-          "{{device}} NVLinks": m("nvlink_links_up"),
+          "PCIe lanes": `min(${m("pcie_link_width")})`,
+          "PCIe generation": `min(${m("pcie_link_generation")})`,
+          NVLinks: `min(${m("nvlink_links_up")})`,
         },
+      ),
+    ],
+    "InfiniBand and RoCE": [
+      lines(
+        { title: "Port traffic", unit: "binBps", description: "RDMA included, which the host's counters do not see." },
+        {
+          "{{adapter}}/{{port}} in": rate(m("network_port_received_bytes_total")),
+          "{{adapter}}/{{port}} out": rate(m("network_port_sent_bytes_total")),
+        },
+      ),
+      lines(
+        { title: "Ports up", unit: "none", description: "A step down is a port that was lost." },
+        { active: `sum(${m("network_port_up")})` },
+      ),
+      lines(
+        { title: "Port errors", unit: "none", description: "New errors of every kind." },
+        { "{{adapter}}/{{port}}": `sum by (${NODE}, adapter, port) (${increase("network_port_errors_total")})` },
       ),
     ],
     Errors: [
       lines(
-        { title: "XID events", unit: "none", description: "Totals since the agent started. No line means none." },
+        { title: "XID events", unit: "none", description: "Totals of this boot. No line means none." },
         { "{{device}} XID {{xid}}": m("xid_errors_total") },
       ),
       lines(
@@ -174,7 +204,7 @@ export const node: Board = {
         { title: "Link errors", unit: "none", description: "New PCIe replays and NVLink errors." },
         {
           "{{device}} PCIe replays": increase("pcie_replays_total"),
-          "{{device}} NVLink": `sum by (instance, device) (${increase("nvlink_errors_total")})`,
+          "{{device}} NVLink": `sum by (${NODE}, device) (${increase("nvlink_errors_total")})`,
         },
       ),
     ],

@@ -4,11 +4,8 @@ import { DataqueryBuilder } from "@grafana/grafana-foundation-sdk/prometheus";
 import { PanelBuilder as Stat } from "@grafana/grafana-foundation-sdk/stat";
 import { PanelBuilder as Table } from "@grafana/grafana-foundation-sdk/table";
 import { PanelBuilder as TimeSeries } from "@grafana/grafana-foundation-sdk/timeseries";
-
-/** How Grafana writes a variable. */
-export function variable(name: string): string {
-  return `\${${name}}`;
-}
+import { columnLink, variable } from "./links.ts";
+import { highestInRange } from "./query.ts";
 
 export const DATASOURCE = { type: "prometheus", uid: variable("datasource") };
 
@@ -29,11 +26,12 @@ function described<T extends Panel>(panel: T, { title, description, unit, width 
   return panel;
 }
 
+function refId(index: number): string {
+  return String.fromCharCode(65 + index);
+}
+
 function query(expression: string, index = 0): DataqueryBuilder {
-  return new DataqueryBuilder()
-    .refId(String.fromCharCode(65 + index))
-    .datasource(DATASOURCE)
-    .expr(expression);
+  return new DataqueryBuilder().refId(refId(index)).datasource(DATASOURCE).expr(expression);
 }
 
 /** One current figure. With `alarm`, it takes that colour from 1 up. */
@@ -47,11 +45,37 @@ export function stat(about: About & { alarm?: "red" | "orange" }, expression: st
     .thresholds(new dashboard.ThresholdsConfigBuilder().mode(dashboard.ThresholdsMode.Absolute).steps(steps));
 }
 
+export const MOST_LINES = 20;
+/** The legend of the line that completes a stack. It has no data while every series has a line of its own. */
+export const OTHERS = "all others";
+/** Labels that have only a few values, however large the cluster. */
+const FEW_VALUED = ["vendor", "lane", "source", "engine", "role", "from", "to", "kind"];
+
+function growsWithCluster(legend: string): boolean {
+  return [...legend.matchAll(/\{\{(\w+)\}\}/g)].some(([, label = ""]) => !FEW_VALUED.includes(label));
+}
+
+/** Narrows queries by legend to `MOST_LINES` lines in all, by keeping the highest of those that could have more. */
+function withinMostLines(queries: Record<string, string>, stacked: boolean): [string, string][] {
+  const legends = Object.keys(queries);
+  const growing = legends.filter(growsWithCluster).length;
+  const each = Math.floor((MOST_LINES - (legends.length - growing) - Number(stacked)) / growing);
+  return Object.entries(queries).flatMap(([legend, expression]): [string, string][] => {
+    if (!growsWithCluster(legend)) return [[legend, expression]];
+    const highest = highestInRange(each, expression);
+    const drawn: [string, string] = [legend, `(${expression}) and ${highest}`];
+    return stacked ? [drawn, [OTHERS, `sum((${expression}) unless ${highest})`]] : [drawn];
+  });
+}
+
 /** Lines by legend. A gap in the data stays a gap. */
 export function lines(about: About & { stacked?: boolean }, queries: Record<string, string>): Panel {
-  const panel = described(new TimeSeries(), about, [8, 8])
+  const limit = Object.keys(queries).some(growsWithCluster)
+    ? ` At most the ${MOST_LINES} highest lines are drawn.`
+    : "";
+  const panel = described(new TimeSeries(), { ...about, description: about.description + limit }, [8, 8])
     .targets(
-      Object.entries(queries).map(([legend, expression], index) =>
+      withinMostLines(queries, about.stacked ?? false).map(([legend, expression], index) =>
         query(expression, index).legendFormat(legend).range(),
       ),
     )
@@ -74,43 +98,66 @@ export function lines(about: About & { stacked?: boolean }, queries: Record<stri
     : panel;
 }
 
-/** Where a click on a column leads: a dashboard, and the columns that become its variables. */
-const DRILL_DOWN: Record<string, [string, string[]]> = {
-  instance: ["node", ["instance"]],
-  device: ["node", ["instance", "device"]],
-  endpoint: ["inference", ["instance", "endpoint"]],
-  namespace: ["workloads", ["namespace"]],
-  pod: ["workloads", ["namespace", "pod"]],
-};
+const MOST_ROWS = 100;
 
-function link(uid: string, columns: string[]): { title: string; url: string } {
-  const values = columns.map((column) => `var-${column}=${variable(`__data.fields.${column}:percentencode`)}`);
-  const kept = [variable("datasource:queryparam"), variable("__url_time_range")];
-  return { title: `Open the ${uid} dashboard`, url: `/d/accelens-${uid}?${[...values, ...kept].join("&")}` };
+interface TableAbout extends About {
+  /** The labels to show. */
+  columns: string[];
+  mostRows?: number;
 }
 
-/** One row for each series, with `columns` from its labels, and its value under the heading `value` if that is given. */
-export function table(about: About & { columns: string[]; value?: string }, expression: string): Panel {
-  const { columns, value } = about;
-  const names = value ? [...columns, "Value"] : columns;
-  const order = Object.fromEntries(names.map((name, index) => [name, index]));
-  const panel = described(new Table(), about, [12, 8])
-    .withTarget(
-      query(expression)
-        .instant()
-        .format("table" as Parameters<DataqueryBuilder["format"]>[0]),
+/** One column of figures in a table. */
+export interface Figure {
+  heading: string;
+  unit: string;
+  expression: string;
+}
+
+/** A table with a row for each set of labels, sorted by the field of the first query. `headings` are by field. */
+function sortedTable(about: TableAbout, expressions: string[], headings: Record<string, string>): Table {
+  const { columns, mostRows = MOST_ROWS } = about;
+  const names = [...columns, ...Object.keys(headings)];
+  const description = `${about.description} It has at most ${mostRows} rows.`;
+  const panel = described(new Table(), { ...about, description }, [12, 8])
+    .targets(
+      expressions.map((expression, index) =>
+        query(`sort_desc(topk(${mostRows}, ${expression}))`, index)
+          .instant()
+          .format("table" as Parameters<DataqueryBuilder["format"]>[0]),
+      ),
     )
     .noValue("–")
     // The panel's unit would round a label that looks like a number, such as driver 570.144.
     .overrideByFieldType("string", [{ id: "unit", value: "string" }])
+    .withTransformation({ id: "merge", options: {} })
+    .withTransformation({ id: "sortBy", options: { sort: [{ field: valueField(0, expressions), desc: true }] } })
     .withTransformation({ id: "filterFieldsByName", options: { include: { names } } })
     .withTransformation({
       id: "organize",
-      options: { indexByName: order, renameByName: value ? { Value: value } : {} },
+      options: { indexByName: Object.fromEntries(names.map((name, index) => [name, index])), renameByName: headings },
     });
-  for (const [column, [uid, needed]] of Object.entries(DRILL_DOWN)) {
-    if (needed.every((name) => columns.includes(name)))
-      panel.overrideByName(column, [{ id: "links", value: [link(uid, needed)] }]);
+  for (const column of columns) {
+    const link = columnLink(column, columns);
+    if (link) panel.overrideByName(column, [{ id: "links", value: [link] }]);
   }
+  return panel;
+}
+
+/** Grafana puts the query's letter in the name only when a panel has several queries. */
+function valueField(index: number, queries: readonly unknown[]): string {
+  return queries.length > 1 ? `Value #${refId(index)}` : "Value";
+}
+
+/** One row for each series, the highest first. Its value is shown under the heading `value`, if that is given. */
+export function table(about: TableAbout & { value?: string }, expression: string): Panel {
+  return sortedTable(about, [expression], about.value ? { Value: about.value } : {});
+}
+
+/** Several figures side by side, sorted by the first. Their series must have the same labels. */
+export function figuresTable(about: Omit<TableAbout, "unit">, figures: Figure[]): Panel {
+  const headings = Object.fromEntries(figures.map(({ heading }, index) => [valueField(index, figures), heading]));
+  const expressions = figures.map(({ expression }) => expression);
+  const panel = sortedTable({ ...about, unit: "none" }, expressions, headings);
+  for (const { heading, unit } of figures) panel.overrideByName(heading, [{ id: "unit", value: unit }]);
   return panel;
 }

@@ -36,7 +36,7 @@ tests:
       - { series: 'accel_engine_latency_seconds_bucket{endpoint="idle", stage="ttft", le="1.0"}', values: 5x10 }
       - { series: 'accel_engine_latency_seconds_bucket{endpoint="idle", stage="ttft", le="+Inf"}', values: 5x10 }
     promql_expr_test:
-      - expr: '{__name__=~".+:.+"}'
+      - expr: '{__name__=~"endpoint.*:.+"}'
         eval_time: 10m
         exp_samples:
           - { labels: 'endpoint:accel_engine_generated_tokens:rate5m{endpoint="busy"}', value: 1024 }
@@ -72,3 +72,23 @@ tests:
           - { labels: "pod_labels:accel_allocation_seconds:rate5m", value: 0.25 }
           - { labels: 'pod_labels:accel_allocation_idle_seconds:rate5m{label_team="search"}', value: 0.5 }
           - { labels: 'pod_labels:accel_allocation_energy_joules:rate5m{label_team="search"}', value: 256 }
+  - name: prefill and decode count the energy of both and each token once, or give no figure
+    interval: 1m
+    input_series:
+      - { series: 'accel_engine_info{model="whole", endpoint="p", role="prefill"}', values: 1x10 }
+      - { series: 'accel_engine_info{model="whole", endpoint="d", role="decode"}', values: 1x10 }
+      - { series: 'accel_engine_energy_joules_total{model="whole", endpoint="p"}', values: 0+15360x10 }
+      - { series: 'accel_engine_energy_joules_total{model="whole", endpoint="d"}', values: 0+30720x10 }
+      - { series: 'accel_engine_generated_tokens_total{model="whole", endpoint="p"}', values: 0+600x10 }
+      - { series: 'accel_engine_generated_tokens_total{model="whole", endpoint="d"}', values: 0+61440x10 }
+      - { series: 'accel_engine_info{model="partial", endpoint="p2", role="prefill"}', values: 1x10 }
+      - { series: 'accel_engine_info{model="partial", endpoint="d2", role="decode"}', values: 1x10 }
+      - { series: 'accel_engine_energy_joules_total{model="partial", endpoint="d2"}', values: 0+30720x10 }
+      - { series: 'accel_engine_generated_tokens_total{model="partial", endpoint="d2"}', values: 0+61440x10 }
+    promql_expr_test:
+      - expr: '{__name__=~"model:.+"}'
+        eval_time: 10m
+        exp_samples:
+          - { labels: 'model:accel_engine_generated_tokens:rate5m{model="whole"}', value: 1024 }
+          - { labels: 'model:accel_engine_generated_tokens:rate5m{model="partial"}', value: 1024 }
+          - { labels: 'model:accel_engine_joules_per_token:ratio_rate5m{model="whole"}', value: 0.75 }

@@ -8,7 +8,7 @@ export function scrapeJob(...targets: string[]) {
 }
 
 /** A real Prometheus that scrapes each second. Its first samples take about 6 s. */
-export async function startPrometheus(jobs: object[], config: object = {}) {
+export async function startPrometheus(jobs: object[], config: object = {}, flags: string[] = []) {
   const folder = scratch();
   const file = join(folder, "prometheus.yml");
   const global = { scrape_interval: "1s", scrape_timeout: "1s", evaluation_interval: "1s" };
@@ -18,6 +18,7 @@ export async function startPrometheus(jobs: object[], config: object = {}) {
     `--config.file=${file}`,
     `--storage.tsdb.path=${join(folder, "data")}`,
     `--web.listen-address=${address}`,
+    ...flags,
   ]);
   const api = async (path: string, parameters: Record<string, string> = {}) => {
     const response = await fetch(`http://${address}/api/v1/${path}?${new URLSearchParams(parameters)}`);

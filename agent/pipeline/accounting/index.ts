@@ -8,7 +8,7 @@ import { groupBy, type Holding, holdingsOf, type PodOf, podKey } from "./holders
  * How long an account stays after its allocation has ended. Prometheus's `increase()` extends a series by half a scrape
  * interval past its end, and this flat tail keeps that under 2% for a ten-minute job that is scraped once a minute.
  */
-export const ENDED_ACCOUNT_MS = 15 * 60_000;
+export const ENDED_ACCOUNT_MS = 20 * 60_000;
 export const MAX_ENDED_ACCOUNTS = 2048;
 
 /** Called once a round, with devices whose counters are up to date, and `Clock.now()`. */

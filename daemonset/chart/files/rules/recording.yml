@@ -18,6 +18,33 @@ groups:
         expr: >-
           sum by (job, instance, endpoint) (rate(accel_engine_energy_joules_total[5m]))
           / (endpoint:accel_engine_generated_tokens:rate5m > 0)
+      # A prefill worker counts tokens that its decode worker counts again, so they are left out, and its energy is not.
+      - record: model:accel_engine_generated_tokens:rate5m
+        expr: >-
+          sum by (cluster, job, model) (
+            rate(accel_engine_generated_tokens_total[5m])
+            unless on (cluster, job, instance, endpoint) last_over_time(accel_engine_info{role="prefill"}[5m])
+          )
+      # Over the engines that report both. With prefill and decode apart, it is absent while any engine lacks energy.
+      - record: model:accel_engine_joules_per_token:ratio_rate5m
+        expr: >-
+          sum by (cluster, job, model) (
+            rate(accel_engine_energy_joules_total[5m])
+            and on (cluster, job, instance, endpoint, model) (
+              rate(accel_engine_generated_tokens_total[5m]) or last_over_time(accel_engine_info{role="prefill"}[5m])
+            )
+          )
+          / (
+            sum by (cluster, job, model) (
+              rate(accel_engine_generated_tokens_total[5m])
+              and on (cluster, job, instance, endpoint, model) rate(accel_engine_energy_joules_total[5m])
+              unless on (cluster, job, instance, endpoint) last_over_time(accel_engine_info{role="prefill"}[5m])
+            ) > 0
+          )
+          unless on (cluster, job, model) (
+            (accel_engine_info unless on (cluster, job, instance, endpoint, model) accel_engine_energy_joules_total)
+            and on (cluster, job, model) accel_engine_info{role="prefill"}
+          )
       - record: endpoint:accel_kv_prefix_hits:ratio_rate5m
         expr: >-
           sum by (job, instance, endpoint) (rate(accel_kv_prefix_hit_tokens_total[5m]))

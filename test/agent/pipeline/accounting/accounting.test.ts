@@ -73,7 +73,7 @@ describe("an account", () => {
     const { run } = node();
     run(600, [{ utilization: 0 }], [holds("job")]);
     const late = run(ENDED_ACCOUNT_MS / 1000, [{ utilization: 0 }], [holds("next")]);
-    expect(figures(late)).toMatchObject({ job: [600, 600, 0, 84000], next: [899, 899, 0, 125860] });
+    expect(figures(late)).toMatchObject({ job: [600, 600, 0, 84000], next: [1199, 1199, 0, 167860] });
     expect(Object.keys(figures(run(1, [{ utilization: 0 }], [holds("next")])))).toEqual(["next"]);
   });
 
