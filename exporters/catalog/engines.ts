@@ -127,6 +127,13 @@ export const ENGINE_FAMILIES: Family[] = [
       (e) => e.counters.generatedTokens,
     ),
     gauge("engine_memory_used_bytes", "Device memory that the engine's processes hold.", (e) => e.memoryBytes),
+    gauge("engine_model_memory_bytes", "Memory that the engine says its model takes, on the devices and on the host.", {
+      by: "tier",
+      of: ({ modelBytes, modelDeviceBytes: device }) => {
+        if (modelBytes === undefined || device === undefined) return undefined;
+        return { device, host: Math.max(0, modelBytes - device) };
+      },
+    }),
     counter("engine_active_seconds_total", "The engine's part of its devices' busy time.", (e) => e.activeSeconds),
     counter("engine_energy_joules_total", "The engine's part of its devices' energy.", (e) => e.energyJoules),
     histogram("engine_latency_seconds", "Latency of one stage, in the engine's own buckets.", {

@@ -71,7 +71,7 @@ function overview({ title, engine, programs, guestPort, isHost }: EngineTable): 
   const rules = [...programs.map((program) => program.port), guestPort].filter((rule) => rule !== undefined);
   const enable = rules.find((rule) => rule.enable)?.enable?.replace(/--\S+|\w+=\w+|\w+: \w+/, code);
   const label = isHost ? "that of each replica" : code(engine);
-  return [title, label, rules.map(port).join("; ") || "that of the server around it", enable ?? ""];
+  return [title, label, rules.map(port).join("; ") || "that of its engine or of Ray", enable ?? ""];
 }
 
 export const generate: Generator = () => ({

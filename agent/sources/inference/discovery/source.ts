@@ -18,6 +18,24 @@ const TOO_MANY: Note = {
   fix: "Name any other that matters with --endpoint.",
 };
 
+/** An engine that listens, but has opened no port for metrics, would otherwise go without a word. */
+function portlessEnginesIn({ listeners }: Scan): Note[] {
+  const served = listeners.filter(({ owner }) => owner?.enginePort);
+  const notes = new Map<string, Note>();
+  for (const { owner, network } of listeners) {
+    const { title, portVariable } = owner?.engine ?? {};
+    if (!title || !portVariable) continue;
+    const isServed = served.some(
+      (other) =>
+        other.owner?.pid === owner?.pid ||
+        (other.network === network && other.owner?.enginePort?.rule.variable === portVariable),
+    );
+    const detail = `a worker of ${title} has no port for metrics`;
+    if (!isServed) notes.set(title, { detail, fix: `Start it with ${portVariable}=8081.` });
+  }
+  return [...notes.values()];
+}
+
 /** Routes are not among the things that are compared, so the listeners are judged anew at least this many passes apart. */
 const REJUDGE_PASSES = 6;
 
@@ -63,6 +81,7 @@ export class Discovery implements Source {
         detail: `${counted(listeners.length, "listener")} in ${counted(networks.length, "network namespace")}`,
         notes: [
           ...(truncated ? [TOO_MANY] : []),
+          ...portlessEnginesIn(scan),
           ...(listeners.some(({ owner }) => !owner?.holder) ? [UNSEEN_OWNERS] : []),
         ],
       };

@@ -77,6 +77,23 @@ describe("an engine's devices", () => {
     expect([engine.devices, engine.energyJoules]).toEqual([["GPU-3"], undefined]);
   });
 
+  it("are those of its pod when it is read through a proxy in another container", () => {
+    const processes = [aProcess(10, { ...inPod(1), containerId: "f".repeat(64) }), aProcess(12, inPod(1))];
+    const through = (indirect: boolean) =>
+      serving((second) => [anEndpoint(second, { pid: 10, indirect }, tokens(second))], { processes, pods: [aPod(1)] });
+    expect(through(true).engines).toMatchObject([{ devices: ["GPU-2"], powerWatts: 300 }]);
+    expect(through(false).engines[0].devices).toEqual([]);
+  });
+
+  it.each([
+    ["its process is not known", {}, [gpu(50)], "engine-process"],
+    ["a device's process cannot be matched", { pid: 10 }, [gpu(99)], "device-processes"],
+    ["it holds none", { pid: 10 }, [gpu(50)], undefined],
+  ])("are unseen, or known to be none, when %s", (_case, endpoint, devices, expected) => {
+    const [engine] = serving((second) => [anEndpoint(second, endpoint, tokens(second))], { devices }).engines;
+    expect([engine.devices, engine.devicesUnseen]).toEqual([[], expected]);
+  });
+
   it("give no energy when only some of them can be split", () => {
     const [engine] = serving(plain, { devices: [gpu(12, 50), gpu(13)] }).engines;
     expect([engine.energyJoules, engine.rates.joulesPerToken]).toEqual([undefined, undefined]);

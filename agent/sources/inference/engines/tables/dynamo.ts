@@ -17,6 +17,7 @@ export const dynamo: EngineTable = {
     },
     { pattern: /^dynamo\.frontend /, port: { flags: ["--http-port"], variable: "DYN_HTTP_PORT", defaults: [8000] } },
   ],
+  portVariable: "DYN_SYSTEM_PORT",
   prefixes: ["dynamo_component_"],
   modelLabels: ["model", "model_name"],
   rankLabels: ["dp_rank"],

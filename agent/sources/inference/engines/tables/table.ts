@@ -94,6 +94,8 @@ export interface EngineTable {
   isHost?: boolean;
   /** It has no series before its first request, so their absence does not mean that they are turned off. */
   isSilentAtFirst?: boolean;
+  /** It opens no port for metrics until this variable names one. */
+  portVariable?: string;
   /** Sets the most requests that run at once. Only with `isPerRank` does that hold for each of several ranks. */
   slotsSetting?: LaunchSetting & { isPerRank?: boolean };
   cpuSettings?: readonly CpuSetting[];

@@ -187,6 +187,14 @@ describe.each(MODES)("an engine's port in the ephemeral range, with %j", (mode) 
   });
 });
 
+it("says that a Dynamo worker has no port for metrics, and nothing of its frontend", async () => {
+  const frontend = { argv: python("-m", "dynamo.frontend"), listens: [8000, 41000] };
+  const notesWith = async (listens: number[]) =>
+    (await surveyed({ 10: frontend, 11: { argv: python("-m", "dynamo.vllm"), listens } })).result.notes;
+  expect(await notesWith([41001])).toMatchObject([{ fix: expect.stringContaining("DYN_SYSTEM_PORT") }]);
+  expect(await notesWith([41001, 8081])).toEqual([]);
+});
+
 it("never suggests naming an ephemeral port", async () => {
   expect((await surveyed({ 10: { listens: [40000] } })).on(40000).reason).not.toContain("--discover-ports");
 });

@@ -158,6 +158,17 @@ describe.concurrent("a llama-server that sleeps", () => {
     expect(new Set([...server.asked, ...proxy.asked])).toEqual(new Set(["/props"]));
   });
 
+  it("does not hide a program beside it that guards every path but its metrics", async () => {
+    const server = await aServer({ "/props": PROPS });
+    const other = await aServer({ "/metrics": "loss 0.5\n", "/props": { status: 401 } });
+    const node = aNode({
+      10: server.startedAs("llama-server", "--sleep-idle-seconds", "60"),
+      11: other.startedAs("app"),
+    });
+    await (await watch({ discover: "all" }, node)).until([{ endpoint: { up: true } }, { endpoint: { up: true } }]);
+    await eventually(() => expect(other.asked.slice(0, 3)).toEqual(["/props", "/metrics", "/metrics"]));
+  });
+
   it("on another machine is left to sleep when its /props is named", async () => {
     const server = await aServer({ "/metrics": LLAMA, "/props": PROPS });
     await (await watch({ endpoint: `${server.address}/props` })).until([{ engines: [{ model: "chat.gguf" }] }]);

@@ -1,6 +1,7 @@
 import type { EngineReading } from "../../../../../model/engine.ts";
 import { SteadySums } from "../../../engines/steady-sums.ts";
 import { llamacpp } from "../../../engines/tables/llamacpp.ts";
+import { Refusal } from "../../client.ts";
 import { readMetrics } from "../metrics.ts";
 import { type EndpointReading, type Get, getJson, isNotThere } from "../reader.ts";
 import { LiveTokens, type Replies, repliesIn } from "./live-tokens.ts";
@@ -66,7 +67,8 @@ export class LlamaModel {
       this.#hasSlots = Array.isArray(slots);
       return this.#hasSlots ? repliesIn(slots) : undefined;
     } catch (error) {
-      if (!isNotThere(error)) throw error;
+      const isGuarded = error instanceof Refusal && (error.code === 401 || error.code === 403);
+      if (!isNotThere(error) && !isGuarded) throw error;
       this.#hasSlots = false;
       return undefined;
     }

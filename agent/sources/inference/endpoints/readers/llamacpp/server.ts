@@ -23,6 +23,7 @@ export class LlamaServer {
   readonly #router: LlamaRouter;
   #props: Props | undefined;
   #hasProps = true;
+  #isStranger = false;
   #wasSeenAsleep = false;
 
   /** `get` takes the name of a route, such as `props`. */
@@ -40,7 +41,15 @@ export class LlamaServer {
 
   /** Asks for `/props` first, which says what else may be asked. Absent when the server has none. */
   async read({ owner, maySleep, areServersDiscovered }: LlamaCircumstances): Promise<EndpointReading | undefined> {
-    const props = await this.#readProps();
+    if (this.#isStranger && !this.isConfirmed) return undefined;
+    const props = await this.#readProps().catch((error: unknown) => {
+      const isKnown = this.isConfirmed || owner?.sleepSeconds !== undefined;
+      const status = error instanceof Refusal ? Number(error.code) : Number.NaN;
+      if (isKnown || Number.isNaN(status)) throw error;
+      // Another program may guard every path but its metrics. A 503 can also be a llama-server that is loading.
+      this.#isStranger = status !== 503;
+      return undefined;
+    });
     if (!props) return undefined;
     if (props.isRouter) return this.#router.read(areServersDiscovered);
     if (!props.hasMetrics) throw new Refusal("its metrics are off", "LLAMA_METRICS_OFF");
@@ -51,7 +60,7 @@ export class LlamaServer {
 
   /** Completes a reading of `/metrics` that has turned out to be llama.cpp's. */
   async complete(reading: EndpointReading): Promise<EndpointReading> {
-    return this.#model.complete(reading, (await this.#readProps()) ?? {});
+    return this.#model.complete(reading, (await this.#readProps().catch(() => undefined)) ?? this.#props ?? {});
   }
 
   async #readProps(): Promise<Props | undefined> {
