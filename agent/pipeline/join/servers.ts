@@ -27,7 +27,10 @@ export const computes = (reading: EngineReading): boolean => !CACHE_MANAGERS.has
 /** An engine does both stages unless something suggests that they are split. A cache manager is a KV connector. */
 export function roleOf(reading: EngineReading, { rows }: Server, ofPod: RoleSign | undefined): Role | undefined {
   // Counters that are kept for all ranks together lack the label that gives the role.
-  const others = rows.map((row) => row.reading.role ?? (computes(row.reading) ? undefined : "unclear"));
+  const own = rows.find((row) => row.reading === reading)?.endpoint;
+  // The ports of one proxy can lead to different engines, whose roles say nothing of each other.
+  const related = own?.indirect ? rows.filter(({ endpoint }) => endpoint === own) : rows;
+  const others = related.map((row) => row.reading.role ?? (computes(row.reading) ? undefined : "unclear"));
   const sign = surest(reading.role, ofPod, ...others) ?? "both";
   return sign === "unclear" ? undefined : sign;
 }

@@ -259,3 +259,10 @@ it.each([
   expect(snapshot.engines.map((engine) => engine.role)).toEqual(expected);
   expect(JSON.stringify(snapshot)).not.toContain("unclear");
 });
+
+it("engines behind two ports of one proxy do not share a role", () => {
+  const behind = (second: number, port: number, row: Partial<EngineReading>) =>
+    anEndpoint(second, { endpoint: `127.0.0.1:${port}`, pid: 10, indirect: true }, row);
+  const { engines } = serving((second) => [behind(second, 8000, { role: "decode" }), behind(second, 8001, {})]);
+  expect(engines.map(({ role }) => role)).toEqual(["decode", "both"]);
+});
