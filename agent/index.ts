@@ -11,6 +11,7 @@ export type * from "./model/schemas/engine.ts";
 export type * from "./model/schemas/finding.ts";
 export type * from "./model/schemas/health.ts";
 export type * from "./model/schemas/host.ts";
+export type * from "./model/schemas/job.ts";
 export type * from "./model/schemas/pod.ts";
 export type * from "./model/schemas/snapshot.ts";
 export * from "./model/schemas/words.ts";

@@ -15,6 +15,7 @@ export interface SourceOptions {
   slo?: Partial<Record<Stage, Duration>>;
   procRoot?: string;
   sysRoot?: string;
+  workloadName?: "process" | "program";
 
   nvmlLibrary?: string;
   dcgmLibrary?: string;

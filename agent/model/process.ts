@@ -1,3 +1,5 @@
+import type { DeviceProcess } from "./device.ts";
+
 /** What `/proc` says of a process that uses a device or listens on an endpoint. */
 export interface ProcessIdentity {
   pid: number;
@@ -12,4 +14,11 @@ export interface ProcessIdentity {
   containerId?: string;
   podUid?: string;
   slurmJob?: string;
+}
+
+/** What tells a process that uses a device from others of its name. */
+export interface ProcessDetails
+  extends Pick<DeviceProcess, "pid" | "program" | "user" | "startedAt" | "job" | "hostCpuCores" | "hostMemoryBytes"> {
+  /** Under `--workload-name program`, the name that its workload takes if it is a bare process. */
+  workloadName?: string;
 }

@@ -9,7 +9,7 @@ import type { Host } from "./host.ts";
 import type { KernelLogFacts, NodeState, StateFacts } from "./node-state.ts";
 import type { Bus, GrantedDevices } from "./pci.ts";
 import type { Allocation, Pod } from "./pod.ts";
-import type { ProcessIdentity } from "./process.ts";
+import type { ProcessDetails, ProcessIdentity } from "./process.ts";
 import type { DriverUse, Note, SourceState } from "./snapshot.ts";
 import type { VendorTraits } from "./vendor-traits.ts";
 
@@ -24,6 +24,7 @@ export interface Facts {
   listeners: Listener[];
   endpoints: EndpointSample[];
   processes: ProcessIdentity[];
+  processDetails: ProcessDetails[];
   networkPorts: NetworkPort[];
   grantedDevices: GrantedDevices[];
   /** These three have at most one item each. */
@@ -42,6 +43,7 @@ export function noFacts(): Facts {
     listeners: [],
     endpoints: [],
     processes: [],
+    processDetails: [],
     networkPorts: [],
     grantedDevices: [],
     bus: [],

@@ -1,2 +1,3 @@
+export type * from "./schemas/job.ts";
 export type { SloState } from "./schemas/words.ts";
 export type * from "./schemas/workload.ts";

@@ -10,6 +10,9 @@ export interface ProcessStat {
   kernelThread: boolean;
 }
 
+/** The length of the clock tick in which `/proc` counts time. It is the same on every machine that we run on. */
+export const TICK_MS = 10;
+
 const PF_KTHREAD = 0x0020_0000;
 // Positions among the fields that follow the name; see proc_pid_stat(5).
 const PARENT = 1;

@@ -209,6 +209,18 @@ export const deviceProcessSchema = object({
   decoderUtilization: optional(number),
   /** `Workload.id`, set by the join. */
   workload: optional(text),
+  /** A script's base name, a module that Python runs with `-m`, or a compiled program's base name. Never an argument. */
+  program: optional(text),
+  /** The user's name, or the number where the name is not known. */
+  user: optional(text),
+  /** Unix milliseconds. */
+  startedAt: optional(number),
+  /** The same for the ranks of one launcher, and for a program and its workers. It is never used again for another job. */
+  job: optional(text),
+  /** The host's CPU time that it uses in a second: 1 is one whole core. */
+  hostCpuCores: optional(number),
+  /** Its resident set. */
+  hostMemoryBytes: optional(number),
 });
 /** One process on one device or partition. */
 export interface DeviceProcess extends z.infer<typeof deviceProcessSchema> {}

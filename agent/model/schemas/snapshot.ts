@@ -5,6 +5,7 @@ import { boolean, byName, list, number, object, optional, text, word } from "./f
 import { findingSchema } from "./finding.ts";
 import { healthSchema, networkPortSchema, switchErrorsSchema, unlistedDeviceSchema } from "./health.ts";
 import { hostSchema } from "./host.ts";
+import { jobSchema } from "./job.ts";
 import { allocationAccountSchema, allocationSchema } from "./pod.ts";
 import { SNAPSHOT_VERSION, type SourceState } from "./words.ts";
 import { engineSchema, podInfoSchema, workloadSchema } from "./workload.ts";
@@ -57,6 +58,8 @@ export const snapshotSchema = object({
   /** By vendor and index. */
   devices: list(deviceSchema),
   workloads: list(workloadSchema),
+  /** Absent when there is none. */
+  jobs: optional(list(jobSchema)),
   allocations: list(allocationSchema),
   accounts: optional(list(allocationAccountSchema)),
   pods: list(podInfoSchema),

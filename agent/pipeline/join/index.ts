@@ -4,13 +4,14 @@ import type { Note, Snapshot } from "../../model/snapshot.ts";
 import type { Facts } from "../../model/source.ts";
 import { cardReader } from "./cards.ts";
 import { engineAccounts } from "./engines.ts";
-import type { Directory } from "./naming.ts";
+import { type JobName, jobNames } from "./jobs.ts";
+import type { Directory, WorkloadName } from "./naming.ts";
 import { podIndexer, podInfos } from "./pods.ts";
 import { withPod } from "./servers.ts";
-import { MAX_WORKLOADS, processNamer, workloadAccounts } from "./workloads.ts";
+import { MAX_WORKLOADS, processNamer, shareAccounts } from "./workloads.ts";
 
 export interface Joined
-  extends Pick<Snapshot, "devices" | "workloads" | "allocations" | "pods" | "endpoints" | "engines"> {
+  extends Pick<Snapshot, "devices" | "workloads" | "jobs" | "allocations" | "pods" | "endpoints" | "engines"> {
   /** Limits that were passed. They are shown with the `processes` source. */
   notes?: Note[];
 }
@@ -26,7 +27,8 @@ export function createJoin(intervalMs: number): Join {
   const indexPods = podIndexer();
   const nameProcesses = processNamer();
   const readCards = cardReader();
-  const accountWorkloads = workloadAccounts();
+  const accountWorkloads = shareAccounts<WorkloadName>((process) => process.workload);
+  const accountJobs = shareAccounts<JobName>((process) => process.job);
   const accountEngines = engineAccounts();
   let lastAt: number | undefined;
 
@@ -36,10 +38,12 @@ export function createJoin(intervalMs: number): Join {
     lastAt = at;
     const { allocations } = facts;
     const identities = new Map(facts.processes.map((process) => [process.pid, process]));
-    const directory: Directory = { identities, pods: indexPods(facts.pods), allocations };
+    const details = new Map(facts.processDetails.map((process) => [process.pid, process]));
+    const directory: Directory = { identities, details, pods: indexPods(facts.pods), allocations };
     const { devices, names, overLimit } = nameProcesses(unnamed, directory, at);
     const cards = readCards(devices, afterGap);
     const workloads = accountWorkloads(cards, names, at);
+    const jobs = accountJobs(cards, jobNames(devices, names), at);
     const samples = facts.endpoints.map(({ endpoint, engines }) => ({
       endpoint: withPod(endpoint, directory),
       engines,
@@ -49,6 +53,7 @@ export function createJoin(intervalMs: number): Join {
     return {
       devices,
       workloads,
+      jobs: jobs.length > 0 ? jobs : undefined,
       allocations,
       pods: podInfos(directory.pods, allocations, workloads, engines),
       endpoints: samples.map((sample) => sample.endpoint),

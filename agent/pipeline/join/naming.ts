@@ -1,6 +1,6 @@
 import type { Device, DeviceProcess } from "../../model/device.ts";
 import type { Allocation } from "../../model/pod.ts";
-import type { ProcessIdentity } from "../../model/process.ts";
+import type { ProcessDetails, ProcessIdentity } from "../../model/process.ts";
 import type { Workload } from "../../model/workload.ts";
 import { containerOf, type PodIndex, SHORT_ID } from "./pods.ts";
 import { createRetention, GRACE_MS } from "./retention.ts";
@@ -10,6 +10,7 @@ export type WorkloadName = Omit<Workload, "shares">;
 /** What one round knows of who is who. */
 export interface Directory {
   identities: ReadonlyMap<number, ProcessIdentity>;
+  details: ReadonlyMap<number, ProcessDetails>;
   pods: PodIndex;
   allocations: readonly Allocation[];
 }
@@ -101,6 +102,8 @@ export function createNaming(): (devices: readonly Device[], directory: Director
       if (!process) return toolName ? plain(toolName, "process") : undefined;
       if (!cache.has(process)) cache.set(process, nameOf(process, directory.pods));
       const name = cache.get(process);
+      const program = name?.kind === "process" && directory.details.get(pid)?.workloadName;
+      if (program) return plain(program, "process");
       if (!process.podUid || (name?.pod && name.container) || directory.allocations.length === 0) return name;
       allocated ??= namesByAllocation(devices, directory, belongs);
       return allocated.get(cgroupOf(process)) ?? name;

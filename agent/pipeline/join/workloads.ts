@@ -1,5 +1,6 @@
 import type { Device, DeviceProcess } from "../../model/device.ts";
-import type { Share, Workload } from "../../model/workload.ts";
+import type { ProcessDetails } from "../../model/process.ts";
+import type { Share } from "../../model/workload.ts";
 import { plus } from "./arithmetic.ts";
 import type { Card } from "./cards.ts";
 import { createNaming, type Directory, type WorkloadName } from "./naming.ts";
@@ -18,9 +19,24 @@ export interface Named {
 }
 
 // Spelled out: a spread followed by new fields gives each copy a hidden class of its own, at ten times the cost.
-function labelled(process: DeviceProcess, name?: string, workload?: string): DeviceProcess {
+function labelled(process: DeviceProcess, name?: string, workload?: string, details?: ProcessDetails): DeviceProcess {
   const { pid, partition, memoryBytes, utilization, encoderUtilization, decoderUtilization } = process;
-  const copy = { pid, name, partition, memoryBytes, utilization, encoderUtilization, decoderUtilization, workload };
+  const copy = {
+    pid,
+    name,
+    partition,
+    memoryBytes,
+    utilization,
+    encoderUtilization,
+    decoderUtilization,
+    workload,
+    program: details?.program,
+    user: details?.user,
+    startedAt: details?.startedAt,
+    job: details?.job,
+    hostCpuCores: details?.hostCpuCores,
+    hostMemoryBytes: details?.hostMemoryBytes,
+  };
   return copy satisfies Record<keyof DeviceProcess, unknown>;
 }
 
@@ -35,7 +51,8 @@ export function processNamer(): (devices: readonly Device[], directory: Director
     const label = (process: DeviceProcess): DeviceProcess => {
       const workload = nameOf(process);
       if (workload) names.set(workload.id, workload);
-      return labelled(process, directory.identities.get(process.pid)?.name ?? process.name, workload?.id);
+      const name = directory.identities.get(process.pid)?.name ?? process.name;
+      return labelled(process, name, workload?.id, directory.details.get(process.pid));
     };
     const named = devices.map((device) =>
       device.processes?.length ? { ...device, processes: device.processes.map(label) } : device,
@@ -63,13 +80,16 @@ function byDevice(parts: readonly Part[]): Part[] {
   return merged;
 }
 
-/** Adds each round's parts to the workloads' totals. */
-export function workloadAccounts(): (cards: readonly Card[], names: Named["names"], at: number) => Workload[] {
+type Accounts<Name> = (cards: readonly Card[], names: ReadonlyMap<string, Name>, at: number) => WithShares<Name>[];
+type WithShares<Name> = Name & { shares: Share[] };
+
+/** Adds each round's parts to the totals of their owners, which are workloads or jobs. */
+export function shareAccounts<Name>(ownerOf: (process: DeviceProcess) => string | undefined): Accounts<Name> {
   const retained = createRetention<Map<string, Totals>>(() => new Map(), MAX_WORKLOADS);
 
   return (cards, names, at) => {
-    const parts = split(cards, (process) => process.workload);
-    const workloads: Workload[] = [];
+    const parts = split(names.size > 0 ? cards : [], ownerOf);
+    const owners: WithShares<Name>[] = [];
     for (const [id, name] of names) {
       const byUuid = retained.use(id, at);
       const shares = byDevice(parts.get(id) ?? []).map((part): Share => {
@@ -81,9 +101,9 @@ export function workloadAccounts(): (cards: readonly Card[], names: Named["names
         part.energyJoules = totals.energyJoules;
         return part;
       });
-      workloads.push({ shares, ...name });
+      owners.push({ shares, ...name });
     }
     retained.sweep(at);
-    return workloads;
+    return owners;
   };
 }

@@ -1,6 +1,7 @@
 import type { Clock } from "../../../common/clock.ts";
 import type { Source } from "../../model/source.ts";
 import type { Vendor } from "../../model/vendor.ts";
+import { detailsAt } from "./details.ts";
 import { endpointsAt } from "./endpoints.ts";
 import { hostAt } from "./host.ts";
 import { layOut, type NamedDemo } from "./layout.ts";
@@ -19,6 +20,7 @@ export function demoSource(wanted: number, demos: readonly NamedDemo[], clock: C
   const { slots, tenants, allocations, processes } = layOut(count, demos);
   const pods = tenants.map((tenant) => tenant.pod);
   const startedAt = clock.wall();
+  const jobsStartedAt = startedAt - HEAD_START_SECONDS * 1000;
   const notes = count > wanted ? [{ detail: `${count} devices are shown, so that each vendor has one` }] : undefined;
   return {
     name: "demo",
@@ -28,7 +30,8 @@ export function demoSource(wanted: number, demos: readonly NamedDemo[], clock: C
       const seconds = HEAD_START_SECONDS + at / 1000;
       const devices = slots.map((slot) => ({ at, device: slot.demo.deviceAt(slot, seconds, startedAt) }));
       const endpoints = tenants.flatMap((tenant) => endpointsAt(tenant, seconds, at));
-      const facts = { host: [hostAt(seconds)], devices, pods, allocations, endpoints, processes };
+      const processDetails = slots.flatMap(({ seats }) => seats.map((seat) => detailsAt(seat, seconds, jobsStartedAt)));
+      const facts = { host: [hostAt(seconds)], devices, pods, allocations, endpoints, processes, processDetails };
       if (isSick) Object.assign(facts, sickened(devices, startedAt));
       return { state: "ok", detail: "synthetic data: nothing on this machine is read", notes, facts };
     },

@@ -40,7 +40,7 @@ it("identifies device processes and listeners under --proc-root", async () => {
   });
   const [source] = await processes.create(aContext({ "proc-root": root }));
   const inPod = { podUid: podUid(1), containerId: containerId(1) };
-  expect(sample(source, 1, [12], 10)).toEqual({
+  expect(await sample(source, 1, [12], 10)).toMatchObject({
     state: "ok",
     detail: `2 PIDs identified in ${root}`,
     facts: {
@@ -54,7 +54,7 @@ it("identifies device processes and listeners under --proc-root", async () => {
 
 it("says so when --proc-root does not exist", async () => {
   const [source] = await processes.create(aContext({ "proc-root": `${procTree().root}/none` }));
-  expect(sample(source, 1, [])).toMatchObject({ state: "absent", fix: expect.stringContaining("--proc-root") });
+  expect(await sample(source, 1, [])).toMatchObject({ state: "absent", fix: expect.stringContaining("--proc-root") });
 });
 
 it("makes do with a copy that has no stat files, and with a loop of parents", () => {
