@@ -15,9 +15,10 @@ export const snapshot: Command = {
   ],
   async run(setting) {
     const { snapshot: reading } = await sampleOnce(setting);
-    const [{ printJson, printReport }, report] = await Promise.all([
+    const [{ printJson, printReport }, report, { jobTable, workloadsBesideJobs }] = await Promise.all([
       import("../../toolkit/report/print.ts"),
       import("../../exporters/tables/snapshot-tables.ts"),
+      import("../../exporters/tables/job-table.ts"),
     ]);
     if (setting(json)) {
       printJson(reading);
@@ -28,7 +29,8 @@ export const snapshot: Command = {
       report.laneTable,
       report.missingLaneTable,
       report.engineTable,
-      report.workloadTable,
+      jobTable,
+      () => report.workloadTable({ ...reading, workloads: workloadsBesideJobs(reading) }),
       report.verdictTable,
       report.findingTable,
     ];

@@ -60,7 +60,7 @@ describe("the demo", () => {
     for (let step = 0; step < 90; step++) {
       const facts = await next(700);
       for (const [path, value] of numbersIn(facts)) {
-        const ratio = /lanes|utilization|cores|Occupancy|EngineActive|kvUsage|fanRatio/i.test(path);
+        const ratio = /lanes|utilization|\.cores|Occupancy|EngineActive|kvUsage|fanRatio/i.test(path);
         const counter = /counters|latency\.|kvTransfers/.test(path);
         const least = counter ? (last.get(path) ?? 0) : 0;
         if (!(value >= least && value <= (ratio ? 1 : Number.MAX_SAFE_INTEGER))) impossible.push(`${path} ${value}`);
