@@ -30,6 +30,10 @@ export class LogFollower {
     return this.#hasText && !this.#hasKernelLine;
   }
 
+  get isEmpty(): boolean {
+    return !this.#hasText;
+  }
+
   /** Throws when the log cannot be read. The next call opens it again. */
   follow(limitMs: number): { bytes: number; atEnd: boolean } {
     const deadline = performance.now() + limitMs;

@@ -91,6 +91,10 @@ export class MessageReader {
   }
 }
 
-function addressIn(match: RegExpExecArray): string {
-  return pciAddress(match[1]) ?? "";
+/** A flood names the same device line after line. */
+let lastAddress = { text: "", address: "" };
+
+function addressIn([, text = ""]: RegExpExecArray): string {
+  if (text !== lastAddress.text) lastAddress = { text, address: pciAddress(text) ?? "" };
+  return lastAddress.address;
 }

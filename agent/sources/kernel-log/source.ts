@@ -102,7 +102,8 @@ export function kernelLogSource({ file, isDefault, procRoot, clock, open = openL
         return { state: "failed", detail: `no line of ${file} has the form of a kernel log`, fix: FILE_FIX, facts };
       }
       const notes = [...(follower.overran ? [OVERRAN] : []), ...(tally.overflowed ? [OVERFLOWED] : [])];
-      return { state: "ok", detail: file, notes: notes.length > 0 ? notes : undefined, facts };
+      const detail = follower.isEmpty ? `${file}, which is empty` : file;
+      return { state: "ok", detail, notes: notes.length > 0 ? notes : undefined, facts };
     },
     close() {
       clearTimeout(timer);

@@ -88,7 +88,7 @@ export class Tally {
   }
 
   facts(): KernelLogFacts {
-    this.#facts ??= { errors: [...this.#counted.values()], bookmark: this.#bookmark };
+    this.#facts ??= { errors: [...this.#counted.values()].sort((a, b) => a.order - b.order), bookmark: this.#bookmark };
     return this.#facts;
   }
 
@@ -109,7 +109,13 @@ export class Tally {
   }
 
   #add(record: KernelRecord, message: ErrorMessage, count: number): void {
-    const error = { ...message, key: keyOf(message), count, order: ++this.#order, time: this.#timeOf(record) };
+    // Copying the message would take most of the time in a flood, and nothing else holds it.
+    const error = Object.assign(message, {
+      key: keyOf(message),
+      count,
+      order: ++this.#order,
+      time: this.#timeOf(record),
+    });
     this.#put(this.#heldBack ?? this.#counted, error);
   }
 
@@ -120,8 +126,6 @@ export class Tally {
       return;
     }
     error.count += earlier?.count ?? 0;
-    // A map keeps the order in which keys were added, so this moves the error to the end.
-    errors.delete(error.key);
     errors.set(error.key, error);
     this.#facts = undefined;
   }

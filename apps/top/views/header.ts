@@ -1,4 +1,5 @@
 import type { Finding } from "../../../agent/model/finding.ts";
+import { verdictInWords } from "../../../agent/model/health.ts";
 import type { Snapshot, SourceStatus } from "../../../agent/model/snapshot.ts";
 import { ABSENT, counted, formatNumber, formatSeconds, formatWatts } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
@@ -114,7 +115,13 @@ function findingLine(finding: Finding): Line {
 export function verdictLine({ snapshot, problem }: NodeView): Line {
   if (!snapshot) return problem ? [[`✗ ${problem}`, BAD]] : [["Reading…", MUTED]];
   const badge: Line = snapshot.health?.verdict === "drain" ? [["DRAIN", BAD | BOLD | INVERSE], [" "]] : [];
-  return [...badge, ...worstTrouble(snapshot)];
+  return [...badge, ...worstTrouble(snapshot), ...caveat(snapshot)];
+}
+
+/** A line that shows no fault must not pass for a clean bill of health where something was not looked at. */
+function caveat({ health }: Snapshot): Line {
+  if (!health) return [[" · no drain verdict", MUTED]];
+  return health.verdict === "ok" && health.blindSpots.length > 0 ? [[` · ${verdictInWords(health)}`, MUTED]] : [];
 }
 
 /** `6× H100, 2× RNGD`. */

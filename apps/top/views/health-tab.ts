@@ -1,5 +1,5 @@
 import type { Finding } from "../../../agent/model/finding.ts";
-import type { Health } from "../../../agent/model/health.ts";
+import { type Health, healthOf } from "../../../agent/model/health.ts";
 import type { Snapshot, SourceState, SourceStatus } from "../../../agent/model/snapshot.ts";
 import { formatSeconds } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
@@ -90,7 +90,8 @@ export function drawHealthTab({ controls }: TabContext, area: Area, snapshot: Sn
   drawScrollingLines(controls, "health", area, [
     heading("Findings"),
     ...(findings.length > 0 ? findings : [[[" None.", MUTED] as const], []]),
-    ...(snapshot.health ? [heading("Drain verdict"), ...verdictLines(snapshot.health, width)] : []),
+    heading("Drain verdict"),
+    ...verdictLines(healthOf(snapshot), width),
     heading("Sources"),
     ...snapshot.sources
       .toSorted((one, other) => rankOf(one) - rankOf(other))
