@@ -3,6 +3,7 @@ import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { prepareSampling } from "../../../agent/sampling.ts";
 import { VERDICT_GROUPS } from "../../../agent/source-groups.ts";
 import { writeClearNote } from "../../../agent/sources/state/files.ts";
+import { within } from "../../../common/deadline.ts";
 import { silentLog } from "../../../common/log.ts";
 import type { Settings } from "../../../common/settings/setting.ts";
 
@@ -10,6 +11,7 @@ import type { Settings } from "../../../common/settings/setting.ts";
 const FIRST_ROUND_PHASE_MS = 250;
 /** However late it is, as on a busy machine, a round gets this long to end. */
 const LEAST_ROUND_MS = 300;
+const LATE_STOP_MS = 150;
 const ROUND_AFTER_CLEAR_MS = 65_000;
 
 /** The pods' names add nothing to a verdict. */
@@ -47,6 +49,8 @@ export async function readNode(setting: Settings, { deadline, clearIn }: LocalCh
     await agent.next(ROUND_AFTER_CLEAR_MS);
     return await agent.next(ROUND_AFTER_CLEAR_MS);
   } finally {
-    await agent.stop();
+    // A driver's process that hangs would be given most of a second to end. It dies with this one in any case.
+    const isLate = clearIn === undefined && performance.now() >= deadline;
+    await (isLate ? within(agent.stop(), LATE_STOP_MS) : agent.stop());
   }
 }
