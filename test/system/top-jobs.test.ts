@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { simulateNvml } from "../simulators/nvml/index.ts";
@@ -26,7 +27,10 @@ describe.skipIf(lacks("tmux", "python3")).concurrent("top and the jobs of this m
     const { jobs, top } = await fourJobs();
     const stray = jobs[3];
     await inTmux(`${top} --audit-log audit.jsonl`, { columns: 80, rows: 24 }, async (pane) => {
-      await pane.shows(new RegExp(jobs.map(({ pid }) => `${pid} `).join(".*"), "s"));
+      const rows = jobs.map(
+        ({ pid }, index) => `■ ${SCRIPTS[index]} +gpu0 +${pid} .* ${userInfo().username.slice(0, 4)}.*`,
+      );
+      await pane.shows(new RegExp(`USER +AGE +CPU +RAM\\n${rows.join("\n")}`));
       await pane.keys("End", "a");
       await pane.shows("hunter2");
       await pane.keys("Enter", "x", "Enter");

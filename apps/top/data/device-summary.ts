@@ -2,6 +2,7 @@ import { type Device, LANES, type Lane, type PerLane } from "../../../agent/mode
 import type { Finding } from "../../../agent/model/finding.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
+import { ownersOf } from "./owners.ts";
 
 const BUSY_FROM = 0.1;
 /** A lane below this is not named ahead of SM. */
@@ -15,7 +16,7 @@ export type DeviceState = "busy" | "held" | "idle" | "troubled" | "down" | "unkn
 /** A workload on one device. */
 export interface Tenant {
   name: string;
-  /** Its place among the snapshot's workloads, which gives it one colour on every device. */
+  /** Its place among the snapshot's jobs and workloads, which gives it one colour on every device. */
   index: number;
   memoryBytes: number | undefined;
   kvUsage: number | undefined;
@@ -96,8 +97,17 @@ function summarize(device: Device, snapshot: Snapshot, tenants: Tenant[]): Devic
 
 export function summarizeDevices(snapshot: Snapshot): DeviceSummary[] {
   const tenants = new Map(snapshot.devices.map(({ uuid }): [string, Tenant[]] => [uuid, []]));
-  for (const [index, { id, name, shares }] of snapshot.workloads.entries()) {
-    const engines = snapshot.engines.filter((engine) => engine.workload === id);
+  const owners = ownersOf(snapshot);
+  for (const [index, { name, shares, workload }] of owners.entries()) {
+    // Where several jobs share a workload, an engine belongs to the one that has its process.
+    const isAlone = owners.filter((other) => other.workload === workload).length === 1;
+    const hasProcessOf = (engine: Engine): boolean => {
+      const pid = snapshot.endpoints.find(({ endpoint }) => endpoint === engine.endpoint)?.pid;
+      return pid !== undefined && shares.some(({ pids }) => pids.includes(pid));
+    };
+    const engines = snapshot.engines.filter(
+      (engine) => engine.workload === workload && (isAlone || hasProcessOf(engine)),
+    );
     for (const { uuid, memoryBytes } of shares) {
       const kvUsage = fullestKv(engines.filter((engine) => engine.devices.includes(uuid)));
       tenants.get(uuid)?.push({ name, index, memoryBytes, kvUsage });

@@ -4,6 +4,7 @@ import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
 import { fullestKv } from "./device-summary.ts";
 import * as kinds from "./kinds.ts";
+import { ownersOf } from "./owners.ts";
 
 /** What a chart is about. */
 export interface Subject {
@@ -85,7 +86,7 @@ export function createReader(): (snapshot: Snapshot) => Readings[] {
         };
       }),
       ...[...endpoints.values()].map(({ readings }) => readings),
-      ...snapshot.workloads.flatMap(({ id, name, shares }) =>
+      ...ownersOf(snapshot).flatMap(({ id, name, shares }) =>
         shares.map((share): Readings => {
           const title = `${name} on ${names.get(share.uuid) ?? share.uuid}`;
           const subject: Subject = { id: shareId(id, share.uuid), name: title, scope: "workload" };

@@ -1,5 +1,7 @@
 import type { Device, DeviceProcess } from "../../../agent/model/device.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { sumOf } from "./device-summary.ts";
+import { ownersOf } from "./owners.ts";
 
 /** A workload on one device, one of its processes, or something that holds a device and is neither. */
 export interface WorkloadRow {
@@ -33,7 +35,7 @@ function processRow(
   const id = `${parent} ${pid} ${partition}`;
   return {
     id,
-    name: name ?? `PID ${pid}`,
+    name: process.program ?? name ?? `PID ${pid}`,
     kind: "process",
     device,
     workload,
@@ -45,15 +47,17 @@ function processRow(
   };
 }
 
-export function workloadRows({ devices, workloads, allocations }: Snapshot): WorkloadRow[] {
+export function workloadRows(snapshot: Snapshot): WorkloadRow[] {
+  const { devices, allocations } = snapshot;
   const byUuid = new Map(devices.map((device) => [device.uuid, device]));
   const listed = new Set<DeviceProcess>();
-  const rows = workloads.flatMap(({ id, name, kind, namespace, pod, shares }, index) =>
-    shares.flatMap(({ uuid, pids, memoryBytes, activeRatio, powerWatts, energyJoules }): WorkloadRow[] => {
+  const rows = ownersOf(snapshot).flatMap(({ id, name, kind, namespace, pod, shares, owns }, index) =>
+    shares.flatMap((share): WorkloadRow[] => {
+      const { uuid, memoryBytes, activeRatio, powerWatts, energyJoules } = share;
       const device = byUuid.get(uuid);
       if (!device) return [];
       const workload = { id, name, index };
-      const own = device.processes?.filter((it) => (it.workload ? it.workload === id : pids.includes(it.pid))) ?? [];
+      const own = device.processes?.filter((process) => owns(process, share)) ?? [];
       for (const process of own) listed.add(process);
       const children =
         own.length > 1 ? own.map((process) => processRow(`${id} ${uuid}`, device, process, workload)) : [];
@@ -91,4 +95,20 @@ export function workloadRows({ devices, workloads, allocations }: Snapshot): Wor
 
 export function processesOf({ process, children }: WorkloadRow): DeviceProcess[] {
   return process ? [process] : children.flatMap(processesOf);
+}
+
+export function userOf(row: WorkloadRow): string {
+  return [...new Set(processesOf(row).flatMap(({ user }) => user ?? []))].join(",");
+}
+
+/** The age of the row's oldest process at `time`, in whole seconds. */
+export function ageOf(row: WorkloadRow, time: number): number | undefined {
+  const starts = processesOf(row).flatMap(({ startedAt }) => startedAt ?? []);
+  return starts.length > 0 ? Math.max(0, Math.round((time - Math.min(...starts)) / 1000)) : undefined;
+}
+
+/** The sum over the row's processes. With a part missing it would be too low, so it is absent then. */
+export function hostUseOf(row: WorkloadRow, figure: "hostCpuCores" | "hostMemoryBytes"): number | undefined {
+  const values = processesOf(row).map((process) => process[figure]);
+  return values.includes(undefined) ? undefined : sumOf(values);
 }

@@ -14,7 +14,8 @@ import { tracesOf } from "./traces.ts";
 import { workloadColumns } from "./workload-columns.ts";
 
 function searchText({ name, kind, place, device, process, children }: WorkloadRow): string {
-  return [name, kind, place, device.device, process?.pid, process?.name, ...children.map(searchText)].join(" ");
+  const ofProcess = [process?.pid, process?.name, process?.program, process?.user];
+  return [name, kind, place, device.device, ...ofProcess, ...children.map(searchText)].join(" ");
 }
 
 function drawHistory(
@@ -63,7 +64,7 @@ export function drawWorkloadsTab({ controls, node, access }: TabContext, area: A
   const unread = snapshot.devices.some((device) => device.processes === undefined);
   drawTable(controls, area, {
     name: "workloads",
-    columns: workloadColumns(rows),
+    columns: workloadColumns(rows, snapshot.time),
     firstSort: "MEMORY",
     rows,
     idOf: (row) => row.id,

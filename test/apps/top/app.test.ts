@@ -3,7 +3,7 @@ import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { Node } from "../../../apps/top/data/node.ts";
 import { feedOf } from "../../../scripts/pictures/demo-node.ts";
 import { aDevice, aSnapshot } from "../../support/builders.ts";
-import { nodeOf, positionOf, smSnapshots, viewOf } from "../../support/top.ts";
+import { nodeOf, PLAIN, positionOf, smSnapshots, viewOf } from "../../support/top.ts";
 import { busyNode } from "./busy-node.ts";
 
 const busy = (width?: number, height?: number) => viewOf([busyNode(0), busyNode(1000), busyNode(2000)], width, height);
@@ -243,6 +243,42 @@ describe("workloads", () => {
     expect([names(view), view.quits]).toEqual([[], 0]);
     expect(names(view.press("\x7fPYTHON gpu1\r"))).toEqual(["train", "python", "python"]);
     expect(names(view.press(ESCAPE))).toHaveLength(6);
+  });
+
+  it("are split into jobs, each with its own row, colour and history, and the ranks of one job stay together", () => {
+    const time = busyNode().time;
+    const process = (pid: number, job: string, program: string, user: string) => {
+      const host = { startedAt: time - 90_000, hostCpuCores: 0.75, hostMemoryBytes: 2 ** 30 };
+      return { pid, job, program, user, name: "python", workload: "python", memoryBytes: 2 ** 30, ...host };
+    };
+    const processes = [
+      process(1, "a", "train.py", "ann"),
+      process(2, "a", "train.py", "ann"),
+      process(3, "b", "eval.py", "bob"),
+    ];
+    const sharesOf = (...pids: number[]) => [{ uuid: "GPU-0", pids, memoryBytes: pids.length * 2 ** 30 }];
+    const snapshot = aSnapshot({
+      time,
+      devices: [aDevice({ processes })],
+      workloads: [{ id: "python", name: "python", kind: "process", shares: sharesOf(1, 2, 3) }],
+      jobs: [
+        { id: "a", name: "train.py", workload: "python", shares: sharesOf(1, 2) },
+        { id: "b", name: "eval.py", workload: "python", shares: sharesOf(3) },
+      ],
+    });
+    const view = viewOf([snapshot], 160).press("6");
+    expect(names(view)).toEqual(["train.py", "train.py", "train.py", "eval.py"]);
+    expect(view.line("ann")).toContain("ann 1m 30s 150% 2.00 GiB");
+    const coloured = view.screen({ ...PLAIN, depth: "256" });
+    const colourOf = (name: string) => new RegExp(`(\\d+)m■ [^■]*${name}`).exec(coloured)![1];
+    expect(colourOf("train")).not.toBe(colourOf("eval"));
+    expect(names(view.press("/bob\r"))).toEqual(["eval.py"]);
+    expect(
+      view
+        .press("\r")
+        .screen()
+        .match(/\S+ on gpu0/g),
+    ).toEqual(["eval.py on gpu0"]);
   });
 
   it("show all of a long filter", () => {
