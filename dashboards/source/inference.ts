@@ -51,17 +51,13 @@ function latencyRate(part: "sum" | "count" | "bucket", stage: string): string {
   return rate(m(`engine_latency_seconds_${part}`, `stage="${stage}"`));
 }
 
-/** A prefill worker times only the first token of a request that its decode worker times again. */
+/** A prefill worker is left out, because it times only the start of a request that its decode worker times again. */
 function meanLatency({ stage, title, description }: (typeof STAGES)[number]): Panel {
-  const prefill = m("engine_info", 'role="prefill"');
-  const mean = (filter: "and" | "unless"): string => {
-    const total = (part: "sum" | "count"): string =>
-      `sum(${latencyRate(part, stage)} ${filter} on (${SERVER}) ${prefill})`;
-    return `${total("sum")} / (${total("count")} > 0)`;
-  };
+  const total = (part: "sum" | "count"): string =>
+    `sum(${latencyRate(part, stage)} unless on (${SERVER}) ${m("engine_info", 'role="prefill"')})`;
   return lines(
     { title: `${title}, mean`, description, unit: "s", width: 12 },
-    { "prefill workers": mean("and"), "other engines": mean("unless") },
+    { mean: `${total("sum")} / (${total("count")} > 0)` },
   );
 }
 

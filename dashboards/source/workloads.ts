@@ -128,24 +128,6 @@ export const workloads: Board = {
         { title: "Wasted devices", unit: "none", stacked: true, description: "Allocated and running nothing." },
         { "{{namespace}}": byNamespace(IDLE) },
       ),
-      lines(
-        {
-          title: "Power",
-          unit: "watt",
-          width: 12,
-          description: "A shared device is split by measured use.",
-        },
-        { "{{namespace}}": `sum by (namespace) (${rate(m("workload_energy_joules_total"))})` },
-      ),
-      lines(
-        {
-          title: "Device memory",
-          unit: "bytes",
-          width: 12,
-          description: "Held by each namespace's processes.",
-        },
-        { "{{namespace}}": `sum by (namespace) (${m("workload_memory_used_bytes")})` },
-      ),
     ],
     "By pod": [
       table(
@@ -186,6 +168,28 @@ export const workloads: Board = {
           description: "Device energy in the time range, split by measured use.",
         },
         hourly("workload_energy_joules_total", `${POD}, workload`),
+      ),
+    ],
+  },
+  closedRows: {
+    "Power and memory by namespace": [
+      lines(
+        {
+          title: "Power",
+          unit: "watt",
+          width: 12,
+          description: "A shared device is split by measured use.",
+        },
+        { "{{namespace}}": `sum by (namespace) (${rate(m("workload_energy_joules_total"))})` },
+      ),
+      lines(
+        {
+          title: "Device memory",
+          unit: "bytes",
+          width: 12,
+          description: "Held by each namespace's processes.",
+        },
+        { "{{namespace}}": `sum by (namespace) (${m("workload_memory_used_bytes")})` },
       ),
     ],
   },

@@ -247,7 +247,12 @@ describe.skipIf(lacks("prometheus"))("on a real Prometheus", () => {
       })),
     });
     const gone = { job_name: "accelens", static_configs: [{ targets: [`127.0.0.1:${await freePort()}`] }] };
-    prometheus = await startPrometheus([job("plain", {}), job("operator", OPERATOR), gone], {
+    const withoutVerdict = {
+      job_name: "accelens-without-verdict",
+      static_configs: [{ targets: [new URL(known.url).host] }],
+      metric_relabel_configs: [{ source_labels: ["__name__"], regex: "accel_devices_expected", action: "keep" }],
+    };
+    prometheus = await startPrometheus([job("plain", {}), job("operator", OPERATOR), gone, withoutVerdict], {
       rule_files: [join(ROOT, "prometheus/rules/*.yml")],
     });
   });
