@@ -1,6 +1,6 @@
+import { activityAt, activityOfAll, type BusyState } from "../../model/activity.ts";
 import type { Device, DeviceProcess } from "../../model/device.ts";
 import type { Allocation } from "../../model/pod.ts";
-import { type Activity, activityAt, activityOfAll } from "../activity.ts";
 import { type HeldPart, heldPart } from "./parts.ts";
 
 /** What one allocation amounts to in one round. */
@@ -8,7 +8,7 @@ export interface Holding {
   allocation: Allocation;
   /** In whole devices. The holdings of a device add up to at most 1. */
   share: number;
-  activity: Activity;
+  activity: BusyState;
 }
 
 /** Gives the pod that runs a process, as `podKey` writes it. */
@@ -28,13 +28,13 @@ export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) =
   return groups;
 }
 
-function processActivity({ utilization, encoderUtilization, decoderUtilization }: DeviceProcess): Activity {
+function processActivity({ utilization, encoderUtilization, decoderUtilization }: DeviceProcess): BusyState {
   const usesVideo = activityAt(encoderUtilization) === "busy" || activityAt(decoderUtilization) === "busy";
   return usesVideo ? "busy" : activityAt(utilization);
 }
 
 /** Tells which of the pods that hold a part does its work. */
-function podActivities(part: HeldPart, pods: ReadonlyMap<string, unknown>, podOf: PodOf): (pod: string) => Activity {
+function podActivities(part: HeldPart, pods: ReadonlyMap<string, unknown>, podOf: PodOf): (pod: string) => BusyState {
   if (part.activity === "idle" || pods.size === 1) return () => part.activity;
   const byPod = groupBy(part.processes ?? [], (process) => {
     const pod = podOf(process);

@@ -1,12 +1,12 @@
+import { activityAt, activityOfAll, type BusyState, deviceActivity, partitionActivity } from "../../model/activity.ts";
 import type { Device, DeviceProcess } from "../../model/device.ts";
 import { vendorNamed } from "../../vendors/index.ts";
-import { type Activity, activityAt, activityOfAll, deviceActivity, partitionActivity } from "../activity.ts";
 
 /** What an allocation names: a whole device, a MIG instance, or some cores of an NPU. */
 export interface HeldPart {
   /** As a fraction of the device. It is unknown while the device does not show the part. */
   size?: number;
-  activity: Activity;
+  activity: BusyState;
   /** Those that may run on it. */
   processes?: readonly DeviceProcess[];
 }

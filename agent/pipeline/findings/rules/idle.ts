@@ -1,7 +1,7 @@
 import { formatBytes, formatPercent, formatWatts } from "../../../../common/text/format.ts";
+import { deviceActivity, EMPTY_PARTITION_BYTES, IDLE_RATIO, partitionActivity } from "../../../model/activity.ts";
 import type { Device, Partition } from "../../../model/device.ts";
 import type { Allocation } from "../../../model/pod.ts";
-import { deviceActivity, EMPTY_PARTITION_BYTES, IDLE_RATIO, partitionActivity } from "../../activity.ts";
 import { type Round, type Rule, readings } from "./rule.ts";
 
 const HELD_BYTES = 2 ** 30;

@@ -1,4 +1,4 @@
-import type { Device, Partition, PerLane } from "../model/device.ts";
+import type { Device, Partition, PerLane } from "./device.ts";
 
 /** A utilization or a lane up to this ratio is noise, not work. */
 export const IDLE_RATIO = 0.02;
@@ -6,15 +6,15 @@ export const IDLE_RATIO = 0.02;
 export const EMPTY_PARTITION_BYTES = 100 * 2 ** 20;
 
 /** `unknown` is neither of the others: a device that cannot be read is not an idle one. */
-export type Activity = "busy" | "idle" | "unknown";
+export type BusyState = "busy" | "idle" | "unknown";
 
 /** Of a whole with these parts. One busy part is enough to tell. */
-export function activityOfAll(parts: readonly Activity[]): Activity {
+export function activityOfAll(parts: readonly BusyState[]): BusyState {
   if (parts.includes("busy")) return "busy";
   return parts.length > 0 && !parts.includes("unknown") ? "idle" : "unknown";
 }
 
-export function activityAt(ratio: number | undefined): Activity {
+export function activityAt(ratio: number | undefined): BusyState {
   if (ratio === undefined) return "unknown";
   return ratio > IDLE_RATIO ? "busy" : "idle";
 }
@@ -24,13 +24,13 @@ function hasBusyLane(lanes: PerLane = {}): boolean {
   return Object.values(lanes).some((ratio) => activityAt(ratio) === "busy");
 }
 
-export function partitionActivity({ lanes, memoryUsedBytes }: Partition): Activity {
+export function partitionActivity({ lanes, memoryUsedBytes }: Partition): BusyState {
   if (hasBusyLane(lanes)) return "busy";
   if (lanes?.sm !== undefined) return "idle";
   return memoryUsedBytes !== undefined && memoryUsedBytes <= EMPTY_PARTITION_BYTES ? "idle" : "unknown";
 }
 
-export function deviceActivity({ utilization, lanes, partitions }: Device): Activity {
+export function deviceActivity({ utilization, lanes, partitions }: Device): BusyState {
   if (utilization === undefined && partitions?.length) return activityOfAll(partitions.map(partitionActivity));
   return hasBusyLane(lanes) ? "busy" : activityAt(utilization ?? lanes?.sm);
 }
