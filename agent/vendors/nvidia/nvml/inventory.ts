@@ -88,7 +88,7 @@ export class Inventory {
 
   /** `sender` stands for the process that sent it. */
   note(notice: Notice, sender: object): void {
-    if (notice.kind === "reading") this.#record(notice, sender);
+    if (notice.kind === "readings") for (const reading of notice.readings) this.#record(reading, sender);
     else if (notice.kind === "driver") this.#setDriver(notice.driver);
     else if (notice.kind === "identity") this.#identify(notice.identity, sender);
     else if (notice.kind === "passed") this.passedLimits.add(notice.limit);
@@ -179,7 +179,7 @@ export class Inventory {
     return { downReason: (noneIsRead || allWait ? DRIVER_STUCK : NOT_READ).detail, downCause: "driver" };
   }
 
-  #record({ index, tookMs, changes, measuredPcie }: GpuReading, sender: object): void {
+  #record({ index, ageMs, changes, measuredPcie }: GpuReading, sender: object): void {
     const sent = this.#sent.get(sender)?.get(index);
     if (!sent) return;
     const { uuid, values } = sent;
@@ -188,8 +188,8 @@ export class Inventory {
     // A process from before a renumbering has another GPU under this index.
     if (slot?.identity?.uuid !== uuid) return;
     slot.values = values;
-    slot.readAt = this.#clock.now() - tookMs;
-    slot.cycleMs = Math.max(slot.cycleMs, tookMs);
+    slot.readAt = this.#clock.now() - ageMs;
+    slot.cycleMs = Math.max(slot.cycleMs, ageMs);
     if (slot.down === undefined) slot.stalledSince = undefined;
     if (changes.nvlinkStates !== undefined) {
       const links = this.#links.get(uuid) ?? new LinksSeen();

@@ -64,14 +64,13 @@ export type Notice =
   /** From here on, this process reports the GPU's XIDs. */
   | { kind: "watching"; uuid: string }
   | { kind: "xids"; uuid: string; counts: Record<string, number> }
-  | GpuReading;
+  | { kind: "readings"; readings: GpuReading[] };
 
-/** Sent as soon as the GPU has been read, so that it does not wait for the GPUs after it. */
+/** Sent while the round goes on, so that it does not wait for a slow GPU after it. */
 export interface GpuReading {
-  kind: "reading";
   index: number;
-  /** How long its calls took. */
-  tookMs: number;
+  /** From the start of its calls until it was sent. */
+  ageMs: number;
   /** Since this process last sent a reading of this GPU. */
   changes: ValueChanges;
   /** From the blocking PCIe calls, when they have run since the last reading. */

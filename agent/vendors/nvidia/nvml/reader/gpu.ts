@@ -111,8 +111,8 @@ export class Gpu {
 
     const changes = changesSince(this.#sent, values);
     this.#sent = { ...values };
-    const tookMs = Math.round(this.#readAt - began);
-    return { kind: "reading", index: this.identity.index, tookMs, changes, measuredPcie: this.pcie.take() };
+    const ageMs = Math.round(this.#readAt - began);
+    return { index: this.identity.index, ageMs, changes, measuredPcie: this.pcie.take() };
   }
 
   /** A GPU that refuses everything else may still say what it needs. */

@@ -8,6 +8,7 @@ import { LIMITS, probeStepOf, STEP, stepOf } from "../messages.ts";
 import { GPM_WINDOW_MS } from "./gpm.ts";
 import { Gpu } from "./gpu.ts";
 import { migSlotsOf } from "./mig.ts";
+import { Outbox } from "./outbox.ts";
 import { Probes } from "./probes.ts";
 import { now, sleep } from "./time.ts";
 import { GpuTrouble } from "./trouble.ts";
@@ -48,6 +49,7 @@ export class Session {
   readonly #events: FaultEvents;
   readonly #gpus = new Map<number, Gpu>();
   readonly #probes = new Probes((gpu, patienceMs) => this.#announce(probeStepOf(gpu.identity.index), patienceMs));
+  readonly #outbox = new Outbox((readings) => this.#parent.notify({ kind: "readings", readings }));
   #driver: DriverFacts;
   #countedAt = Number.NEGATIVE_INFINITY;
   #step: { name: string; patienceMs?: number; at: number } = { name: STEP.starting, at: now() };
@@ -67,7 +69,7 @@ export class Session {
     this.#driver = { library: path, count: -1, driverVersion, cudaVersion: library.cudaVersion() };
   }
 
-  /** Reads the wanted GPUs one call at a time, and sends each reading as soon as it is complete. */
+  /** Reads the wanted GPUs one call at a time, and sends their readings as it goes. */
   async read(request: Request): Promise<Reply> {
     this.#intervalMs = request.intervalMs;
     this.#current = [];
@@ -96,11 +98,12 @@ export class Session {
       if (isProbed && !(await this.#probes.answers(gpu))) continue;
       const msBefore = this.#library.meter.totalMs;
       this.#attempt(gpu.identity.index, faults, () => {
-        this.#parent.notify(gpu.read(request, isProbed));
+        this.#outbox.add(gpu.read(request, isProbed));
         this.#current.push(gpu);
       });
       driverMs += this.#library.meter.totalMs - msBefore + this.#probes.tookMs(gpu);
     }
+    this.#outbox.send();
     // When the driver itself has gone, no GPU is to blame.
     const cause = faults.length > 0 ? this.#count() : undefined;
     return cause ? { fault: cause } : this.#report(request, faults, isSteady ? driverMs : undefined);

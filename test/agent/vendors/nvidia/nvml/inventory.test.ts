@@ -15,7 +15,10 @@ function gpus(count = 1) {
   inventory.note({ kind: "driver", driver: { library: "", count } }, sender);
   for (let index = 0; index < count; index++) identify(index, `GPU-${"ab"[index]}`);
   const record = (fields = {}, by = sender) =>
-    inventory.note({ kind: "reading", index: 0, tookMs: 0, changes: { powerWatts: 70 }, ...fields }, by);
+    inventory.note(
+      { kind: "readings", readings: [{ index: 0, ageMs: 0, changes: { powerWatts: 70 }, ...fields }] },
+      by,
+    );
   return { clock, pace, inventory, identify, record, device: (index = 0) => inventory.samples()[index].device };
 }
 
@@ -55,7 +58,7 @@ it("keeps a reading for three periods of a slow driver, and for as long as a slo
 
 it("ages a reading from when its calls began, not from when it arrived", () => {
   const { clock, record, device } = gpus();
-  record({ tookMs: 1000 });
+  record({ ageMs: 1000 });
   clock.advance(4000);
   expect(device().up).toBe(true);
   clock.advance(1);

@@ -62,9 +62,16 @@ it("reads a GPU's memory errors in the round after an event, and sends only what
     simulator.set(0, { retiredPages: { corrected, uncorrected: 0, pending: true } });
     simulator.raiseXid(0, 63);
     await round();
-    expect(sent.at(-1).changes.retiredPages.corrected).toBe(corrected);
-    expect(sent.at(-1).changes).not.toHaveProperty("memoryTotalBytes");
+    expect(sent.at(-1).readings[0].changes.retiredPages.corrected).toBe(corrected);
+    expect(sent.at(-1).readings[0].changes).not.toHaveProperty("memoryTotalBytes");
   }
+});
+
+it("sends each reading of a slow driver before it reads the next GPU", async () => {
+  const slow = { ...MODELS.t4, delayMs: 60, faultIn: "nvmlDeviceGetUtilizationRates" };
+  const { sent } = await reading([slow, slow]);
+  const messages = sent.filter(({ kind }) => kind === "readings");
+  expect(messages.map(({ readings }) => readings.map(({ index }) => index))).toEqual([[0], [1]]);
 });
 
 it("times each function", async () => {
