@@ -137,16 +137,16 @@ describe("dcgm-exporter's names", () => {
       DCGM_FI_DEV_FB_USED_BYTES, gauge
       DCGM_FI_CUDA_DRIVER_VERSION, label, CUDA
       DCGM_FI_DEV_FB_TOTAL, label, Size
-      DCGM_FI_DEV_BAR1_USED, gauge, BAR1
-      DCGM_FI_DEV_BAR1_USED, gauge, BAR1
-      DCGM_FI_DEV_BRAND, label, Brand
+      DCGM_FI_DEV_VGPU_UTILIZATIONS, gauge, vGPUs
+      DCGM_FI_DEV_VGPU_UTILIZATIONS, gauge, vGPUs
+      DCGM_FI_DEV_VGPU_VM_NAME, label, Guest
       DCGM_FI_DEV_SERIAL, gauge, Serial`);
     const { text, series, notes } = await scrape({ "dcgm-counters": file }, { devices: [busy] });
     expect(series.map(({ name }) => name)).toEqual(["DCGM_FI_DEV_GPU_UTIL", "DCGM_FI_DEV_FB_USED_BYTES"]);
     expect(text).toContain("# HELP DCGM_FI_DEV_GPU_UTIL Busy \\\\ share\n# TYPE DCGM_FI_DEV_GPU_UTIL gauge\n");
     expect(series[0].labels).toMatchObject({ DCGM_FI_CUDA_DRIVER_VERSION: "12040", DCGM_FI_DEV_FB_TOTAL: "40960" });
     expect(notes.map(({ detail }) => detail.split(" ")[0])).toEqual(
-      ["BAR1_USED", "BRAND", "SERIAL"].map((name) => `DCGM_FI_DEV_${name}`),
+      ["VGPU_UTILIZATIONS", "VGPU_VM_NAME", "SERIAL"].map((name) => `DCGM_FI_DEV_${name}`),
     );
   });
 });
@@ -182,9 +182,12 @@ describe.skipIf(lacksSamples)("against dcgm-exporter's own files", () => {
 
   it.each(["default-counters-4.8.2.csv", "default-counters-4.9.excerpt.csv"])("serves all of %s", async (name) => {
     const rows = readFileSync(sample(name), "utf8").match(/^DCGM_\w+(?= *, *(gauge|counter))/gm)!;
-    const { series, notes } = await scrape({ "dcgm-counters": sample(name) }, { devices: [busy] });
-    expect(series.map((one) => one.name)).toEqual(rows.filter((row) => row !== "DCGM_FI_DEV_VGPU_LICENSE_STATUS"));
-    expect(notes).toMatchObject([{ detail: expect.stringContaining("DCGM_FI_DEV_VGPU_LICENSE_STATUS") }]);
+    const { series, notes } = await scrape(
+      { "dcgm-counters": sample(name) },
+      { devices: [{ ...busy, extras: { vgpuLicensed: 0 } }] },
+    );
+    expect(series.map((one) => one.name)).toEqual(rows);
+    expect(notes).toEqual([]);
   });
 
   it("gives a real scrape of two T4 again, series by series", async () => {
