@@ -16,6 +16,8 @@ interface Patient {
   reader: Reader;
   busy: boolean;
   backoff: Backoff;
+  /** Set until the first try of a GPU whose calls are known to return. */
+  slowSince?: number;
 }
 
 function wasRead(index: number, reply: Reply | undefined): boolean {
@@ -64,9 +66,15 @@ export class Quarantine {
     this.#fail(fault.index, this.#admit(fault.index, this.#readers.create()), outageOf(fault));
   }
 
-  /** For a GPU that is late, or at which a process ended. That need not be its fault, so a second try decides. */
+  /** For a GPU that hangs, or at which a process ended. That need not be its fault, so a second try decides. */
   admitSuspect(index: number, reader: Reader): void {
     this.#admit(index, reader);
+  }
+
+  /** For a GPU whose calls return, but late. Its last reading is already old, so its process starts at once. */
+  admitSlow(index: number, slowForMs: number): void {
+    this.#admit(index, this.#readers.create()).slowSince = this.#clock.now() - slowForMs;
+    this.visit();
   }
 
   /** Takes over a process whose call has stalled at this GPU. It may yet answer. */
@@ -127,6 +135,8 @@ export class Quarantine {
       prompt = true;
       return this.#readers.call(patient.reader, { only: [index] }, (step, waitedMs) => {
         prompt = false;
+        // The time that its new process takes to start is not held against a GPU that is only slow.
+        if (patient.slowSince !== undefined) this.#inventory.markSlow(index, this.#clock.now() - patient.slowSince);
         watch(step, waitedMs);
       });
     };
@@ -137,6 +147,7 @@ export class Quarantine {
     let outcome = await read();
     if (wasRead(index, outcome.reply)) outcome = await read();
     patient.busy = false;
+    patient.slowSince = undefined;
 
     if (!this.#settle(index, patient, outcome) || !prompt) return;
     this.#patients.delete(index);

@@ -186,11 +186,9 @@ export class Supervisor {
     if (isHung) this.#inventory.markHung(index, blockedMs);
     else if (slowForMs === undefined) this.#inventory.markStalled(index, blockedMs);
     else this.#inventory.markSlow(index, slowForMs + this.#pace.periodMs);
-    const staysLate = isHung || slowForMs !== undefined;
-    if (!driverAnswers || !staysLate) return;
-    this.#quarantine.admitSuspect(index, this.#readers.create());
-    // Its last reading is already two rounds old, so its own process starts at once.
-    this.#quarantine.visit();
+    if (!driverAnswers) return;
+    if (isHung) this.#quarantine.admitSuspect(index, this.#readers.create());
+    else if (slowForMs !== undefined) this.#quarantine.admitSlow(index, slowForMs);
   }
 
   #giveUp(fault: Note): void {

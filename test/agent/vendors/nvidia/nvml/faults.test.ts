@@ -100,6 +100,7 @@ describe.concurrent("a GPU", () => {
     const simulator = simulateNvml(["h100", "h100"]);
     const agent = await watch(simulator, ROOMY);
     await agent.untilUp([1, 1]);
+    simulator.setDriver({ initMs: 3000 });
     simulator.set(0, { delayMs: 1500, faultIn: "nvmlDeviceGetPowerUsage", temperature: 77 });
     const core = { device: "gpu0", sensor: "core" };
     await agent.until((metrics) => expect(metrics.value("accel_temperature_celsius", core)).toBe(77), reporting(0, 1));
