@@ -1,8 +1,8 @@
 // The time to read a body against its size, and what eight vLLM-sized endpoints cost with their HTTP.
 import { setTimeout as sleep } from "node:timers/promises";
 import { noFacts } from "../../agent/model/source.ts";
-import { MAX_BODY_BYTES } from "../../agent/sources/inference/endpoints/client.ts";
 import { endpoints } from "../../agent/sources/inference/endpoints/index.ts";
+import { MAX_BODY_BYTES } from "../../agent/sources/inference/endpoints/readers/client.ts";
 import { readingOf } from "../../agent/sources/inference/endpoints/reading.ts";
 import { systemClock } from "../../common/clock.ts";
 import { startEngine } from "../simulators/engine/index.ts";

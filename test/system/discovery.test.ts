@@ -34,7 +34,7 @@ describe.skipIf(lacksNamespaces() || lacks("cc", "nsenter", "setpriv")).concurre
     expect(printed).not.toContain("sk-secret");
   });
 
-  it("finds an engine that starts later, drops one that has gone, and shows no API key", async () => {
+  it("finds an engine that starts later, keeps one that has gone listed, and shows no API key", async () => {
     const { before, after, pids, printed } = await inNamespace(SCENARIOS, "comingAndGoing");
     expect([before.pid, after.pid]).toEqual(pids);
     expect(printed).not.toContain("sk-secret");

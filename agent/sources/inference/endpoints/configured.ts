@@ -5,7 +5,7 @@ import { isLoopback } from "../discovery/sockets.ts";
 import { NIM_PATH } from "../engines/tables/nim.ts";
 import { OLLAMA_PATH, OLLAMA_PORT } from "../engines/tables/ollama.ts";
 import { TRTLLM_PATH } from "../engines/tables/tensorrt.ts";
-import { Refusal } from "./client.ts";
+import { Refusal } from "./readers/client.ts";
 import { endpoint, endpointCaFile, endpointTokenFile, MAX_ENDPOINTS } from "./settings.ts";
 import type { Target } from "./target.ts";
 import { hostOf, labelOf, portOf } from "./urls.ts";

@@ -1,4 +1,4 @@
-import type { Refusal } from "./client.ts";
+import type { Refusal } from "./readers/client.ts";
 
 /** What the user can do about a refusal. `enable` is what makes this engine serve metrics. */
 export function fixFor({ code }: Refusal, url: string, enable: string | undefined): string | undefined {

@@ -3,7 +3,7 @@ import type { Endpoint } from "../../../model/endpoint.ts";
 import { type EngineReading, surest } from "../../../model/engine.ts";
 import type { Owner } from "../discovery/inspector.ts";
 import { isRuntimeSeries } from "../exposition/plain.ts";
-import type { Refusal } from "./client.ts";
+import type { Refusal } from "./readers/client.ts";
 import type { EndpointReading } from "./readers/reader.ts";
 
 const NOTHING_LISTENS = new Set<Refusal["code"]>(["GONE", "ECONNREFUSED", "EHOSTUNREACH"]);

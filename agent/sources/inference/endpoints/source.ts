@@ -151,7 +151,8 @@ export class Endpoints implements Source {
     const { watchers, listeners } = this.#roster;
     const samples = this.#samples();
     const warming = watchers.some((watcher) => watcher.warming);
-    const inputs = [listeners, warming, this.#proxies.serverOf.size, ...samples];
+    const unanswered = watchers.filter((watcher) => !watcher.current() && !watcher.dismissed).length;
+    const inputs = [listeners, warming, unanswered, this.#proxies.serverOf.size, ...samples];
     if (haveSameItems(inputs, this.#resultInputs)) return this.#result;
     this.#resultInputs = inputs;
 
@@ -159,10 +160,14 @@ export class Endpoints implements Source {
     const down = endpoints.filter(({ up }) => !up);
     const explained = endpoints.filter(({ up, fix }) => !up || fix !== undefined);
     const named = down.find(({ origin }) => origin === "configured");
-    const summary = `${counted(samples.length, "endpoint")}${down.length > 0 ? `, ${down.length} down` : ""}`;
+    const summary = [
+      counted(samples.length, "endpoint"),
+      down.length > 0 && `${down.length} down`,
+      unanswered > 0 && `${unanswered} more not read yet`,
+    ];
     this.#result = {
       state: named || this.#roster.isFull ? "degraded" : "ok",
-      detail: summary,
+      detail: summary.filter(Boolean).join(", "),
       notes: [
         ...this.#limitNotes(),
         ...this.#proxyNotes(),

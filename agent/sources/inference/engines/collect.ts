@@ -1,6 +1,6 @@
 import { type RoleSign, surest } from "../../../model/engine.ts";
 import type { SeriesHandler } from "../exposition/reader.ts";
-import { parseLabels, parseNumber, textOf } from "../exposition/values.ts";
+import { detach, parseLabels, parseNumber, textOf } from "../exposition/values.ts";
 import { boundedName } from "./names.ts";
 import { type Rule, USES, type Use } from "./rules.ts";
 import type { EngineTable } from "./tables/table.ts";
@@ -46,7 +46,8 @@ function placeOf(labels: Map<string, string>, table: EngineTable, isGauge: boole
     const repeats = table.replicaLabels?.includes(name) || (isGauge && name === "pid");
     if (value) place[repeats ? "replica" : "part"] += `${name}="${value}"`;
   }
-  return place;
+  // A counter's place is remembered after the reading, and must not keep the body's text alive.
+  return isGauge ? place : { ...place, part: detach(place.part), replica: detach(place.replica) };
 }
 
 /** A series that lacks the label is taken, because older versions did not split the figure by it. */

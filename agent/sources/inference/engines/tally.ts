@@ -1,5 +1,4 @@
 import type { Histogram } from "../../../model/engine.ts";
-import { detach } from "../exposition/values.ts";
 import { isCount, type Term } from "./amounts.ts";
 import type { HistogramPart, Rule } from "./rules.ts";
 
@@ -67,9 +66,7 @@ export class Tally {
       if (hasTotal && place.detail) continue;
       const value = isCount(series.value) ? series.value : undefined;
       const amount = this.rule.kind === "histogram" ? series.histogram() : value;
-      // A key outlives the reading, and must not keep the body's text alive.
-      const isKept = this.rule.kind !== "gauge";
-      terms.set(isKept ? detach(key) : key, { part: isKept ? detach(place.part) : place.part, amount });
+      terms.set(key, { part: place.part, amount });
     }
     return terms;
   }

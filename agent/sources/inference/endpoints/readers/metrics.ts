@@ -3,7 +3,7 @@ import { readPicker } from "../../engines/picker.ts";
 import { readEngines } from "../../engines/read.ts";
 import type { SteadySums } from "../../engines/steady-sums.ts";
 import { MAX_PLAIN_SERIES, readPlainSeries } from "../../exposition/plain.ts";
-import { type Answer, Refusal } from "../client.ts";
+import { type Answer, Refusal } from "./client.ts";
 import type { EndpointReading } from "./reader.ts";
 
 /** What an answer says, or a `Refusal` when it is no metrics. Where none are `expected`, it takes more to convince. */

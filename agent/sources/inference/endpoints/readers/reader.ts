@@ -1,7 +1,7 @@
 import type { PickerFigure, PlainSeries } from "../../../../model/endpoint.ts";
 import type { EngineReading } from "../../../../model/engine.ts";
 import { boundedName } from "../../engines/names.ts";
-import { type Answer, Refusal } from "../client.ts";
+import { type Answer, Refusal } from "./client.ts";
 
 /** Requests a path, with its query, from the endpoint's server. Rejects with a `Refusal`. */
 export type Get = (path: string) => Promise<Answer>;

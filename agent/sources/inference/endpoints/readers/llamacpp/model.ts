@@ -1,7 +1,7 @@
 import type { EngineReading } from "../../../../../model/engine.ts";
 import { SteadySums } from "../../../engines/steady-sums.ts";
 import { llamacpp } from "../../../engines/tables/llamacpp.ts";
-import { Refusal } from "../../client.ts";
+import { Refusal } from "../client.ts";
 import { readMetrics } from "../metrics.ts";
 import { type EndpointReading, type Get, getJson, isNotThere } from "../reader.ts";
 import { LiveTokens, type Replies, repliesIn } from "./live-tokens.ts";

@@ -1,5 +1,5 @@
 import type { Owner } from "../../../discovery/inspector.ts";
-import { Refusal } from "../../client.ts";
+import { Refusal } from "../client.ts";
 import type { EndpointReading, Get } from "../reader.ts";
 import { LlamaModel } from "./model.ts";
 import { type Props, readProps } from "./props.ts";

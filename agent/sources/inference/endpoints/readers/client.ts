@@ -1,7 +1,7 @@
-import { codeOf, messageOf } from "../../../../common/errors.ts";
-import { HttpClient, type HttpClientOptions } from "../../../../common/http/client.ts";
-import { HttpFailure, type HttpFailureKind } from "../../../../common/http/failure.ts";
-import type { BodyBudget } from "../../../../common/http/response.ts";
+import { codeOf, messageOf } from "../../../../../common/errors.ts";
+import { HttpClient, type HttpClientOptions } from "../../../../../common/http/client.ts";
+import { HttpFailure, type HttpFailureKind } from "../../../../../common/http/failure.ts";
+import type { BodyBudget } from "../../../../../common/http/response.ts";
 
 export const DEADLINE_MS = 4000;
 export const MAX_BODY_BYTES = 8 * 1024 * 1024;

@@ -1,17 +1,17 @@
-import type { Clock } from "../../../../../common/clock.ts";
-import { fieldsOf } from "../../../../../common/json-values.ts";
-import { SteadySums } from "../../engines/steady-sums.ts";
-import { LLAMA_PORT } from "../../engines/tables/llamacpp.ts";
-import { OLLAMA_PATH } from "../../engines/tables/ollama.ts";
-import { tgi } from "../../engines/tables/tgi.ts";
-import { Refusal } from "../client.ts";
-import type { Target } from "../target.ts";
-import { portOf } from "../urls.ts";
-import { llamaRowOf } from "./llamacpp/model.ts";
-import { type LlamaCircumstances, LlamaServer } from "./llamacpp/server.ts";
-import { readMetrics } from "./metrics.ts";
-import { readOllama } from "./ollama.ts";
-import { type EndpointReading, type Get, getJson, isNotThere, nameOf } from "./reader.ts";
+import type { Clock } from "../../../../common/clock.ts";
+import { fieldsOf } from "../../../../common/json-values.ts";
+import { SteadySums } from "../engines/steady-sums.ts";
+import { LLAMA_PORT } from "../engines/tables/llamacpp.ts";
+import { OLLAMA_PATH } from "../engines/tables/ollama.ts";
+import { tgi } from "../engines/tables/tgi.ts";
+import { Refusal } from "./readers/client.ts";
+import { llamaRowOf } from "./readers/llamacpp/model.ts";
+import { type LlamaCircumstances, LlamaServer } from "./readers/llamacpp/server.ts";
+import { readMetrics } from "./readers/metrics.ts";
+import { readOllama } from "./readers/ollama.ts";
+import { type EndpointReading, type Get, getJson, isNotThere, nameOf } from "./readers/reader.ts";
+import type { Target } from "./target.ts";
+import { portOf } from "./urls.ts";
 
 /** Requests that may well find nothing, such as those for other paths, are repeated no more often than this. */
 const SEARCH_PAUSE_MS = 60_000;
