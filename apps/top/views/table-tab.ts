@@ -60,7 +60,7 @@ function tableColumns(history: History, rows: readonly SeriesRow[], screenWidth:
       cell: ({ track }) => [[track.kind.label]],
     },
     ...STATISTICS.map(figure),
-    { title: "Trend", width: 12, grows: 48, optional: STATISTICS.length, cell: trend },
+    { title: "Trend", width: 12, grows: 48, growsLast: true, optional: STATISTICS.length, cell: trend },
   ];
 }
 
