@@ -15,9 +15,12 @@ interface ProbeState {
   tookMs?: number;
 }
 
-/** Lets the event loop deliver the results that other threads have ready. */
+/**
+ * Lets the event loop deliver the results that other threads have ready. The first immediate may come before the loop
+ * has looked for them, and only the second is sure to come after.
+ */
 function nextTurn(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve));
+  return new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
 }
 
 /**
