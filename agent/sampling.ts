@@ -25,13 +25,15 @@ export interface SamplingOptions {
   /** Whether it writes to the state folder. A command that only shows the node reads that folder and leaves it alone. */
   keepsState?: boolean;
   firstRoundPhaseMs?: number;
+  /** The time until the next round, for a command that at times needs them closer than the interval. */
+  hurriedMs?: () => number;
 }
 
 /** An agent for this machine, or for the demo when that was asked for. It samples nothing until it is started. */
 export async function prepareSampling(
   setting: Settings,
   log: Log,
-  { groups = SOURCE_GROUPS, keepsState, firstRoundPhaseMs, extras }: SamplingOptions = {},
+  { groups = SOURCE_GROUPS, keepsState, firstRoundPhaseMs, hurriedMs, extras }: SamplingOptions = {},
 ): Promise<Agent & { start(): void }> {
   const isDemo = setting(demoDevices) !== undefined;
   if (!isDemo && setting(demoVendors).some((vendor) => vendor !== demoVendors.default)) {
@@ -52,6 +54,7 @@ export async function prepareSampling(
       if (keepsState) for (const source of sources) source.keep?.(state);
     },
     firstRoundPhaseMs,
+    hurriedMs,
   });
 }
 

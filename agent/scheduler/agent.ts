@@ -14,6 +14,8 @@ export interface AgentOptions extends PipelineOptions {
   log: Log;
   /** How long each phase of the first round waits for its sources. */
   firstRoundPhaseMs?: number;
+  /** Asked in each round. While it is less than the interval, it is the time until the next round. */
+  hurriedMs?: () => number;
 }
 
 const FIRST_ROUND_PHASE_MS = 3000;
@@ -37,6 +39,10 @@ export function createAgent(options: AgentOptions): Agent & { start(): void } {
   let timer: NodeJS.Timeout | undefined;
   let stopSlowTier: (() => void) | undefined;
 
+  function periodMs(): number {
+    return Math.min(intervalMs, options.hurriedMs?.() ?? intervalMs);
+  }
+
   function gather(): Facts {
     const now = clock.now();
     const all = noFacts();
@@ -51,7 +57,7 @@ export function createAgent(options: AgentOptions): Agent & { start(): void } {
   async function sampleDueSources(): Promise<void> {
     const slow = slowBeat;
     slowBeat = false;
-    const end = clock.now() + intervalMs / 4;
+    const end = clock.now() + Math.min(intervalMs / 4, periodMs());
     for (const phase of phases) {
       const due = phase.filter((runner) => runner.isDue(slow));
       if (due.length === 0 || stopped) continue;
@@ -66,7 +72,8 @@ export function createAgent(options: AgentOptions): Agent & { start(): void } {
     if (stopped) return;
     // Rounds keep to a grid, so they do not drift. After an overrun the grid starts anew.
     const now = clock.now();
-    const next = rounds > 0 && plannedAt + intervalMs > now ? plannedAt + intervalMs : now + intervalMs;
+    const period = periodMs();
+    const next = rounds > 0 && plannedAt + period > now ? plannedAt + period : now + period;
     timer = setTimeout(round, next - now, next);
     try {
       facts = gather();

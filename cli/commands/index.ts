@@ -5,6 +5,7 @@ import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
 import { probe } from "./probe.ts";
 import { record } from "./record.ts";
+import { run } from "./run.ts";
 import { serve } from "./serve.ts";
 import { snapshot } from "./snapshot.ts";
 import { top } from "./top.ts";
@@ -15,6 +16,7 @@ export const COMMANDS: readonly Command[] = [
   snapshot,
   check,
   doctor,
+  run,
   record,
   probe,
   analyze,

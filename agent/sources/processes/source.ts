@@ -45,6 +45,7 @@ function doubtful(
   view: View,
   claims: Claims,
   entries: ReadonlyMap<number, Entry>,
+  isCommand: (pid: number) => boolean,
 ): Set<number> {
   const refused = new Set<number>();
   if (view === "host") return refused;
@@ -52,6 +53,7 @@ function doubtful(
   const unproven: number[] = [];
   for (const pid of claims.onDevices) {
     const entry = entries.get(pid);
+    if (entry?.identity && descendsFrom(entry.identity, isCommand)) continue;
     // Our own driver process has the device files open, but is no user of a device.
     if (!entry?.identity || descendsFrom(entry.identity, (other) => other === agent)) {
       refused.add(pid);
@@ -88,6 +90,7 @@ export function processesSource(
   deviceFile: RegExp,
   clock: Clock,
   findView: () => View | undefined,
+  isCommand: (pid: number) => boolean = () => false,
 ): Source {
   const lookUp = processTable(root);
   let view: View | undefined;
@@ -108,7 +111,7 @@ export function processesSource(
       }
       const claims = claimsOf(known);
       const entries = lookUp(claims.at.keys(), now);
-      const refused = doubtful(root, deviceFile, view, claims, entries);
+      const refused = doubtful(root, deviceFile, view, claims, entries, isCommand);
       const processes: ProcessIdentity[] = [];
       let missing = false;
       for (const [pid, { identity, reusedAt }] of entries) {
