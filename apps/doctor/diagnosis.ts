@@ -1,4 +1,5 @@
 import type { Listener } from "../../agent/model/endpoint.ts";
+import { missingFigures } from "../../agent/model/missing-figures.ts";
 import type { Note, Snapshot } from "../../agent/model/snapshot.ts";
 import type { Table } from "../../common/table.ts";
 import { ABSENT, counted } from "../../common/text/format.ts";
@@ -61,7 +62,18 @@ export function printDiagnosis(snapshot: Snapshot, listeners: Listener[], compat
         laneHint,
       }),
     );
-    printJson({ version, agent, health, sources, devices, endpoints, listeners, findings, compat });
+    printJson({
+      version,
+      agent,
+      health,
+      sources,
+      devices,
+      endpoints,
+      missingFigures: missingFigures(snapshot),
+      listeners,
+      findings,
+      compat,
+    });
     return;
   }
   printReport(snapshot, summaryOf(snapshot), [
@@ -70,6 +82,7 @@ export function printDiagnosis(snapshot: Snapshot, listeners: Listener[], compat
     identityTable(snapshot),
     report.missingLaneTable(snapshot),
     report.endpointTable(snapshot),
+    report.missingFigureTable(snapshot),
     listenerTable(listeners),
     compatTable(compat),
     report.findingTable(snapshot),

@@ -1,6 +1,7 @@
 // A snapshot as tables of plain text, shared by the status page, `snapshot` and `doctor`.
 import { type Activity, type Device, LANES } from "../../agent/model/device.ts";
 import { healthOf, verdictInWords } from "../../agent/model/health.ts";
+import { missingFigures } from "../../agent/model/missing-figures.ts";
 import type { Snapshot } from "../../agent/model/snapshot.ts";
 import type { Table, TableRow } from "../../common/table.ts";
 import {
@@ -110,6 +111,17 @@ export function engineTable(snapshot: Snapshot): Table {
         formatSeconds(engine.rates.p95Seconds?.ttft),
       ],
     })),
+  };
+}
+
+/** What an endpoint says of its own statistics is left to `endpointTable`. */
+export function missingFigureTable(snapshot: Snapshot): Table {
+  return {
+    title: "Missing engine figures",
+    columns: ["Endpoint", "Figure"],
+    rows: missingFigures(snapshot)
+      .filter(({ figure }) => figure !== "statistics")
+      .map(({ endpoint, figure, detail, fix }) => ({ cells: [endpoint, figure], remarks: [detail, fixText(fix)] })),
   };
 }
 

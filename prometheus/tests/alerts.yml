@@ -240,6 +240,121 @@ tests:
       - alertname: EngineEndpointDown
         eval_time: 6m
         exp_alerts: []
+  - name: EngineDown fires
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_down", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x90
+    alert_rule_test:
+      - alertname: EngineDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { kind: "engine_down", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: The engine at 10.0.0.5:8000 on node-1 has exited or does not answer.
+              runbook: docs/alerts.md#enginedown
+              runbook_url: docs/alerts.md#enginedown
+  - name: EngineDown stays quiet
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_down", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1 stale
+    alert_rule_test:
+      - alertname: EngineDown
+        eval_time: 2m
+        exp_alerts: []
+  - name: EngineStalled fires
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_stalled", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x90
+    alert_rule_test:
+      - alertname: EngineStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { kind: "engine_stalled", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: 10.0.0.5:8000 on node-1 has requests and gives no tokens.
+              runbook: docs/alerts.md#enginestalled
+              runbook_url: docs/alerts.md#enginestalled
+  - name: EngineStalled stays quiet
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_stalled", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1 stale
+    alert_rule_test:
+      - alertname: EngineStalled
+        eval_time: 2m
+        exp_alerts: []
+  - name: EngineQueueing fires
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_queueing", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x90
+    alert_rule_test:
+      - alertname: EngineQueueing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { kind: "engine_queueing", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: 10.0.0.5:8000 on node-1 has a standing queue.
+              runbook: docs/alerts.md#enginequeueing
+              runbook_url: docs/alerts.md#enginequeueing
+  - name: EngineQueueing stays quiet
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_queueing", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x9 stale
+    alert_rule_test:
+      - alertname: EngineQueueing
+        eval_time: 11m
+        exp_alerts: []
+  - name: EngineOnCpu fires
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_on_cpu", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x90
+    alert_rule_test:
+      - alertname: EngineOnCpu
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { kind: "engine_on_cpu", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: 10.0.0.5:8000 on node-1 runs on the CPU, although the node has an accelerator.
+              runbook: docs/alerts.md#engineoncpu
+              runbook_url: docs/alerts.md#engineoncpu
+  - name: EngineOnCpu stays quiet
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="engine_on_cpu", severity="info", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x90
+    alert_rule_test:
+      - alertname: EngineOnCpu
+        eval_time: 11m
+        exp_alerts: []
+  - name: EngineKvTransferFailing fires
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="kv_transfer_failing", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x90
+    alert_rule_test:
+      - alertname: EngineKvTransferFailing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { kind: "kv_transfer_failing", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+            exp_annotations:
+              summary: KV transfers between prefill and decode fail for 10.0.0.5:8000 on node-1.
+              runbook: docs/alerts.md#enginekvtransferfailing
+              runbook_url: docs/alerts.md#enginekvtransferfailing
+  - name: EngineKvTransferFailing stays quiet
+    interval: 1m
+    input_series:
+      - series: 'accel_finding{kind="kv_transfer_failing", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
+        values: 1x4 stale
+    alert_rule_test:
+      - alertname: EngineKvTransferFailing
+        eval_time: 6m
+        exp_alerts: []
   - name: EngineKvPressure fires
     interval: 1m
     input_series:

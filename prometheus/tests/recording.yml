@@ -72,6 +72,22 @@ tests:
           - { labels: "pod_labels:accel_allocation_seconds:rate5m", value: 0.25 }
           - { labels: 'pod_labels:accel_allocation_idle_seconds:rate5m{label_team="search"}', value: 0.5 }
           - { labels: 'pod_labels:accel_allocation_energy_joules:rate5m{label_team="search"}', value: 256 }
+  - name: a token has no cost where energy has a gap that tokens do not have, or for prefill alone
+    interval: 1m
+    input_series:
+      - { series: 'accel_engine_energy_joules_total{model="gap", endpoint="g"}', values: 0+60x6 stale _ 420 480 }
+      - { series: 'accel_engine_generated_tokens_total{model="gap", endpoint="g"}', values: 0+60x10 }
+      - { series: 'accel_engine_energy_joules_total{model="both", endpoint="b"}', values: 0+60x6 stale _ 540 600 }
+      - { series: 'accel_engine_generated_tokens_total{model="both", endpoint="b"}', values: 0+60x6 stale _ 540 600 }
+      - { series: 'accel_engine_info{model="p", endpoint="p", role="prefill"}', values: 1x10 }
+      - { series: 'accel_engine_energy_joules_total{model="p", endpoint="p"}', values: 0+15360x10 }
+      - { series: 'accel_engine_generated_tokens_total{model="p", endpoint="p"}', values: 0+600x10 }
+    promql_expr_test:
+      - expr: '{__name__=~".+joules_per_token.+"}'
+        eval_time: 10m
+        exp_samples:
+          - { labels: 'endpoint:accel_engine_joules_per_token:ratio_rate5m{endpoint="b"}', value: 1 }
+          - { labels: 'model:accel_engine_joules_per_token:ratio_rate5m{model="both"}', value: 1 }
   - name: prefill and decode count the energy of both and each token once, or give no figure
     interval: 1m
     input_series:

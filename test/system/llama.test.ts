@@ -20,6 +20,24 @@ describe
       expect(printed).not.toContain("sk-secret");
     });
 
+    it("is reported within 30 s when it is stopped or killed, and names --parallel when it queues", async () => {
+      const troubled = new URL("llama-findings.scenario.ts", import.meta.url);
+      const { before, raised, last } = await inNamespace(troubled, "troubledServers");
+      const queueing = raised["engine_queueing 127.0.0.1:7001"];
+      const stopped = raised["engine_down 127.0.0.1:7002"];
+      const killed = raised["engine_down 127.0.0.1:7003"];
+      console.info(Object.entries<any>(raised).map(([name, { seconds }]) => `${name} after ${seconds.toFixed(1)} s`));
+      expect(before).toEqual([]);
+      expect(queueing.advice).toContain("--parallel");
+      expect(queueing.evidence).toContain("slots 1");
+      expect([stopped.summary, killed.summary]).toEqual([
+        "llamacpp at 127.0.0.1:7002 does not answer.",
+        "llamacpp at 127.0.0.1:7003 has exited.",
+      ]);
+      expect(Math.max(stopped.seconds, killed.seconds)).toBeLessThan(30);
+      expect(last).toEqual(["engine_down 127.0.0.1:7003", "engine_queueing 127.0.0.1:7001"]);
+    });
+
     it("has its own rate within 15% during one reply of over 30 s, and keeps that reply's tokens", async () => {
       const { rates, own, seconds, afterwards, received } = await inNamespace(scenario, "longReply");
       expect(seconds).toBeGreaterThan(30);

@@ -49,6 +49,8 @@ export const endpointSchema = object({
   failure: optional(word<"gone" | "silent" | "error">()),
   /** While it is down: `Clock.now()` at its last good reading. Absent when it has never answered. */
   lastUpAt: optional(number),
+  /** While it is `silent`: its process has kept using the CPU since the reading before. */
+  computing: optional(boolean),
   /** It answers, but with none of its engine's figures. `detail` and `fix` say why. */
   statisticsOff: optional(boolean),
   /** A limit left out some of its models or ranks, so the engines that are listed do not do all of its work. */

@@ -52,8 +52,10 @@ export const engineRatesSchema = object({
   /** Failed transfers, failed notifications and expired requests together. */
   peerFailuresPerSecond: optional(number),
   prefixHitRatio: optional(number),
-  /** Per generated token. */
+  /** Per generated token. A decode worker has the figure of both roles on this node, and a prefill worker has none. */
   joulesPerToken: optional(number),
+  /** How long it has had requests while no token came and its KV usage stayed the same. Absent while it works. */
+  standstillSeconds: optional(number),
   p95Seconds: optional(byWord(word<Stage>(), number)),
 });
 /** Recent behaviour, from the differences between an engine's readings. Absent across a restart. */
@@ -80,9 +82,16 @@ export const engineSchema = object({
   powerWatts: optional(number),
   activeSeconds: optional(number),
   energyJoules: optional(number),
+  /**
+   * Why it has devices and no energy: its process serves `several-models`, a limit dropped some of them or of its
+   * ranks (`rows-left-out`), or a device has no power reading or cannot be divided among its users (`unmeasured`).
+   */
+  energyUnknown: optional(word<"several-models" | "rows-left-out" | "unmeasured">()),
   rates: engineRatesSchema,
   /** Present when `--slo` is set. */
   slo: optional(word<SloState>()),
+  /** Why `slo` is `unknown`. */
+  sloUnknown: optional(object({ detail: text, fix: optional(text) })),
 });
 /** An engine's reading, joined to where it runs. */
 export interface Engine extends z.infer<typeof engineSchema> {}

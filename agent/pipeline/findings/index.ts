@@ -6,7 +6,7 @@ import type { Engine } from "../../model/workload.ts";
 import { type Condition, NO_CONDITION } from "../verdict/condition.ts";
 import { RULES } from "./rules/index.ts";
 import type { Round } from "./rules/rule.ts";
-import { sloState } from "./rules/slo.ts";
+import { withSlo } from "./rules/slo.ts";
 import { watch } from "./watch.ts";
 
 /** Called once a round. Returns the snapshot with its `findings`, and each engine's `slo`. */
@@ -39,7 +39,7 @@ export function createJudge(slo: Slo | undefined): Judge {
     // Nothing was watched while the agent was paused, so a long gap must not count towards raising a finding.
     const seconds = Math.min(at - (lastAt ?? at), maxAgeMs(agent.intervalSeconds * 1000)) / 1000;
     lastAt = at;
-    const engines = slo ? unjudged.engines.map((one) => ({ slo: sloState(one, slo), ...one })) : unjudged.engines;
+    const engines = slo ? unjudged.engines.map((one) => withSlo(one, slo)) : unjudged.engines;
     const snapshot = { ...unjudged, engines };
     const round: Round = { snapshot, slo, condition, enginesOn: byDevice(engines) };
     const findings: Finding[] = [];
@@ -56,8 +56,9 @@ export function withGlance(snapshot: Snapshot): Snapshot {
     scope.subjects(round).flatMap((subject): Finding[] => {
       const cause = check(subject, round, 0);
       if (!cause) return [];
+      const { severity, summary, advice, action } = cause;
       const evidence = [...cause.evidence, "seen in one reading only"];
-      return [{ kind, ...scope.names(subject), ...cause, evidence, since: snapshot.time }];
+      return [{ kind, ...scope.names(subject), severity, summary, evidence, advice, action, since: snapshot.time }];
     }),
   );
   return { ...snapshot, findings: worstFirst([...snapshot.findings, ...glanced]) };

@@ -21,12 +21,13 @@ export function watch(rule: Rule): (round: Round, seconds: number, findings: Fin
     for (const subject of scope.subjects(round)) {
       const key = scope.key(subject);
       const open = cases.get(key);
-      const cause = rule.check(subject, round, open?.raised ? MARGIN : 0);
-      if (!cause) continue;
+      const checked = rule.check(subject, round, open?.raised ? MARGIN : 0);
+      if (!checked) continue;
+      const { holdSeconds = rule.holdSeconds, ...cause } = checked;
       const credit = open ? open.credit + seconds : 0;
       const since = cause.since ?? open?.finding.since ?? round.snapshot.time;
       const finding = { kind, ...scope.names(subject), ...cause, since };
-      const raised = open?.raised || credit >= rule.holdSeconds;
+      const raised = open?.raised || credit >= holdSeconds;
       cases.set(key, { credit, secondsWithout: 0, raised, seenIn: round, finding });
     }
     for (const [key, open] of cases) {

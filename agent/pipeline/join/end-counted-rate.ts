@@ -1,3 +1,5 @@
+import { type Meter, meanWatts } from "./meter.ts";
+
 /** From a moment at which the engine was idle, a window this long is true. */
 const AFTER_IDLE_MS = 10_000;
 /** Otherwise requests straddle the window's start, and it takes a longer one for that to matter little. */
@@ -8,6 +10,7 @@ interface Mark {
   at: number;
   count: number;
   isIdle: boolean;
+  meter?: Meter;
 }
 
 /**
@@ -15,14 +18,22 @@ interface Mark {
  * during a long reply and a burst after it, so the rate is taken between readings at which it had caught up.
  */
 export class EndCountedRate {
+  /** The mean power over the same time as the latest rate. */
+  watts: number | undefined;
   #marks: Mark[] = [];
   #last: number | undefined;
 
   /** Absent while the engine may be working and too little has ended to tell how fast. */
-  update(at: number, count: number | undefined, requestsRunning: number | undefined): number | undefined {
+  update(
+    at: number,
+    count: number | undefined,
+    requestsRunning: number | undefined,
+    meter?: Meter,
+  ): number | undefined {
+    this.watts = undefined;
     if (count === undefined) return undefined;
     const isIdle = requestsRunning === 0;
-    if (isIdle || count > (this.#last ?? count)) this.#marks.push({ at, count, isIdle });
+    if (isIdle || count > (this.#last ?? count)) this.#marks.push({ at, count, isIdle, meter });
     this.#last = count;
 
     const end = this.#marks.at(-1);
@@ -31,6 +42,7 @@ export class EndCountedRate {
     this.#marks = this.#marks.slice(Math.max(0, this.#marks.findLastIndex(isFarEnough)));
     const [start] = this.#marks;
     if (!start || start === end || (end.count === start.count && !isIdle)) return undefined;
+    this.watts = end.meter && start.meter && meanWatts(end.meter, start.meter, (end.at - start.at) / 1000);
     return (1000 * (end.count - start.count)) / (end.at - start.at);
   }
 }

@@ -1,19 +1,26 @@
 import type { Device } from "../../model/device.ts";
 import type { EndpointSample } from "../../model/endpoint.ts";
-import type { EngineReading } from "../../model/engine.ts";
 import type { Engine } from "../../model/workload.ts";
 import { per, plus, times } from "./arithmetic.ts";
 import type { Card } from "./cards.ts";
+import { poolJoulesPerToken, type Worker } from "./disaggregation.ts";
+import { bearersOf, fractionsOf, keyOf, whyUndivided } from "./engine-shares.ts";
+import type { Meter } from "./meter.ts";
 import type { Directory, WorkloadName } from "./naming.ts";
-import { type Meter, type RateTracker, rateTracker } from "./rates.ts";
-import { createRetention } from "./retention.ts";
-import { computes, devicesUnseenOf, roleOf, type Server, serversOf, tie } from "./servers.ts";
+import { type RateTracker, rateTracker, type Tracked } from "./rates.ts";
+import { createRetention, GRACE_MS } from "./retention.ts";
+import { devicesUnseenOf, roleOf, type Server, serversOf, tie } from "./servers.ts";
 import { type Part, split, together } from "./split.ts";
+import { standInKeeper } from "./unanswered.ts";
 
 const MAX_GONE_ENGINES = 256;
 
-interface Account extends Meter {
+interface Account {
   tracker: RateTracker;
+  tracked: Tracked;
+  meter: Meter;
+  /** The last round in which its endpoint was up. */
+  upAt?: number;
   /** The engine's power in the round before, which is what it drew since then. */
   watts?: number;
   activeSeconds?: number;
@@ -31,21 +38,12 @@ export interface EngineRound {
   seconds: number;
 }
 
-function keyOf({ engine, model = "", rank = "" }: EngineReading): string {
-  return `${engine}/${rank}/${model}`;
-}
-
-/** The rows of a server that its use is divided among: not a cache manager, nor the same row on a second port. */
-function bearersOf(engines: readonly Engine[]): readonly Engine[] {
-  const computing = engines.filter(computes);
-  if (computing.length <= 1) return computing;
-  const generating = computing.filter((engine) => engine.counters.generatedTokens !== undefined);
-  const unique = new Map<string, Engine>();
-  for (const engine of generating.length > 0 ? generating : computing) {
-    const other = unique.get(keyOf(engine));
-    if (!other || engine.endpoint < other.endpoint) unique.set(keyOf(engine), engine);
-  }
-  return [...unique.values()];
+function newAccount(): Account {
+  return {
+    tracker: rateTracker(),
+    tracked: { rates: {}, effort: {} },
+    meter: { wattSeconds: 0, seconds: 0, missedSeconds: 0 },
+  };
 }
 
 /** The power of only some of its devices would make an engine's tokens look cheap. */
@@ -55,17 +53,21 @@ function wholeOf(parts: readonly Part[]): Part {
   return complete ? whole : { ...whole, powerWatts: undefined, energyJoules: undefined };
 }
 
-/** Ranks do not say which devices are theirs, so they share by the tokens that they generate. */
-function charge(bearers: readonly Engine[], use: Part, accountOf: (id: string) => Account): void {
-  const tokens = bearers.reduce((sum, engine) => sum + (engine.rates.generatedTokensPerSecond ?? 0), 0);
-  const oneModel = bearers.every((engine) => engine.model === bearers[0]?.model);
-  for (const engine of bearers) {
-    const fraction = per(engine.rates.generatedTokensPerSecond ?? 0, tokens) ?? 1 / bearers.length;
+/** The totals are left out while they cannot grow, since a flat energy beside rising tokens would make those look free. */
+function charge(server: Server, bearers: readonly Engine[], use: Part, accountOf: (id: string) => Account): void {
+  const undivided = whyUndivided(server, bearers);
+  const isMeasured = use.powerWatts !== undefined || use.energyJoules !== undefined;
+  const fractions = fractionsOf(bearers);
+  for (const [index, engine] of bearers.entries()) {
+    engine.memoryBytes = undivided ? engine.modelDeviceBytes : per(use.memoryBytes, bearers.length);
+    engine.energyUnknown = undivided ?? (isMeasured ? undefined : "unmeasured");
+    if (undivided) continue;
+    const fraction = fractions[index];
     const account = accountOf(engine.id);
-    engine.memoryBytes = oneModel ? per(use.memoryBytes, bearers.length) : engine.modelDeviceBytes;
-    engine.powerWatts = times(use.powerWatts, fraction);
     account.activeSeconds = plus(account.activeSeconds, times(use.activeSeconds, fraction));
     engine.activeSeconds = account.activeSeconds;
+    if (!isMeasured) continue;
+    engine.powerWatts = times(use.powerWatts, fraction);
     account.energyJoules = plus(account.energyJoules, times(use.energyJoules, fraction));
     engine.energyJoules = account.energyJoules;
     // Until the ranks' rates are known, an even share would skew their joules per token.
@@ -73,25 +75,28 @@ function charge(bearers: readonly Engine[], use: Part, accountOf: (id: string) =
   }
 }
 
-function meter(account: Account, seconds: number): void {
-  if (account.watts === undefined) return;
-  account.wattSeconds += account.watts * seconds;
-  account.seconds += seconds;
+function runMeter(account: Account, seconds: number): void {
+  const { meter, watts } = account;
   account.watts = undefined;
+  if (watts !== undefined) {
+    meter.wattSeconds += watts * seconds;
+    meter.seconds += seconds;
+  } else if (meter.seconds > 0) meter.missedSeconds += seconds;
 }
 
 /** Ties each round's engines to their devices, and keeps their totals and rates. */
 export function engineAccounts(): (round: EngineRound) => Engine[] {
-  const retained = createRetention<Account>(
-    () => ({ tracker: rateTracker(), wattSeconds: 0, seconds: 0 }),
-    MAX_GONE_ENGINES,
-  );
+  const retained = createRetention(newAccount, MAX_GONE_ENGINES);
+  const keepStandIns = standInKeeper();
 
   return ({ samples, devices, cards, directory, workloads, at, seconds }) => {
     const accountOf = (id: string): Account => retained.use(id, at);
-    const servers = serversOf(samples, directory);
+    const standIns = keepStandIns(samples, directory);
+    const unanswered = new Set(standIns.map(({ endpoint }) => endpoint.endpoint));
+    const servers = serversOf([...samples, ...standIns], directory);
     const owners = tie(servers, devices, directory);
     const parts = owners.size > 0 ? split(cards, ({ pid }) => owners.get(pid)) : undefined;
+    const workers: Worker[] = [];
 
     const enginesOf = (server: Server): Engine[] => {
       const { process, workload } = server;
@@ -101,8 +106,14 @@ export function engineAccounts(): (round: EngineRound) => Engine[] {
       const engines = server.rows.map(({ endpoint, reading }): Engine => {
         const id = `${endpoint.endpoint}/${keyOf(reading)}`;
         const account = accountOf(id);
-        meter(account, seconds);
-        const run = process && `${process.pid}/${process.startTime}`;
+        runMeter(account, seconds);
+        if (!unanswered.has(endpoint.endpoint)) {
+          // A mean over a long outage is no current rate.
+          if (at - (account.upAt ?? at) > GRACE_MS + 1000 * seconds) account.tracker = rateTracker();
+          account.upAt = at;
+          const run = process && `${process.pid}/${process.startTime}`;
+          account.tracked = account.tracker.update(reading, endpoint.at, run, account.meter);
+        }
         return {
           id,
           endpoint: endpoint.endpoint,
@@ -113,18 +124,21 @@ export function engineAccounts(): (round: EngineRound) => Engine[] {
           workload,
           devices: [...server.devices],
           devicesUnseen: devicesUnseenOf(server, devices, directory),
-          activeSeconds: account.activeSeconds,
-          energyJoules: account.energyJoules,
-          rates: account.tracker.update(reading, endpoint.at, run, account),
+          rates: account.tracked.rates,
         };
       });
+      const bearers = bearersOf(engines);
       const own = parts?.get(server);
-      if (own) charge(bearersOf(engines), wholeOf(own), accountOf);
+      if (own) charge(server, bearers, wholeOf(own), accountOf);
+      for (const engine of bearers) {
+        workers.push({ engine, effort: unanswered.has(engine.endpoint) ? {} : accountOf(engine.id).tracked.effort });
+      }
       return engines;
     };
 
     const engines = servers.flatMap(enginesOf);
+    poolJoulesPerToken(workers);
     retained.sweep(at);
-    return engines;
+    return engines.filter(({ endpoint }) => !unanswered.has(endpoint));
   };
 }

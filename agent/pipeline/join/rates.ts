@@ -2,19 +2,27 @@ import { type EngineCounters, type EngineReading, type Histogram, STAGES } from 
 import type { EngineRates } from "../../model/workload.ts";
 import { minus, per, plus } from "./arithmetic.ts";
 import { EndCountedRate } from "./end-counted-rate.ts";
+import { type Meter, meanWatts } from "./meter.ts";
+import { Standstill } from "./standstill.ts";
 
 const RATE_WINDOW_MS = 10_000;
 /** For percentiles and ratios, which need more events than a rate does. */
 const RATIO_WINDOW_MS = 20_000;
 
-/** An engine's power, integrated over the rounds in which it was known. */
-export interface Meter {
-  wattSeconds: number;
-  seconds: number;
+/** The two sides of joules per token, over the same time. */
+export interface Effort {
+  watts?: number;
+  tokensPerSecond?: number;
 }
 
-interface Point extends Meter, Pick<EngineReading, "counters" | "latency"> {
+export interface Tracked {
+  rates: EngineRates;
+  effort: Effort;
+}
+
+interface Point extends Pick<EngineReading, "counters" | "latency"> {
   at: number;
+  meter: Meter;
   offloaded?: number;
   onboarded?: number;
   peerFailures?: number;
@@ -25,7 +33,7 @@ type EndCountedRates = Partial<Record<keyof EngineCounters, number | undefined>>
 
 export interface RateTracker {
   /** `at` is the time of the reading, and `process` tells one run of the engine from the next where that is known. */
-  update(reading: EngineReading, at: number, process: string | undefined, meter: Meter): EngineRates;
+  update(reading: EngineReading, at: number, process: string | undefined, meter: Meter): Tracked;
 }
 
 function sameBounds(a: Histogram, b: Histogram): boolean {
@@ -49,7 +57,7 @@ function p95(now: Histogram, then: Histogram): number | undefined {
 
 function pointOf(reading: EngineReading, at: number, meter: Meter): Point {
   const { counters, latency } = reading;
-  const point: Point = { at, counters, latency, wattSeconds: meter.wattSeconds, seconds: meter.seconds };
+  const point: Point = { at, counters, latency, meter: { ...meter } };
   const { peerTransferFailures, peerNotificationFailures, peerExpiredRequests } = counters;
   point.peerFailures = plus(plus(peerTransferFailures, peerNotificationFailures), peerExpiredRequests);
   // A block that moves on from host to disk has left the device already.
@@ -76,17 +84,14 @@ function wasReset(now: Point, then: Point): boolean {
 function ratesOf(now: Point, recent: Point, earlier: Point, endCounted: EndCountedRates): EngineRates {
   const gain = (counter: keyof EngineCounters, since: Point): number | undefined =>
     minus(now.counters[counter], since.counters[counter]);
-  const tokenRate = (counter: keyof EngineCounters, since: Point): number | undefined =>
-    counter in endCounted ? endCounted[counter] : per(gain(counter, since), (now.at - since.at) / 1000);
   const seconds = (now.at - recent.at) / 1000;
-  const longSeconds = (now.at - earlier.at) / 1000;
-  const metered = now.seconds - earlier.seconds;
-  const watts = metered >= longSeconds / 2 ? per(now.wattSeconds - earlier.wattSeconds, metered) : undefined;
+  const tokenRate = (counter: keyof EngineCounters): number | undefined =>
+    counter in endCounted ? endCounted[counter] : per(gain(counter, recent), seconds);
   const hitRatio = per(gain("prefixHitTokens", earlier), gain("prefixQueryTokens", earlier));
   const rates: EngineRates = {
     requestsPerSecond: per(gain("requests", recent), seconds),
-    promptTokensPerSecond: tokenRate("promptTokens", recent),
-    generatedTokensPerSecond: tokenRate("generatedTokens", recent),
+    promptTokensPerSecond: tokenRate("promptTokens"),
+    generatedTokensPerSecond: tokenRate("generatedTokens"),
     preemptionsPerSecond: per(gain("preemptions", recent), seconds),
     offloadBlocksPerSecond: per(minus(now.offloaded, recent.offloaded), seconds),
     onboardBlocksPerSecond: per(minus(now.onboarded, recent.onboarded), seconds),
@@ -94,7 +99,6 @@ function ratesOf(now: Point, recent: Point, earlier: Point, endCounted: EndCount
     peerTransferBytesPerSecond: per(gain("peerTransferBytes", recent), seconds),
     peerFailuresPerSecond: per(minus(now.peerFailures, recent.peerFailures), seconds),
     prefixHitRatio: hitRatio === undefined ? undefined : Math.min(1, hitRatio),
-    joulesPerToken: per(watts, tokenRate("generatedTokens", earlier)),
   };
   for (const stage of STAGES) {
     const after = now.latency?.[stage];
@@ -107,18 +111,27 @@ function ratesOf(now: Point, recent: Point, earlier: Point, endCounted: EndCount
   return rates;
 }
 
+function effortOf(now: Point, earlier: Point): Effort {
+  const seconds = (now.at - earlier.at) / 1000;
+  return {
+    watts: meanWatts(now.meter, earlier.meter, seconds),
+    tokensPerSecond: per(minus(now.counters.generatedTokens, earlier.counters.generatedTokens), seconds),
+  };
+}
+
 export function rateTracker(): RateTracker {
   let points: Point[] = [];
   let run: string | undefined;
-  let rates: EngineRates = {};
+  let tracked: Tracked = { rates: {}, effort: {} };
+  let standstill = new Standstill();
   const slowCounters = new Map<keyof EngineCounters, EndCountedRate>();
 
-  const endCountedOf = (reading: EngineReading, at: number): EndCountedRates => {
+  const endCountedOf = (reading: EngineReading, { at, meter }: Point): EndCountedRates => {
     const endCounted: EndCountedRates = {};
     for (const counter of reading.countedAtEnd ?? []) {
       const rate = slowCounters.get(counter) ?? new EndCountedRate();
       slowCounters.set(counter, rate);
-      endCounted[counter] = rate.update(at, reading.counters[counter], reading.requestsRunning);
+      endCounted[counter] = rate.update(at, reading.counters[counter], reading.requestsRunning, meter);
     }
     return endCounted;
   };
@@ -126,22 +139,35 @@ export function rateTracker(): RateTracker {
   return {
     update(reading, at, process, meter) {
       const last = points.at(-1);
-      if (last?.at === at) return rates;
+      if (last?.at === at) return tracked;
       const now = pointOf(reading, at, meter);
       const replaced = run !== undefined && process !== undefined && process !== run;
       if (replaced || (last && wasReset(now, last))) {
         points = [];
         slowCounters.clear();
+        standstill = new Standstill();
       }
       run = process ?? run;
       // Each window reaches back to the newest reading at or before its start.
       while (points[1] && at - points[1].at >= RATIO_WINDOW_MS) points.shift();
       const earlier = points[0];
       const recent = points.findLast((point) => at - point.at >= RATE_WINDOW_MS);
-      const endCounted = endCountedOf(reading, at);
-      rates = earlier ? ratesOf(now, recent ?? earlier, earlier, endCounted) : {};
+      const endCounted = endCountedOf(reading, now);
+      const standstillSeconds = standstill.update(reading, at);
       points.push(now);
-      return rates;
+      if (!earlier) {
+        tracked = { rates: {}, effort: {} };
+        return tracked;
+      }
+      const rates = ratesOf(now, recent ?? earlier, earlier, endCounted);
+      const effort =
+        "generatedTokens" in endCounted
+          ? { watts: slowCounters.get("generatedTokens")?.watts, tokensPerSecond: endCounted.generatedTokens }
+          : effortOf(now, earlier);
+      rates.joulesPerToken = per(effort.watts, effort.tokensPerSecond);
+      rates.standstillSeconds = standstillSeconds;
+      tracked = { rates, effort };
+      return tracked;
     },
   };
 }

@@ -3,10 +3,16 @@ import type { EndpointSample, PlainSeries } from "../../model/endpoint.ts";
 import type { EngineReading } from "../../model/engine.ts";
 import { blockManagerBody, engineBody, plainBody } from "./body.ts";
 import { blockManagerAt, engineAt } from "./engine.ts";
+import { overloaded } from "./sickness.ts";
 import { rounded } from "./signal.ts";
 
 /** What a tenant's metrics ports would answer. */
-export function endpointsAt({ job, pod, address, pid }: Tenant, seconds: number, at: number): EndpointSample[] {
+export function endpointsAt(
+  { job, pod, address, pid }: Tenant,
+  seconds: number,
+  at: number,
+  isSick = false,
+): EndpointSample[] {
   const sample = (
     port: number,
     print: () => string,
@@ -33,7 +39,8 @@ export function endpointsAt({ job, pod, address, pid }: Tenant, seconds: number,
   });
   const samples: EndpointSample[] = [];
   if (job.serving) {
-    const engine = engineAt(job.serving, seconds);
+    const healthy = engineAt(job.serving, seconds);
+    const engine = isSick ? overloaded(healthy) : healthy;
     samples.push(sample(8000, () => engineBody(engine), [engine]));
   }
   if (job.serving?.overflows) {

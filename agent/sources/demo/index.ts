@@ -11,7 +11,10 @@ export const demoDevices = option({
   type: integer(0, 64),
 });
 
-export const demoSick = toggle({ flag: "demo-sick", help: "give the --demo node faults that call for a drain" });
+export const demoSick = toggle({
+  flag: "demo-sick",
+  help: "give the --demo node faults that call for a drain, and engines in trouble",
+});
 
 /** The demo of these vendors, and the flag that chooses among them. The first is shown when the flag is left out. */
 export function demoOf(vendors: readonly Vendor[]): { demo: SourceGroup; demoVendors: Setting<string[]> } {

@@ -1,4 +1,6 @@
 import type { DeviceSample } from "../../model/device.ts";
+import type { EndpointSample } from "../../model/endpoint.ts";
+import type { EngineReading } from "../../model/engine.ts";
 import type { LoggedError } from "../../model/node-state.ts";
 import { pciAddress } from "../../model/pci.ts";
 import type { Facts } from "../../model/source.ts";
@@ -12,6 +14,30 @@ function withLostLinks({ at, device }: DeviceSample): DeviceSample {
   return {
     at,
     device: { ...device, fabric: { state: "completed" }, nvlink: { ...device.nvlink, linksUp, states: undefined } },
+  };
+}
+
+/** As many requests wait as run. */
+export function overloaded(engine: EngineReading): EngineReading {
+  return { ...engine, requestsWaiting: engine.requestsRunning };
+}
+
+/** A replica that died as the agent started. Its address is one that is reserved for documentation. */
+export function exitedEngine(at: number): EndpointSample {
+  const endpoint = "192.0.2.99:8000";
+  return {
+    endpoint: {
+      endpoint,
+      url: `http://${endpoint}/metrics`,
+      origin: "discovered",
+      up: false,
+      at,
+      engine: "vllm",
+      failure: "gone",
+      detail: "it no longer listens",
+      lastUpAt: 0,
+    },
+    engines: [],
   };
 }
 

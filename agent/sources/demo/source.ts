@@ -5,7 +5,7 @@ import { detailsAt } from "./details.ts";
 import { endpointsAt } from "./endpoints.ts";
 import { hostAt } from "./host.ts";
 import { layOut, type NamedDemo } from "./layout.ts";
-import { sickened } from "./sickness.ts";
+import { exitedEngine, sickened } from "./sickness.ts";
 
 /** The demo node has been at work this long when the agent starts, so its counters have a past. */
 const HEAD_START_SECONDS = 3600;
@@ -29,7 +29,8 @@ export function demoSource(wanted: number, demos: readonly NamedDemo[], clock: C
       const at = clock.now();
       const seconds = HEAD_START_SECONDS + at / 1000;
       const devices = slots.map((slot) => ({ at, device: slot.demo.deviceAt(slot, seconds, startedAt) }));
-      const endpoints = tenants.flatMap((tenant) => endpointsAt(tenant, seconds, at));
+      const endpoints = tenants.flatMap((tenant) => endpointsAt(tenant, seconds, at, isSick));
+      if (isSick) endpoints.push(exitedEngine(at));
       const processDetails = slots.flatMap(({ seats }) => seats.map((seat) => detailsAt(seat, seconds, jobsStartedAt)));
       const facts = { host: [hostAt(seconds)], devices, pods, allocations, endpoints, processes, processDetails };
       if (isSick) Object.assign(facts, sickened(devices, startedAt));

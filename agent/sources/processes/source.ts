@@ -27,9 +27,11 @@ function claimsOf(known: Facts): Claims {
     }
   }
   for (const { endpoint, engines } of known.endpoints) {
-    if (endpoint.pid === undefined || !endpoint.up) continue;
-    claim(endpoint.pid, endpoint.at);
-    if (engines.length > 0) claims.engines.add(endpoint.pid);
+    // An engine that has stopped answering may still work, and its energy is still counted.
+    const answeredAt = endpoint.up ? endpoint.at : endpoint.lastUpAt;
+    if (endpoint.pid === undefined || answeredAt === undefined) continue;
+    claim(endpoint.pid, answeredAt);
+    if (engines.length > 0 || (!endpoint.up && endpoint.engine)) claims.engines.add(endpoint.pid);
   }
   return claims;
 }

@@ -1,5 +1,6 @@
 import type { Endpoint } from "../../../agent/model/endpoint.ts";
 import type { Stage } from "../../../agent/model/engine.ts";
+import { missingFiguresOf } from "../../../agent/model/missing-figures.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
 import { ABSENT, formatNumber } from "../../../common/text/format.ts";
@@ -73,6 +74,14 @@ function factsOf(engine: Engine, snapshot: Snapshot, width: number): Line[] {
   return [
     ...[where, load, cache].flatMap((items) => flowed(items, width)),
     ...flowed([...path, [["· ", MUTED], ...stage("ttft")]], width, " "),
+    ...missingFiguresOf(engine, snapshot).flatMap(({ figure, detail, fix = "" }) =>
+      wrapped(
+        [["○ ", MUTED]],
+        `${figure === "statistics" ? "Statistics" : `No ${figure}`}: ${detail}. ${fix}`.trim(),
+        width,
+        MUTED,
+      ),
+    ),
   ];
 }
 

@@ -45,7 +45,9 @@ function kvUsage({ node }: FleetNode): number | undefined {
 }
 
 function tokensPerSecond({ node }: FleetNode): number | undefined {
-  return sumOf(node.snapshot?.engines.map((engine) => engine.rates.generatedTokensPerSecond) ?? []);
+  // The token that a prefill worker generates is counted again by its decode worker.
+  const generating = node.snapshot?.engines.filter(({ role }) => role !== "prefill") ?? [];
+  return sumOf(generating.map((engine) => engine.rates.generatedTokensPerSecond));
 }
 
 export function fleetColumns(rows: readonly FleetNode[], screenWidth: number): Column<FleetNode>[] {

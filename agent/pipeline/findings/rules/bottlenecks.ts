@@ -1,7 +1,7 @@
 import { formatPercent } from "../../../../common/text/format.ts";
-import type { Device } from "../../../model/device.ts";
+import type { Device, Lane } from "../../../model/device.ts";
 import type { FindingKind } from "../../../model/finding.ts";
-import { atLeast, atMost, DEVICES, type Rule, readings } from "./rule.ts";
+import { atLeast, atMost, DEVICES, MARGIN, type Rule, readings } from "./rule.ts";
 
 // Some part limits every busy device, so these explain and never warn.
 const bottleneck = { scope: DEVICES, severity: "info", holdSeconds: 15, clearSeconds: 10 };
@@ -13,38 +13,55 @@ const TENSOR_UNUSED = 0.03;
 const IN_USE = 0.1;
 const IOWAIT = 0.2;
 
-function mediaBound(kind: FindingKind, lane: "nvdec" | "nvenc", unit: string, advice: string): Rule<Device> {
+/** One of a GPU's fixed-function units. */
+interface MediaUnit {
+  lane: Lane;
+  name: string;
+  advice: string;
+}
+
+function mediaBound(kind: FindingKind, units: readonly MediaUnit[]): Rule<Device> {
+  const names = units.map(({ lane }) => `\`${lane}\``).join(" or ");
   return {
     ...bottleneck,
     kind,
     atAGlance: true,
-    when: `\`${lane}\` is at least ${formatPercent(SATURATED)}, and \`sm\` (without it, utilization) at most ${formatPercent(SPARE)}.`,
+    when: `${names} is at least ${formatPercent(SATURATED)}, and \`sm\` (without it, utilization) at most ${formatPercent(SPARE)}.`,
     check({ device, lanes, utilization }, _round, margin) {
-      if (!atLeast(lanes?.[lane], SATURATED - margin)) return undefined;
-      if (!atMost(lanes?.sm ?? utilization, SPARE + margin)) return undefined;
+      const unit = units.find(({ lane }) => atLeast(lanes?.[lane], SATURATED - margin));
+      if (!unit || !atMost(lanes?.sm ?? utilization, SPARE + margin)) return undefined;
       return {
         severity: "info",
-        summary: `${device} is limited by its video ${unit}, while its compute units have room.`,
-        evidence: readings(formatPercent, { [lane]: lanes?.[lane], sm: lanes?.sm, utilization }),
-        advice,
+        summary: `${device} is limited by its ${unit.name}, while its compute units have room.`,
+        evidence: readings(formatPercent, { [unit.lane]: lanes?.[unit.lane], sm: lanes?.sm, utilization }),
+        advice: unit.advice,
       };
     },
   };
 }
 
-export const decoderBound = mediaBound(
-  "decoder_bound",
-  "nvdec",
-  "decoder",
-  "More streams will drop frames. Lower their resolution or frame rate, decode only key frames, or spread them over more GPUs.",
-);
+export const decoderBound = mediaBound("decoder_bound", [
+  {
+    lane: "nvdec",
+    name: "video decoder",
+    advice:
+      "More streams will drop frames. Lower their resolution or frame rate, decode only key frames, or spread them over more GPUs.",
+  },
+  {
+    lane: "nvjpg",
+    name: "JPEG decoder",
+    advice:
+      "Store smaller images, or decode a part of them on the compute units. In DALI, lower hw_decoder_load to do that.",
+  },
+]);
 
-export const encoderBound = mediaBound(
-  "encoder_bound",
-  "nvenc",
-  "encoder",
-  "Choose a faster preset or a lower resolution, or spread the sessions over more GPUs.",
-);
+export const encoderBound = mediaBound("encoder_bound", [
+  {
+    lane: "nvenc",
+    name: "video encoder",
+    advice: "Choose a faster preset or a lower resolution, or spread the sessions over more GPUs.",
+  },
+]);
 
 export const memoryBandwidthBound: Rule<Device> = {
   ...bottleneck,
@@ -88,11 +105,11 @@ export const tensorUnused: Rule<Device> = {
 export const hostBound: Rule<Device> = {
   ...bottleneck,
   kind: "host_bound",
-  when: `Utilization is from ${formatPercent(IN_USE)} to ${formatPercent(SPARE)} and no video engine is saturated, while the host's CPUs are ${formatPercent(SATURATED)} busy or ${formatPercent(IOWAIT)} in I/O wait. One saturated CPU counts too, unless a busier device or an engine with an empty queue explains it.`,
+  when: `Utilization is from ${formatPercent(IN_USE)} to ${formatPercent(SPARE)} and no video or JPEG engine is saturated, while the host's CPUs are ${formatPercent(SATURATED)} busy or ${formatPercent(IOWAIT)} in I/O wait. One saturated CPU counts too, unless a busier device or an engine with an empty queue explains it.`,
   holdSeconds: 30,
   check({ uuid, device, utilization, lanes }, { snapshot, enginesOn }, margin) {
     if (!atLeast(utilization, IN_USE - margin) || !atMost(utilization, SPARE + margin)) return undefined;
-    if (Math.max(lanes?.nvdec ?? 0, lanes?.nvenc ?? 0) >= SATURATED) return undefined;
+    if (Math.max(lanes?.nvdec ?? 0, lanes?.nvenc ?? 0, lanes?.nvjpg ?? 0) >= SATURATED - MARGIN) return undefined;
     const { cpuUtilization, cpuIowait, cpuBusiest } = snapshot.host;
     const waitsForDisk = atLeast(cpuIowait, IOWAIT - margin);
     // A thread that polls a busy device, or an engine's idle loop, also fills one CPU.

@@ -1,5 +1,7 @@
 import { decoderBound, encoderBound, hostBound, memoryBandwidthBound, tensorUnused } from "./bottlenecks.ts";
-import { kvPressure, sloViolated } from "./engines.ts";
+import { engineDown, engineStalled, kvTransferFailing } from "./engine-failures.ts";
+import { engineQueueing, kvPressure, sloViolated } from "./engine-load.ts";
+import { engineOnCpu } from "./engine-placement.ts";
 import { deviceDown, driverStuck, eccUncorrected } from "./faults.ts";
 import { allocatedIdle } from "./idle.ts";
 import { pcieDegraded, powerCapped, thermalThrottle } from "./limits.ts";
@@ -28,7 +30,12 @@ export const RULES: readonly Rule[] = [
   powerCapped,
   pcieDegraded,
   allocatedIdle,
+  engineDown,
+  engineStalled,
+  kvTransferFailing,
   kvPressure,
+  engineQueueing,
+  engineOnCpu,
   decoderBound,
   encoderBound,
   memoryBandwidthBound,

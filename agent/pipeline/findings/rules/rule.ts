@@ -17,6 +17,8 @@ export interface Round {
 export interface Cause extends Pick<Finding, "severity" | "summary" | "evidence" | "advice" | "action"> {
   /** For a cause that is known to be older than the round in which it was first seen. */
   since?: number;
+  /** For a cause that is less certain than the rule's usual one, and so must be seen for longer. */
+  holdSeconds?: number;
 }
 
 /** A kind of thing that rules judge. */

@@ -1,6 +1,7 @@
 import { Backoff } from "../../../../common/backoff.ts";
 import { type Clock, maxAgeMs } from "../../../../common/clock.ts";
 import { messageOf } from "../../../../common/errors.ts";
+import { readCpuTicks } from "../../../access/procfs/stat.ts";
 import type { Endpoint, EndpointSample } from "../../../model/endpoint.ts";
 import { stillHolds } from "../discovery/holders.ts";
 import type { Owner } from "../discovery/inspector.ts";
@@ -17,6 +18,8 @@ import { labelOf } from "./urls.ts";
 const MAX_LOADING_PAUSE_MS = 15_000;
 const MAX_REFUSING_PAUSE_MS = 60_000;
 const SECOND_READING_MS = 1000;
+/** In hundredths of a second. A process that only waits uses far less between two readings. */
+const COMPUTING_TICKS = 20;
 const UNREACHED = new Set<Refusal["code"]>(["ECONNREFUSED", "ENETUNREACH", "EHOSTUNREACH", "EADDRNOTAVAIL"]);
 
 /** Reads one endpoint, never twice at once, and holds the outcome. */
@@ -39,6 +42,8 @@ export class Watcher {
   #lastUp: Pick<Endpoint, "engine" | "model" | "lastUpAt"> | undefined;
   #pending: Promise<void> | undefined;
   #followUp: NodeJS.Timeout | undefined;
+  /** The CPU time of its process at the last reading, if that got no answer. */
+  #silentTicks: number | undefined;
   #attempts = 0;
   #answeredAt = 0;
   #pausedUntil = 0;
@@ -183,6 +188,7 @@ export class Watcher {
   #succeed(reading: EndpointReading): void {
     const { body, engines, ...rest } = reading;
     const at = this.#answeredAt;
+    this.#silentTicks = undefined;
     const engine = engines[0]?.engine ?? engineOf(this.entry?.listener.owner);
     const models = new Set(engines.map(({ model }) => model));
     this.#lastUp = { engine, model: models.size === 1 ? engines[0]?.model : undefined, lastUpAt: at };
@@ -207,9 +213,17 @@ export class Watcher {
     if (owner?.sleepSeconds !== undefined || !body) this.#sample.reach = "agent";
   }
 
+  #keepsComputing(owner: Owner | undefined): boolean | undefined {
+    const before = this.#silentTicks;
+    this.#silentTicks = owner && readCpuTicks(owner.folder);
+    if (before === undefined || this.#silentTicks === undefined) return undefined;
+    return this.#silentTicks - before >= COMPUTING_TICKS;
+  }
+
   #fail(refusal: Refusal): void {
     const now = this.#clock.now();
     const identity = this.#identity(now);
+    const failure = failureOf(refusal);
     const owner = this.#owner();
     this.#sample = {
       endpoint: {
@@ -217,7 +231,8 @@ export class Watcher {
         up: false,
         engine: engineOf(owner),
         ...this.#lastUp,
-        failure: failureOf(refusal),
+        failure,
+        computing: failure === "silent" ? this.#keepsComputing(owner) : undefined,
         detail: refusal.message,
         fix: fixFor(refusal, identity.url, owner?.enginePort?.rule.enable),
       },

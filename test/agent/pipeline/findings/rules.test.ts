@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { Device } from "../../../../agent/model/device.ts";
+import type { Endpoint } from "../../../../agent/model/endpoint.ts";
 import type { EngineReading } from "../../../../agent/model/engine.ts";
 import { FINDING_KINDS, type Severity } from "../../../../agent/model/finding.ts";
 import type { Host } from "../../../../agent/model/host.ts";
@@ -35,6 +36,20 @@ const served = (tokensPerSecond: number, requestsRunning = 0): Play => {
     endpoints: [
       anEndpoint(second, { pid: 10 }, { requestsRunning, counters: { generatedTokens: tokensPerSecond * second } }),
     ],
+  });
+};
+const down = (fields: Partial<Endpoint>): Play => {
+  return (second) => ({
+    endpoints: [anEndpoint(second, { up: false, engine: "vllm", detail: "no answer", ...fields })],
+  });
+};
+const frozen = { requestsRunning: 4, kvUsage: 0.3, counters: { generatedTokens: 500 } };
+/** An engine in process 10, on a node whose one GPU lists these processes. */
+const beside = (processes: Device["processes"], row: Partial<EngineReading>): Play => {
+  return (second) => ({
+    devices: [{ processes }],
+    processes: [aProcess(10), aProcess(50)],
+    endpoints: [anEndpoint(second, { pid: 10 }, row)],
   });
 };
 /** Four GPUs of one job, of which the first differs. */
@@ -147,8 +162,80 @@ const CASES: Record<string, { raises: Record<string, [Severity, Play]>; near: Re
       "no KV usage": engine(() => ({ requestsWaiting: 12 })),
     },
   },
+  engine_down: {
+    raises: {
+      "an engine that has exited": ["warning", down({ failure: "gone", lastUpAt: 0 })],
+      "one that hangs": ["warning", down({ failure: "silent", lastUpAt: 0, pid: 7, namespace: "a", pod: "b" })],
+      "one that answers 500": ["warning", down({ failure: "error", lastUpAt: 0 })],
+    },
+    near: {
+      "llama.cpp in a long batch": down({ engine: "llamacpp", failure: "silent", lastUpAt: 0, computing: true }),
+      "one that is loading": down({ failure: "error" }),
+      "one that has been silent for the first two minutes": down({ failure: "silent" }),
+      "a program that is no engine": down({ failure: "gone", lastUpAt: 0, engine: undefined }),
+    },
+  },
+  engine_stalled: {
+    raises: {
+      "requests and no token": ["warning", engine(() => frozen)],
+      "requests on an idle GPU": ["warning", served(0, 4)],
+      "a queue that nothing serves": ["warning", engine(() => ({ ...frozen, requestsRunning: 0, requestsWaiting: 9 }))],
+    },
+    near: {
+      "no requests": served(0),
+      "slow tokens": served(1, 4),
+      "a prompt that fills the cache": engine((second) => ({ ...frozen, kvUsage: second / 1000 })),
+      embeddings: engine((second) => ({ ...frozen, counters: { generatedTokens: 0, promptTokens: second } })),
+      "a long reply that is counted at its end": engine(() => ({ ...frozen, countedAtEnd: ["generatedTokens"] })),
+      "no token counter": engine(() => ({ requestsRunning: 4 })),
+      "a sleeping engine": engine(() => ({ ...frozen, asleep: true })),
+    },
+  },
+  kv_transfer_failing: {
+    raises: {
+      "one failure in ten": [
+        "warning",
+        engine((t) => ({ counters: { peerTransfers: 9 * t, peerTransferFailures: t } })),
+      ],
+      "blocks that expire": ["warning", engine((t) => ({ counters: { requests: t, peerExpiredRequests: t } }))],
+    },
+    near: {
+      "old failures": engine((t) => ({ counters: { peerTransfers: t, peerTransferFailures: 50 } })),
+      "one failure": engine((t) => ({ counters: { peerTransfers: 0, peerTransferFailures: t > 9 ? 1 : 0 } })),
+      "one in a thousand": engine((t) => ({ counters: { peerTransfers: 999 * t, peerTransferFailures: t } })),
+    },
+  },
+  engine_queueing: {
+    raises: { "a standing queue": ["warning", engine(() => ({ requestsRunning: 8, requestsWaiting: 5 }))] },
+    near: {
+      "bursts of 20 s": engine((second) => ({ requestsRunning: 8, requestsWaiting: second % 30 < 20 ? 30 : 0 })),
+      "a few beside hundreds": engine(() => ({ requestsRunning: 200, requestsWaiting: 3 })),
+      "waits of 50 ms": engine((t) => ({ requestsRunning: 8, requestsWaiting: 5, counters: { requests: 100 * t } })),
+      "KV blocks on their way": engine(() => ({ requestsRunning: 8, requestsWaiting: 5, requestsAwaitingKv: 5 })),
+    },
+  },
+  engine_on_cpu: {
+    raises: {
+      "a flag": ["info", beside([], { engine: "llamacpp", cpuSetting: "--n-gpu-layers 0" })],
+      "an empty variable": ["warning", beside([], { cpuSetting: "CUDA_VISIBLE_DEVICES=" })],
+      "a build without CUDA": ["warning", beside([{ pid: 50 }], { engine: "llamacpp" })],
+      "a model that half fits": ["warning", beside([{ pid: 10 }], { modelBytes: 8e9, modelDeviceBytes: 4e9 })],
+    },
+    near: {
+      "a node without accelerators": engine(() => ({ engine: "llamacpp", cpuSetting: "--n-gpu-layers 0" })),
+      "an engine on its GPU": beside([{ pid: 10 }], { engine: "llamacpp" }),
+      "an empty variable on an NPU": beside([{ pid: 10 }], { cpuSetting: "CUDA_VISIBLE_DEVICES=" }),
+      "processes that are not listed": beside(undefined, { engine: "llamacpp" }),
+      "workers that Ray may have started": beside([{ pid: 50 }], { counters: { generatedTokens: 9 } }),
+      "a sleeping server": beside([], { engine: "llamacpp", asleep: true }),
+      "a model that fits": beside([], { modelBytes: 8e9, modelDeviceBytes: 8e9 }),
+    },
+  },
   decoder_bound: {
-    raises: { "a saturated decoder": ["info", gpu({ utilization: 0.3, lanes: { nvdec: 0.97 } })] },
+    raises: {
+      "a saturated decoder": ["info", gpu({ utilization: 0.3, lanes: { nvdec: 0.97 } })],
+      "a saturated JPEG decoder": ["info", gpu({ utilization: 0.3, lanes: { nvjpg: 0.97 } })],
+    },
     near: {
       "a decoder with room": gpu({ utilization: 0.3, lanes: { nvdec: 0.88 } }),
       "compute that is as busy": gpu({ lanes: { nvdec: 0.97, sm: 0.9 } }),
@@ -173,6 +260,7 @@ const CASES: Record<string, { raises: Record<string, [Severity, Play]>; near: Re
       "slow disks": ["info", gpu({ utilization: 0.3 }, { cpuIowait: 0.35 })],
     },
     near: {
+      "a saturated JPEG decoder": gpu({ utilization: 0.3, lanes: { nvjpg: 0.97 } }, { cpuUtilization: 0.95 }),
       "a GPU that keeps busy": gpu({ utilization: 0.95 }, { cpuUtilization: 0.97 }),
       "an unused GPU": gpu({ utilization: 0 }, { cpuUtilization: 0.97 }),
       "a host with room": gpu({ utilization: 0.3 }, { cpuUtilization: 0.6, cpuBusiest: 0.8 }),

@@ -94,6 +94,19 @@ describe("the demo", () => {
     },
   );
 
+  it("has an engine that is down and one that queues when it is sick", async () => {
+    const clock = fakeClock();
+    const [source] = await demo.create(aContext({ demo: "2", "demo-sick": "true" }, clock));
+    const pipeline = createPipeline({ intervalMs: 5000, demo: true, clock });
+    let snapshot;
+    for (let round = 0; round < 9; round++) {
+      snapshot = pipeline({ ...noFacts(), ...(await source.sample(noFacts())).facts }, []);
+      clock.advance(5000);
+    }
+    const kinds = snapshot.findings.map((finding) => finding.kind);
+    expect(kinds).toEqual(expect.arrayContaining(["engine_down", "engine_queueing"]));
+  });
+
   it("gives a card with several dies one power reading", async () => {
     const { devices } = await (await demoOf(8, ALL))();
     const dies = devices.map((sample) => sample.device).filter((device) => device.card === "demo-card-0");

@@ -1,0 +1,127 @@
+import { expect, it } from "vitest";
+import type { Device } from "../../../../agent/model/device.ts";
+import type { EndpointSample } from "../../../../agent/model/endpoint.ts";
+import type { EngineReading } from "../../../../agent/model/engine.ts";
+import { noFacts } from "../../../../agent/model/source.ts";
+import { createPipeline } from "../../../../agent/pipeline/index.ts";
+import { aDevice, fakeClock } from "../../../support/builders.ts";
+import { anEndpoint, aProcess, fakeNode } from "../../../support/fake-node.ts";
+
+it.each<[Partial<EngineReading>, RegExp]>([
+  [{ slots: 8, kvUsage: 0.4 }, /slots are taken.*--max-num-seqs/],
+  [{ slots: 8, kvUsage: 0.97 }, /KV cache is full.*--gpu-memory-utilization/],
+  [{ slots: 64, kvUsage: 0.4 }, /for compute, since.*--max-num-batched-tokens/],
+  [{ kvUsage: 0.4 }, /for compute or for slots.*--max-num-seqs.*--max-num-batched-tokens/],
+  [{ engine: "sglang", slots: 8 }, /slots are taken.*--max-running-requests/],
+  [{ engine: "llamacpp" }, /slots are taken.*--parallel/],
+  [{ engine: "tgi" }, /figures do not show.*--max-batch-size/],
+])("a queue at %j names its limit and the flag", (row, expected) => {
+  const { findings } = fakeNode().run(32, (second) => ({
+    endpoints: [anEndpoint(second, {}, { requestsRunning: 8, requestsWaiting: 20, ...row })],
+  }));
+  const { summary, advice } = findings.find(({ kind }) => kind === "engine_queueing")!;
+  expect(`${summary} ${advice}`).toMatch(expected);
+});
+
+it.each([
+  ["idle", 0, 20],
+  ["busy, as in a collective that hangs", 1, 125],
+])("a vLLM whose core has stopped is stalled when its GPU is %s", (_case, utilization, seconds) => {
+  const node = fakeNode();
+  const row = { requestsRunning: 4, requestsWaiting: 4, counters: { generatedTokens: 9 } };
+  const last = node.run(seconds + 15, (second) => ({
+    devices: [{ utilization, processes: [{ pid: 10 }] }],
+    processes: [aProcess(10)],
+    endpoints: [anEndpoint(second - (second % 5), { pid: 10 }, row)],
+  }));
+  const first = node.snapshots.findIndex(({ findings }) => findings.some(({ kind }) => kind === "engine_stalled"));
+  expect(first).toBe(seconds);
+  expect(last.findings.map(({ kind }) => kind)).toEqual(["engine_stalled"]);
+});
+
+it("an engine that was already hung when the agent started is down after five minutes", () => {
+  const node = fakeNode();
+  const hung = { endpoints: [anEndpoint(0, { up: false, engine: "vllm", failure: "silent" })] };
+  expect(node.run(300, hung).findings).toEqual([]);
+  expect(node.run(1, hung).findings).toMatchObject([{ kind: "engine_down" }]);
+});
+
+/** A server with slots and a queue, stepped each 5 s. A request reads its prompt, and then makes 30 tokens a second. */
+function server(slots: number) {
+  const requests: { prefillSeconds: number; decodeSeconds: number; tokens: number }[] = [];
+  const totals = { requests: 0, live: 0, ended: 0 };
+  return (arrivals: number, prefillSeconds: number, decodeSeconds: number) => {
+    for (const request of requests.slice(0, slots)) {
+      request.prefillSeconds -= 5;
+      if (request.prefillSeconds >= 0) continue;
+      request.decodeSeconds -= 5;
+      request.tokens += 150;
+      totals.live += 150;
+      if (request.decodeSeconds > 0) continue;
+      requests.splice(requests.indexOf(request), 1);
+      totals.requests++;
+      totals.ended += request.tokens;
+    }
+    for (let count = 0; count < arrivals; count++) requests.push({ prefillSeconds, decodeSeconds, tokens: 0 });
+    const requestsRunning = Math.min(slots, requests.length);
+    return { load: { slots, requestsRunning, requestsWaiting: requests.length - requestsRunning }, ...totals };
+  };
+}
+
+it("an hour of healthy, bursty serving raises no warning", () => {
+  const clock = fakeClock();
+  const pipeline = createPipeline({ intervalMs: 5000, demo: false, clock });
+  const [chat, documents, essays, sleeper, rolled] = [server(16), server(4), server(4), server(2), server(8)];
+  const warnings = new Set<string>();
+  const most = { waiting: 0, standstill: 0 };
+
+  for (let second = 0; second < 3600; second += 5) {
+    const endpoints: EndpointSample[] = [];
+    const devices: Partial<Device>[] = [];
+    const add = (pid: number, row: Partial<EngineReading>, fields = {}) => {
+      const sample = anEndpoint(second, { endpoint: `10.0.0.${pid}:8000`, pid, engine: "vllm", ...fields }, row);
+      endpoints.push(sample.endpoint.up ? sample : { ...sample, engines: [] });
+      devices.push({ utilization: row.requestsRunning ? 0.9 : 0, processes: row.asleep ? [] : [{ pid }] });
+    };
+    const counted = ({ load, live, requests }: ReturnType<typeof chat>) => {
+      return { ...load, counters: { generatedTokens: live, requests } };
+    };
+
+    // Three times its slots arrive at once, and now and then a reading times out or a KV transfer fails.
+    const burst = counted(chat(second % 120 === 0 ? 48 : 1, 0, 10));
+    const transfers = { peerTransfers: burst.counters.requests, peerTransferFailures: Math.floor(second / 700) };
+    const hiccup = second % 600 === 300 ? { up: false, failure: "silent", lastUpAt: 1000 * (second - 5) } : {};
+    add(10, { ...burst, counters: { ...burst.counters, ...transfers } }, hiccup);
+    // A prompt takes 90 s, in which no figure moves.
+    add(11, { ...counted(documents(second % 300 === 0 ? 1 : 0, 90, 10)), kvUsage: 0.5 });
+    // A reply takes 5 minutes, and is counted at its end.
+    const { load, ended } = essays(second % 400 === 0 ? 2 : 0, 5, 300);
+    add(12, { engine: "tgi", ...load, counters: { generatedTokens: ended }, countedAtEnd: ["generatedTokens"] });
+    const woken = counted(sleeper(second % 900 === 5 ? 1 : 0, 10, 20));
+    add(13, { engine: "llamacpp", ...woken, asleep: second % 900 > 100 });
+    // One pod is deleted in good order, and its successor answers 503 for the 4 minutes in which it loads.
+    const replica = counted(rolled(1, 0, 10));
+    if (second < 1800) add(14, replica);
+    else add(15, replica, second < 2040 ? { up: false, failure: "error" } : {});
+
+    const { findings, engines } = pipeline(
+      {
+        ...noFacts(),
+        endpoints,
+        processes: [10, 11, 12, 13, 14, 15].map((pid) => aProcess(pid)),
+        devices: devices.map((device, index) => ({ at: clock.now(), device: aDevice({ index, ...device }) })),
+      },
+      [],
+    );
+    for (const { severity, summary } of findings) if (severity !== "info") warnings.add(summary);
+    for (const { requestsWaiting = 0, rates } of engines) {
+      most.waiting = Math.max(most.waiting, requestsWaiting);
+      most.standstill = Math.max(most.standstill, rates.standstillSeconds ?? 0);
+    }
+    clock.advance(5000);
+  }
+
+  expect([...warnings]).toEqual([]);
+  expect(most.waiting).toBeGreaterThanOrEqual(32);
+  expect(most.standstill).toBeGreaterThanOrEqual(300);
+});
