@@ -9,6 +9,7 @@ import {
   m,
   SERVER,
   serverDevices,
+  serverPower,
   serverRate,
   tokenRate,
   withRole,
@@ -283,7 +284,7 @@ export const inference: Board = {
           width: 12,
           description: "Each engine's own energy for each token that it generates. Prefill workers are left out.",
         },
-        { [SERVER_LEGEND]: `${serverRate("engine_energy_joules_total")} / (${tokenRate("generated")} > 0)` },
+        { [SERVER_LEGEND]: `${serverPower()} / (${tokenRate("generated")} > 0)` },
       ),
     ],
     // A histogram has some twenty series for each engine and stage, which is most of what a large fleet stores.

@@ -23,6 +23,13 @@ export function serverRate(family: string, window = RECENT): string {
   return `sum by (${SERVER}) (${rate(m(family), window)})`;
 }
 
+/** Watts by server. One whose energy has a gap that its tokens do not have is left out, or they would look cheap. */
+export function serverPower(window = RECENT): string {
+  const scrapes = (family: string): string => `count_over_time(${m(family)}[${window}])`;
+  const hasGap = `${scrapes("engine_energy_joules_total")} < 0.9 * ${scrapes("engine_generated_tokens_total")}`;
+  return `(${serverRate("engine_energy_joules_total", window)} unless on (${SERVER}) (${hasGap}))`;
+}
+
 /** Tokens a second by server, with each token counted once. */
 export function tokenRate(kind: "prompt" | "generated", window = RECENT): string {
   return `(${serverRate(`engine_${kind}_tokens_total`, window)} unless on (${SERVER}) ${prefillServers(window)})`;
@@ -67,10 +74,10 @@ function perToken(figure: string, window: string, over: "each model" | "all mode
   return `sum(${spent} ${complete}) / (sum(${generated} ${complete}) > 0)`;
 }
 
-export const JOULES_PER_TOKEN = perToken(serverRate("engine_energy_joules_total"), RECENT, "all models");
+export const JOULES_PER_TOKEN = perToken(serverPower(), RECENT, "all models");
 
 const perMillionTokens = (figure: string): string => `1e6 * ${perToken(figure, RANGE, "each model")}`;
 
 /** By model, over the time range. */
-export const JOULES_PER_MILLION_TOKENS = perMillionTokens(serverRate("engine_energy_joules_total", RANGE));
+export const JOULES_PER_MILLION_TOKENS = perMillionTokens(serverPower(RANGE));
 export const COST_PER_MILLION_TOKENS = `${deviceCost(perMillionTokens(serverDevices(RANGE)))} + ${energyCost(JOULES_PER_MILLION_TOKENS)}`;

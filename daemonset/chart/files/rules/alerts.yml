@@ -233,6 +233,51 @@ groups:
           summary: "The engine at {{ $labels.endpoint }} on {{ $labels.instance }} has stopped answering for its metrics."
           runbook: docs/alerts.md#engineendpointdown
           runbook_url: docs/alerts.md#engineendpointdown
+      - alert: EngineDown
+        expr: pod:accel_problem:present{kind="engine_down"}
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The engine at {{ $labels.endpoint }} on {{ $labels.instance }} has exited or does not answer."
+          runbook: docs/alerts.md#enginedown
+          runbook_url: docs/alerts.md#enginedown
+      - alert: EngineStalled
+        expr: pod:accel_problem:present{kind="engine_stalled"}
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.endpoint }} on {{ $labels.instance }} has requests and gives no tokens."
+          runbook: docs/alerts.md#enginestalled
+          runbook_url: docs/alerts.md#enginestalled
+      - alert: EngineQueueing
+        expr: pod:accel_problem:present{kind="engine_queueing"}
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.endpoint }} on {{ $labels.instance }} has a standing queue."
+          runbook: docs/alerts.md#enginequeueing
+          runbook_url: docs/alerts.md#enginequeueing
+      - alert: EngineOnCpu
+        expr: pod:accel_problem:present{kind="engine_on_cpu", severity="warning"}
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.endpoint }} on {{ $labels.instance }} runs on the CPU, although the node has an accelerator."
+          runbook: docs/alerts.md#engineoncpu
+          runbook_url: docs/alerts.md#engineoncpu
+      - alert: EngineKvTransferFailing
+        expr: pod:accel_problem:present{kind="kv_transfer_failing"}
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "KV transfers between prefill and decode fail for {{ $labels.endpoint }} on {{ $labels.instance }}."
+          runbook: docs/alerts.md#enginekvtransferfailing
+          runbook_url: docs/alerts.md#enginekvtransferfailing
       - alert: EngineKvPressure
         expr: pod:accel_problem:present{kind="kv_pressure"}
         for: 10m

@@ -14,10 +14,16 @@ groups:
         expr: sum by (job, namespace) (rate(accel_workload_energy_joules_total[5m]))
       - record: endpoint:accel_engine_generated_tokens:rate5m
         expr: sum by (job, instance, endpoint) (rate(accel_engine_generated_tokens_total[5m]))
+      # It is absent when energy has a gap that tokens do not have, and for a prefill worker, whose replies are one token.
       - record: endpoint:accel_engine_joules_per_token:ratio_rate5m
         expr: >-
           sum by (job, instance, endpoint) (rate(accel_engine_energy_joules_total[5m]))
           / (endpoint:accel_engine_generated_tokens:rate5m > 0)
+          unless on (job, instance, endpoint) last_over_time(accel_engine_info{role="prefill"}[5m])
+          unless on (job, instance, endpoint) (
+            count_over_time(accel_engine_energy_joules_total[5m])
+            < 0.9 * count_over_time(accel_engine_generated_tokens_total[5m])
+          )
       # A prefill worker counts tokens that its decode worker counts again, so they are left out, and its energy is not.
       - record: model:accel_engine_generated_tokens:rate5m
         expr: >-
@@ -44,6 +50,10 @@ groups:
           unless on (cluster, job, model) (
             (accel_engine_info unless on (cluster, job, instance, endpoint, model) accel_engine_energy_joules_total)
             and on (cluster, job, model) accel_engine_info{role="prefill"}
+          )
+          unless on (cluster, job, model) (
+            count_over_time(accel_engine_energy_joules_total[5m])
+            < 0.9 * count_over_time(accel_engine_generated_tokens_total[5m])
           )
       - record: endpoint:accel_kv_prefix_hits:ratio_rate5m
         expr: >-
