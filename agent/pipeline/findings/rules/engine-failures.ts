@@ -1,8 +1,8 @@
 import { formatNumber, formatPercent, formatSeconds } from "../../../../common/text/format.ts";
+import { type Activity, activityOfAll, deviceActivity } from "../../../model/activity.ts";
 import type { Endpoint } from "../../../model/endpoint.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Engine } from "../../../model/workload.ts";
-import { type Activity, activityOfAll, deviceActivity } from "../../activity.ts";
 import { nameOf, remedy } from "./engine-advice.ts";
 import { atLeast, ENGINES, type Rule, readings } from "./rule.ts";
 
