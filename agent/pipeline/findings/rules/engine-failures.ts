@@ -1,5 +1,5 @@
 import { formatNumber, formatPercent, formatSeconds } from "../../../../common/text/format.ts";
-import { type Activity, activityOfAll, deviceActivity } from "../../../model/activity.ts";
+import { activityOfAll, type BusyState, deviceActivity } from "../../../model/activity.ts";
 import type { Endpoint } from "../../../model/endpoint.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Engine } from "../../../model/workload.ts";
@@ -10,7 +10,7 @@ import { atLeast, ENGINES, type Rule, readings } from "./rule.ts";
 const LONGEST_SILENCE_SECONDS = 300;
 
 /** How long a standstill is put down to a long prompt. Idle devices read none, and busy ones may well. */
-const PATIENCE_SECONDS: Readonly<Record<Activity, number>> = { idle: 15, unknown: 45, busy: 120 };
+const PATIENCE_SECONDS: Readonly<Record<BusyState, number>> = { idle: 15, unknown: 45, busy: 120 };
 /** Where tokens are counted only when a request ends, one long reply looks like a standstill. */
 const LONGEST_REPLY_SECONDS = 600;
 
@@ -74,11 +74,11 @@ export const engineDown: Rule<Endpoint> = {
   },
 };
 
-function activityOf(engine: Engine, { devices }: Snapshot): Activity {
+function activityOf(engine: Engine, { devices }: Snapshot): BusyState {
   return activityOfAll(devices.filter(({ uuid }) => engine.devices.includes(uuid)).map(deviceActivity));
 }
 
-function patienceWith(engine: Engine, activity: Activity): number {
+function patienceWith(engine: Engine, activity: BusyState): number {
   const atEnd = engine.countedAtEnd?.includes("generatedTokens");
   if (atEnd && activity !== "idle") return LONGEST_REPLY_SECONDS;
   // llama.cpp may read a prompt on the CPU, and it answers for its metrics only while its main loop runs.
@@ -93,7 +93,7 @@ export function isStalled(engine: Engine, snapshot: Snapshot): boolean {
   return standstillSeconds !== undefined && standstillSeconds >= patienceWith(engine, activityOf(engine, snapshot));
 }
 
-function stallAdvice(engine: Engine, activity: Activity): string {
+function stallAdvice(engine: Engine, activity: BusyState): string {
   if (!engine.requestsRunning && engine.requestsAwaitingKv) {
     return `Its requests wait for KV blocks from a prefill worker, so ${remedy(engine, "transfers")}.`;
   }
