@@ -341,7 +341,8 @@ tests:
       - alertname: EngineKvTransferFailing
         eval_time: 6m
         exp_alerts:
-          - exp_labels: { kind: "kv_transfer_failing", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+          - exp_labels:
+              { kind: "kv_transfer_failing", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
             exp_annotations:
               summary: KV transfers between prefill and decode fail for 10.0.0.5:8000 on node-1.
               runbook: docs/alerts.md#enginekvtransferfailing
