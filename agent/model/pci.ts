@@ -38,4 +38,6 @@ export interface GrantedDevices {
   vendor: string;
   /** In lower case, and each once. */
   ids: string[];
+  /** How many whole devices the kubelet may give to pods, or 0 where it does not say. */
+  allocatable: number;
 }

@@ -1,6 +1,6 @@
 // What the verdict's sources add to a quiet node, what a flood of the kernel log costs, and how soon `check` answers.
 import { setTimeout as sleep } from "node:timers/promises";
-import { simulateNvml } from "../simulators/nvml/index.ts";
+import { REALISTIC, simulateNvml } from "../simulators/nvml/index.ts";
 import { run as runCommand, serve } from "../support/command.ts";
 import { cpuSeconds, privateMegabytes } from "../support/cost.ts";
 import { eventually } from "../support/processes.ts";
@@ -67,6 +67,7 @@ export async function run(): Promise<void> {
   );
   await Promise.all(agents.map((agent) => agent.stop()));
 
+  driver.setDriver(REALISTIC);
   for (const state of ["well", "hung"]) {
     if (state === "hung") driver.setDriver({ fault: "hang" });
     const began = performance.now();

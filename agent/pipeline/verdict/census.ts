@@ -8,6 +8,8 @@ export interface Witnesses {
   bus: Bus | undefined;
   /** The ids of the whole devices that the kubelet has given to pods. */
   granted: readonly string[];
+  /** How many whole devices the kubelet may give to pods. */
+  allocatable: number;
   /** The most devices that the node has had. */
   most: number;
 }
@@ -23,8 +25,8 @@ export interface Census {
   setAside: number;
   /** Cards that may be fine, but were not given to this container. */
   hidden: number;
-  /** The cards that are accounted for, which is the number to remember. */
-  present: number;
+  /** The cards that the node has, whether or not they work, which is the number to remember. */
+  installed: number;
 }
 
 /** A graphics card of another model that has no driver is there for the screen, beside the cards that do the work. */
@@ -41,7 +43,7 @@ function grantedCount(granted: readonly string[], listed: readonly Device[]): nu
   return Math.max(granted.length, listed.length + strangers.length);
 }
 
-export function takeCensus(vendor: string, { listed, bus, granted, most }: Witnesses): Census {
+export function takeCensus(vendor: string, { listed, bus, granted, allocatable, most }: Witnesses): Census {
   const all = bus?.accelerators.filter((card) => card.vendor === vendor) ?? [];
   const cards = all.filter((card) => !isOnlyForScreen(card, all));
   const addresses = cards.length > 0 ? listed.map(({ pciBusId }) => pciAddress(pciBusId)) : [];
@@ -58,9 +60,13 @@ export function takeCensus(vendor: string, { listed, bus, granted, most }: Witne
   const hidden = inUse.length - unlisted.length;
   const present = listed.length - virtualFunctions + setAside + hidden;
 
+  const onBus = listed.length + unlisted.length - unplaced;
+  // The kubelet learns late that a card has been passed to a VM.
+  const offered = allocatable - setAside;
+
   const counts: [count: number, witness: string][] = [
-    [listed.length + unlisted.length - unplaced, "the PCI bus has"],
-    [grantedCount(granted, listed) - hidden, "the kubelet knows of"],
+    [onBus, "the PCI bus has"],
+    [Math.max(grantedCount(granted, listed), offered) - hidden, "the kubelet knows of"],
     [listed.length + most - present, "this node has had"],
   ];
   const higher = counts.filter(([count]) => count > listed.length);
@@ -70,6 +76,7 @@ export function takeCensus(vendor: string, { listed, bus, granted, most }: Witne
     unlisted: unplaced > 0 && listed.length > 0 ? [] : unlisted,
     setAside,
     hidden,
-    present,
+    // Until the driver lists some, a card for the screen cannot be told from those that do the work.
+    installed: listed.length > 0 ? present + Math.max(0, onBus - listed.length) : present,
   };
 }

@@ -1,6 +1,7 @@
 import type { Device } from "../../model/device.ts";
 import type { BlindSpot, DrainAction, NetworkPort } from "../../model/health.ts";
 import type { ErrorRecord } from "../../model/node-state.ts";
+import type { SourceStatus } from "../../model/snapshot.ts";
 
 /** A device that errors or faults belong to. No driver need list it. */
 export interface Culprit {
@@ -95,6 +96,11 @@ export const NO_CONDITION: Condition = {
 
 /** For this long after a boot, a driver or a fabric that is not ready is no fault. */
 export const BOOT_SECONDS = 600;
+
+/** A source that is `ok` while it warms up has given its devices, and lacks only rates, which no verdict needs. */
+export function isAwaited({ warming, state }: SourceStatus): boolean {
+  return warming === true && state !== "ok";
+}
 
 export function isFabricStarting({ fabric }: Device): boolean {
   return fabric?.state === "not_started" || fabric?.state === "in_progress";

@@ -63,6 +63,8 @@ export class ErrorLedger {
     for (const error of log?.errors ?? []) {
       if (error.order > this.#lastOrder) this.#takeLines(error, snapshot);
     }
+    // This comes last, so that an old line that withdraws a request cannot undo what the driver asks for now.
+    for (const device of snapshot.devices) this.#noteRequest(device);
     if (log?.bookmark !== undefined && log.bookmark !== this.#memory.bookmark) {
       this.#memory.bookmark = log.bookmark;
       this.#memory.hasChanged = true;
@@ -98,19 +100,22 @@ export class ErrorLedger {
     return [...groups.values()];
   }
 
-  #followRecovery(device: Device, isLost: boolean): void {
+  #noteRequest(device: Device): void {
     const asked = device.recoveryAction && POLLED_DRAIN_ACTIONS[device.recoveryAction];
-    const known = device.up || asked ? this.#memory.meet(device) : undefined;
-    if (known && asked && asked !== known.recovery) {
-      known.recovery = asked;
-      this.#memory.hasChanged = true;
-    }
+    const known = asked && this.#memory.meet(device);
+    if (!known || known.recovery === asked) return;
+    known.recovery = asked;
+    this.#memory.hasChanged = true;
+  }
+
+  #followRecovery(device: Device, isLost: boolean): void {
+    const known = device.up ? this.#memory.meet(device) : undefined;
     // A driver that says "none" proves nothing by itself: many faults never make it ask for anything.
-    if (known?.recovery && device.up && device.recoveryAction === "none") this.#recover(known.place);
+    if (known?.recovery && device.recoveryAction === "none") this.#recover(known.place);
 
     if (isLost) this.#lost.add(device.uuid);
     // Only a GPU that fell off the bus proves its recovery by answering. After other XIDs it may answer now and then.
-    if (known && device.up && this.#lost.delete(device.uuid)) {
+    if (known && this.#lost.delete(device.uuid)) {
       this.#memory.endFaults(known.place, ({ code }) => code === XID_FELL_OFF_BUS);
     }
   }

@@ -17,7 +17,8 @@ export function errorKey({ kind, code, place, fatal }: Pick<ErrorRecord, "kind" 
 
 /** What the verdict remembers of this boot. Whoever changes a part of it sets `hasChanged`, so that it gets stored. */
 export class NodeMemory {
-  hasChanged = false;
+  /** It starts as changed, so that a folder that cannot be written shows before there is a fault to store. */
+  hasChanged = true;
   bookmark: string | undefined;
   mostDevices: Record<string, number> = {};
   /** By `errorKey`. */

@@ -5,7 +5,7 @@ import type { SourceStatus } from "../../model/snapshot.ts";
 import type { Facts } from "../../model/source.ts";
 import type { VendorTraits } from "../../model/vendor-traits.ts";
 import { type Census, takeCensus } from "./census.ts";
-import type { Absentee, Condition } from "./condition.ts";
+import { type Absentee, type Condition, isAwaited } from "./condition.ts";
 import type { NodeMemory } from "./memory.ts";
 
 export interface Presence extends Pick<Condition, "absentees" | "absentDrivers" | "unreadable" | "blindSpots"> {
@@ -33,11 +33,11 @@ interface Roll {
 function rollOf(vendor: VendorTraits, { facts, bus, sources, memory }: PresenceInput): Roll {
   const { name, deviceSource = name } = vendor;
   const listed = facts.devices.map(({ device }) => device).filter((device) => device.vendor === name);
-  const granted = facts.grantedDevices.find((grant) => grant.vendor === name)?.ids ?? [];
+  const { ids: granted = [], allocatable = 0 } = facts.grantedDevices.find((one) => one.vendor === name) ?? {};
   const most = memory.mostDevices[name] ?? 0;
-  const census = takeCensus(name, { listed, bus, granted, most });
-  if (census.present > most) {
-    memory.mostDevices[name] = census.present;
+  const census = takeCensus(name, { listed, bus, granted, allocatable, most });
+  if (census.installed > most) {
+    memory.mostDevices[name] = census.installed;
     memory.hasChanged = true;
   }
   return { vendor, status: sources.find(({ source }) => source === deviceSource), listed, census };
@@ -111,7 +111,7 @@ function judge(roll: Roll, input: PresenceInput, presence: Presence): void {
     const summary = `This container or job was not given ${counted(census.hidden, `${vendor.title} device`)} of the node.`;
     presence.blindSpots.push({ source: "pci", summary, fix: "Run it on the host, or give it every device." });
   }
-  const awaited = input.sources.find((one) => one.warming && (one === status || one.source === "pci"));
+  const awaited = input.sources.find((one) => isAwaited(one) && (one === status || one.source === "pci"));
   if (awaited) presence.unreadable.push(`The ${awaited.source} source has not answered yet.`);
   else if (listed.length === 0 && census.expected > 0) judgeEmptyList(roll, input, presence);
   else if (listed.length < census.expected) presence.absentees.push(...absenteesOf(roll, input.memory));

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { LogInput } from "./input.ts";
 import { parseRecord } from "./record.ts";
 import type { Tally } from "./tally.ts";
@@ -5,8 +6,14 @@ import type { Tally } from "./tally.ts";
 /** The kernel's own records are shorter. Of a longer line only the start is kept, which is where an error is named. */
 const MAX_LINE_LENGTH = 8192;
 const BUFFER_BYTES = 32 * 1024;
+const ESCAPE = "\x1b";
 /** Every message that matters is ASCII. Dropping the rest also removes a byte order mark and the zeros of a sparse file. */
-const NOT_TEXT = /[^\t\n\r -~]+/g;
+const NOT_TEXT = new RegExp(`[^\t\n\r${ESCAPE} -~]+`, "g");
+
+/** `dmesg` and `journalctl` colour the parts of a line when they write to a terminal, as under `ssh -t`. */
+function withoutColour(line: string): string {
+  return line.includes(ESCAPE) ? stripVTControlCharacters(line) : line;
+}
 
 /** Feeds a log's lines to a tally, for a limited time at each call. */
 export class LogFollower {
@@ -49,8 +56,13 @@ export class LogFollower {
           return { bytes, atEnd: true };
         }
         if (result === "overrun") this.overran = true;
-        else if (result === "replaced") this.close();
-        else {
+        else if (result === "rewritten") this.close();
+        else if (result === "rotated") {
+          // What was held back of this file is in no other, so it has to be counted now.
+          this.#takeUnfinishedLine();
+          this.#tally.reachedEnd();
+          this.close();
+        } else {
           bytes += result;
           this.#take(this.#buffer.toString("latin1", 0, result));
         }
@@ -80,7 +92,7 @@ export class LogFollower {
   #take(text: string): void {
     const lines = (this.#unfinished + text.replace(NOT_TEXT, "")).split(/[\r\n]/);
     this.#unfinished = (lines.pop() ?? "").slice(0, MAX_LINE_LENGTH);
-    for (const line of lines) {
+    for (const line of lines.map(withoutColour)) {
       if (!this.#hasKernelLine) this.#recognize(line);
       this.#tally.addLine(line);
     }
@@ -88,8 +100,9 @@ export class LogFollower {
 
   #takeUnfinishedLine(): void {
     if (this.#unfinished === "") return;
-    if (!this.#hasKernelLine) this.#recognize(this.#unfinished);
-    this.#tally.addUnfinishedLine(this.#unfinished);
+    const line = withoutColour(this.#unfinished);
+    if (!this.#hasKernelLine) this.#recognize(line);
+    this.#tally.addUnfinishedLine(line);
   }
 
   #recognize(line: string): void {

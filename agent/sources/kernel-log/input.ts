@@ -6,9 +6,10 @@ import { codeOf } from "../../../common/errors.ts";
  * A number of bytes, or what happened in place of a read:
  * - `end`: there is no more for now.
  * - `overrun`: the kernel overwrote records before they were read. Reading goes on with the oldest that is left.
- * - `replaced`: the file was rotated, cut or written anew, and has to be opened again.
+ * - `rotated`: the file has been read to its end, and its name now belongs to another file or to none.
+ * - `rewritten`: the file was cut or written anew.
  */
-export type ReadResult = number | "end" | "overrun" | "replaced";
+export type ReadResult = number | "end" | "overrun" | "rotated" | "rewritten";
 
 export interface LogInput {
   read(buffer: Buffer): ReadResult;
@@ -49,9 +50,9 @@ function fileInput(file: string, descriptor: number, inode: number): LogInput {
 
   return {
     read(buffer) {
-      if (wasRewritten()) return "replaced";
+      if (wasRewritten()) return "rewritten";
       const length = readSync(descriptor, buffer, 0, buffer.length, offset);
-      if (length === 0) return statSync(file).ino === inode ? "end" : "replaced";
+      if (length === 0) return statSync(file, { throwIfNoEntry: false })?.ino === inode ? "end" : "rotated";
       offset += length;
       const newBytes = buffer.subarray(Math.max(0, length - COMPARED_BYTES), length);
       lastBytes = Buffer.concat([lastBytes, newBytes]).subarray(-COMPARED_BYTES);

@@ -4,7 +4,8 @@ import type { LoggedError } from "../../model/node-state.ts";
 import { pciAddress } from "../../model/pci.ts";
 import { isNvLink5Xid, XID_FELL_OFF_BUS, XID_RECOVERY_ACTION } from "../../model/xids.ts";
 
-export type ErrorMessage = Omit<LoggedError, "key" | "count" | "order" | "time">;
+/** Its `count` is 0 where it only repeats an earlier message in other words. */
+export type ErrorMessage = Omit<LoggedError, "key" | "order" | "time">;
 
 const ADDRESS = String.raw`([\da-fA-F]{4,8}:[\da-fA-F]{2}:[\da-fA-F]{2}(?:\.[0-7])?)`;
 const XID = new RegExp(String.raw`^NVRM: Xid \((?:PCI:)?${ADDRESS}(?: GPU-I:\d+)?(?: GPU-CI:\d+)?\): (\d{1,5}),`);
@@ -14,7 +15,8 @@ const FELL_OFF = new RegExp(`^NVRM: GPU (?:at )?(?:PCI:)?${ADDRESS}(?:: GPU)? ha
 /** At its load the driver says this in one record of three lines, which `dmesg` prints apart. */
 const LOAD_REPORT = new RegExp(`^NVRM: The NVIDIA GPU ${ADDRESS}`);
 const LOAD_REPORT_MIDDLE = /^NVRM: \(PCI ID: /;
-const LOAD_REPORT_END = /(?:^|\\x0a)NVRM: fallen off the bus/;
+/** The kernel's device writes a newline in a record as `\x0a`, and rsyslog as `#012`. */
+const LOAD_REPORT_END = /(?:^|\n|\\x0a|#012) *NVRM: fallen off the bus/;
 
 /** A name has at most 15 bytes, which the kernel may write as four characters each. */
 const PROCESS = /^ pid=(\d{1,10})(?:, name=(.{1,60}?))?,/;
@@ -24,7 +26,7 @@ const RECOVERY = /GPU recovery action changed from 0x([\da-f]{1,8}) \([^)]{0,60}
 
 function xidMessage(address: string, code: number, rest: string): ErrorMessage {
   const [, pid, processName] = PROCESS.exec(rest) ?? [];
-  const message: ErrorMessage = { kind: "xid", code, address, pid: Number(pid) || undefined, processName };
+  const message: ErrorMessage = { kind: "xid", code, address, count: 1, pid: Number(pid) || undefined, processName };
   if (isNvLink5Xid(code)) message.fatal = NVLINK_SEVERITY.exec(rest)?.[1] === "Fatal";
   const [, from, to] = (code === XID_RECOVERY_ACTION && RECOVERY.exec(rest)) || [];
   if (from && to) message.recovery = { from: Number.parseInt(from, 16), to: Number.parseInt(to, 16) };
@@ -58,17 +60,19 @@ export class MessageReader {
     const xid = XID.exec(text);
     if (xid) {
       const message = xidMessage(addressIn(xid), Number(xid[2]), text.slice(xid[0].length));
-      return message.code === XID_FELL_OFF_BUS && this.#repeatsLoss(message.address, "xid") ? undefined : message;
+      if (message.code === XID_FELL_OFF_BUS && this.#repeatsLoss(message.address, "xid")) message.count = 0;
+      return message;
     }
     const sxid = SXID.exec(text);
-    if (sxid) return { kind: "sxid", code: Number(sxid[2]), address: addressIn(sxid), fatal: sxid[3] === "Fatal" };
+    if (sxid)
+      return { kind: "sxid", code: Number(sxid[2]), address: addressIn(sxid), count: 1, fatal: sxid[3] === "Fatal" };
 
     const identity = IDENTITY.exec(text);
     if (identity?.[2] && this.#uuids.size < MAX_GPUS) this.#uuids.set(addressIn(identity), identity[2]);
 
     const address = this.#lostGpuIn(text);
-    if (!address || this.#repeatsLoss(address, "words")) return undefined;
-    return { kind: "xid", code: XID_FELL_OFF_BUS, address };
+    if (!address) return undefined;
+    return { kind: "xid", code: XID_FELL_OFF_BUS, address, count: this.#repeatsLoss(address, "words") ? 0 : 1 };
   }
 
   #lostGpuIn(text: string): string | undefined {

@@ -6,8 +6,8 @@ import { type KernelRecord, parseRecord } from "./record.ts";
 /** Past this many different errors only those that call for a drain are kept, up to as many again. */
 export const MAX_ERRORS = 1024;
 
-/** A quick test that spares all other lines the parsing. */
-const OF_INTEREST = /NVRM: |SXid|Linux version /;
+/** A quick test that spares all other lines the parsing. The words of a journal's message in bytes do not show. */
+const OF_INTEREST = /NVRM: |SXid|Linux version |"MESSAGE" ?: ?\[/;
 /** The kernel's first line. In a file that spans reboots, all before it is of another boot. */
 const BOOT_LINE = /^Linux version \d/;
 
@@ -95,7 +95,10 @@ export class Tally {
   #errorIn(line: string, messages: MessageReader): { record: KernelRecord; message: ErrorMessage } | undefined {
     const record = OF_INTEREST.test(line) ? parseRecord(line) : undefined;
     if (!record) return undefined;
-    if (BOOT_LINE.test(record.text)) this.#heldBack?.clear();
+    if (BOOT_LINE.test(record.text)) {
+      this.#heldBack?.clear();
+      this.#messages = new MessageReader();
+    }
     const message = messages.read(record.text);
     return message && { record, message };
   }
@@ -104,7 +107,7 @@ export class Tally {
     this.#errorsInFile++;
     this.#latestMark = `${record.stamp || this.#errorsInFile} ${message.address} ${message.code}`;
     if (this.#heldBack && this.#latestMark === this.#bookmark) this.#heldBack.clear();
-    else this.#add(record, message, 1);
+    else this.#add(record, message, message.count);
     if (!this.#heldBack) this.#bookmark = this.#latestMark;
   }
 

@@ -1,6 +1,6 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, type IncomingHttpHeaders } from "node:http2";
 import { createConnection } from "node:net";
-import { decodeGrants, type Grant } from "./pod-resources.ts";
+import { decodeGrants, decodeOffers, type Grant, type Offer } from "./pod-resources.ts";
 
 const MAX_REPLY_MIB = 32;
 const WINDOW_BYTES = 1 << 20;
@@ -43,26 +43,39 @@ function readReply(stream: ClientHttp2Stream): Promise<Buffer> {
   });
 }
 
-/** Calls the kubelet's PodResources service: one unary gRPC method, for which `node:http2` is enough. */
+/** Calls the kubelet's PodResources service: unary gRPC methods, for which `node:http2` is enough. */
 export class KubeletClient {
   #session: ClientHttp2Session | undefined;
 
-  async list(socket: string, timeoutMs: number): Promise<Grant[]> {
+  list(socket: string, timeoutMs: number): Promise<Grant[]> {
+    return this.#call(socket, "List", decodeGrants, timeoutMs);
+  }
+
+  allocatable(socket: string, timeoutMs: number): Promise<Offer[]> {
+    return this.#call(socket, "GetAllocatableResources", decodeOffers, timeoutMs);
+  }
+
+  async #call<T>(
+    socket: string,
+    method: string,
+    decode: (reply: Buffer) => T | undefined,
+    timeoutMs: number,
+  ): Promise<T> {
     const session = this.#connected(socket);
     const timer = setTimeout(() => session.destroy(new Error(`no reply within ${timeoutMs / 1000} s`)), timeoutMs);
     try {
       const stream = session.request({
         ":method": "POST",
-        ":path": "/v1.PodResourcesLister/List",
+        ":path": `/v1.PodResourcesLister/${method}`,
         "content-type": "application/grpc",
         te: "trailers",
       });
       const reply = await readReply(stream.end(Buffer.alloc(PREFIX_BYTES)));
       const whole =
         reply.length >= PREFIX_BYTES && reply[0] === 0 && reply.readUInt32BE(1) === reply.length - PREFIX_BYTES;
-      const grants = whole ? decodeGrants(reply.subarray(PREFIX_BYTES)) : undefined;
-      if (!grants) throw new Error("the reply is not a PodResources list");
-      return grants;
+      const decoded = whole ? decode(reply.subarray(PREFIX_BYTES)) : undefined;
+      if (!decoded) throw new Error("the reply is not a PodResources list");
+      return decoded;
     } catch (error) {
       // A restarted kubelet listens on a new socket, so the next call connects afresh.
       this.close();

@@ -5,7 +5,7 @@ import { codeOf, messageOf } from "../../../common/errors.ts";
 import type { Allocation } from "../../model/pod.ts";
 import type { Facts, Source, SourceContext, SourceResult } from "../../model/source.ts";
 import type { Attribution } from "./allocations.ts";
-import { grantedDevices } from "./granted.ts";
+import { allocatableCounts, grantedDevices } from "./granted.ts";
 import type { KubeletClient } from "./kubelet-client.ts";
 import { podResourcesSocket } from "./settings.ts";
 
@@ -14,6 +14,8 @@ const INTERVAL_MS = 3000;
 const MANY_IDS = 10_000;
 const MANY_IDS_INTERVAL_MS = 10_000;
 const TIMEOUT_MS = 8000;
+/** The allocatable devices change seldom. They only add to the list of pods' devices, which must not wait long for them. */
+const ALLOCATABLE = { intervalMs: 60_000, timeoutMs: 1000 };
 
 /** Under the kubelet's folder: the standard one (also k3s), k0s's and MicroK8s's. */
 const USUAL_SOCKETS = ["/var/lib/kubelet", "/var/lib/k0s/kubelet", "/var/snap/microk8s/common/var/lib/kubelet"].map(
@@ -46,8 +48,24 @@ export function kubeletSource({ setting, clock, vendors }: SourceContext, env: N
   let last: { allocations: Allocation[]; at: number } | undefined;
   let intervalMs = INTERVAL_MS;
   let closed = false;
+  let granted: Facts["grantedDevices"] = [];
+  let allocatable: { counts: Record<string, number>; at: number; devices: number } | undefined;
 
-  async function read(path: string, known: Facts): Promise<Attribution & Pick<Facts, "grantedDevices">> {
+  /** A count that a change of the driver's list may have outdated is asked for again at once. */
+  async function readAllocatable(
+    kubelet: KubeletClient,
+    path: string,
+    devices: number,
+  ): Promise<Record<string, number>> {
+    const at = clock.now();
+    if (allocatable?.devices === devices && at - allocatable.at < ALLOCATABLE.intervalMs) return allocatable.counts;
+    // A kubelet before 1.23 refuses the call, and a busy one may, which leaves the last count in force.
+    const offers = await kubelet.allocatable(path, ALLOCATABLE.timeoutMs).catch(() => undefined);
+    allocatable = { counts: offers ? allocatableCounts(offers, vendors) : (allocatable?.counts ?? {}), at, devices };
+    return allocatable.counts;
+  }
+
+  async function read(path: string, known: Facts): Promise<Attribution> {
     const [{ KubeletClient }, { attribute }] = await Promise.all([
       import("./kubelet-client.ts"),
       import("./allocations.ts"),
@@ -57,14 +75,17 @@ export function kubeletSource({ setting, clock, vendors }: SourceContext, env: N
     const devices = known.devices.map((sample) => sample.device);
     const grants = await client.list(path, TIMEOUT_MS);
     intervalMs = grants.reduce((sum, { ids }) => sum + ids.length, 0) > MANY_IDS ? MANY_IDS_INTERVAL_MS : INTERVAL_MS;
-    const attribution = attribute(grants, devices, known.pods, vendors);
-    return { ...attribution, grantedDevices: grantedDevices(grants, known.pods, vendors) };
+    granted = grantedDevices(grants, known.pods, vendors, await readAllocatable(client, path, devices.length));
+    return attribute(grants, devices, known.pods, vendors);
   }
 
   function failure(error: unknown): SourceResult {
     const problem = { detail: `${socket}: ${codeOf(error) ?? messageOf(error)}`, fix: FIXES[codeOf(error) ?? ""] };
-    if (!last || clock.now() - last.at > maxAgeMs(intervalMs)) return { state: "failed", ...problem };
-    return { state: "degraded", ...problem, facts: { allocations: last.allocations } };
+    if (!last) return { state: "failed", ...problem };
+    // A kubelet that goes away does not bring a missing device back, so what it last knew of devices stays.
+    const facts = granted.length > 0 ? { grantedDevices: granted } : undefined;
+    if (clock.now() - last.at > maxAgeMs(intervalMs)) return { state: "failed", ...problem, facts };
+    return { state: "degraded", ...problem, facts: { allocations: last.allocations, ...facts } };
   }
 
   return {
@@ -80,12 +101,12 @@ export function kubeletSource({ setting, clock, vendors }: SourceContext, env: N
         return { state: "absent", detail: `no kubelet socket at ${candidates[0]}`, fix };
       }
       try {
-        const { allocations, notes, ...granted } = await read(socket, known);
+        const { allocations, notes } = await read(socket, known);
         const kept = last && isDeepStrictEqual(allocations, last.allocations) ? last.allocations : allocations;
         // The first sample runs beside that of the pods, and may come before the devices are known.
         const warming = last === undefined;
         last = { allocations: kept, at: clock.now() };
-        return { state: "ok", detail: socket, notes, warming, facts: { allocations: kept, ...granted } };
+        return { state: "ok", detail: socket, notes, warming, facts: { allocations: kept, grantedDevices: granted } };
       } catch (error) {
         return failure(error);
       }

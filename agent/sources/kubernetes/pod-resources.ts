@@ -10,12 +10,16 @@ export interface Grant {
   ids: string[];
 }
 
+/** The ids of one resource that the kubelet may give to pods, whether or not it has. */
+export type Offer = Pick<Grant, "resource" | "ids">;
+
 /** More than 32 MiB of real fields come to. It keeps a damaged reply from taking far more memory than its size. */
 const MAX_FIELDS = 2_000_000;
 const LENGTH_DELIMITED = 2;
 
 // Field numbers of the kubelet's podresources/v1/api.proto.
 const REPLY = { pods: 1 };
+const ALLOCATABLE_REPLY = { devices: 1 };
 const POD = { name: 1, namespace: 2, containers: 3 };
 const CONTAINER = { name: 1, devices: 2, claims: 5 };
 const DEVICES = { resource: 1, ids: 2 };
@@ -38,6 +42,13 @@ class ReplyReader {
     const grants: Grant[] = [];
     this.#until(this.#reader.len, (field) => (field === REPLY.pods ? this.#pod(grants) : this.#skip()));
     return grants;
+  }
+
+  offers(): Offer[] {
+    const offers: Offer[] = [];
+    const add: AddIds = (resource, ids) => offers.push({ resource, ids: [...ids] });
+    this.#until(this.#reader.len, (field) => (field === ALLOCATABLE_REPLY.devices ? this.#devices(add) : this.#skip()));
+    return offers;
   }
 
   #pod(grants: Grant[]): void {
@@ -120,6 +131,15 @@ class ReplyReader {
 export function decodeGrants(reply: Buffer): Grant[] | undefined {
   try {
     return new ReplyReader(reply).grants();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The devices in a `GetAllocatableResources` reply, or `undefined` when it is malformed. */
+export function decodeOffers(reply: Buffer): Offer[] | undefined {
+  try {
+    return new ReplyReader(reply).offers();
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../../common/errors.ts";
@@ -22,11 +22,29 @@ export function causeOf(error: unknown): string {
   return CAUSES[codeOf(error) ?? ""] ?? codeOf(error) ?? messageOf(error);
 }
 
+/** Processes in two containers can have the same PID, so that would not keep their drafts apart. */
+function draftOf(file: string): string {
+  return `${file}.${Math.random().toString(36).slice(2)}.tmp`;
+}
+
+/** Why `text` could not be written as `file`, if it could not. The file itself is left alone. */
+export function obstacleToWriting(file: string, text: string): string | undefined {
+  const draft = draftOf(file);
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(draft, text, { flag: "wx" });
+    return undefined;
+  } catch (error) {
+    return causeOf(error);
+  } finally {
+    if (existsSync(draft)) rmSync(draft);
+  }
+}
+
 /** A reader sees the old file or the new one, whole, even after a crash. */
 export async function writeAtomically(file: string, text: string): Promise<void> {
   await mkdir(dirname(file), { recursive: true });
-  // Processes in two containers can have the same PID, so that would not keep their drafts apart.
-  const draft = `${file}.${Math.random().toString(36).slice(2)}.tmp`;
+  const draft = draftOf(file);
   const handle = await open(draft, "wx");
   try {
     // Root may write here with a strict umask, and the agent, which runs as another user, has to read it.

@@ -1,12 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
+import { codeOf } from "../../../common/errors.ts";
 import { readTextFile } from "../../../common/text-file.ts";
 import { readSmallFile } from "../../access/procfs/files.ts";
 import type { NodeState } from "../../model/node-state.ts";
 import type { Note } from "../../model/snapshot.ts";
 import type { Source, SourceResult } from "../../model/source.ts";
-import { causeOf, readClearId, STATE_FILE, writeAtomically } from "./files.ts";
+import { causeOf, obstacleToWriting, readClearId, STATE_FILE, writeAtomically } from "./files.ts";
 import { parseState } from "./format.ts";
 
 const MAX_STATE_BYTES = 4 * 1024 * 1024;
@@ -15,11 +16,12 @@ const SAMPLES_BETWEEN_REPAIRS = 10;
 
 /** The stored state, in words why the file cannot be used, or `undefined` when there is none. */
 function load(file: string): NodeState | string | undefined {
-  if (!existsSync(file)) return undefined;
   try {
     return parseState(readTextFile(file, MAX_STATE_BYTES));
   } catch (error) {
-    return causeOf(error instanceof Error ? error.cause : error);
+    const cause = (error instanceof Error && error.cause) || error;
+    // A folder that may not be entered can hold faults, so it must not pass for an empty one.
+    return codeOf(cause) === "ENOENT" || codeOf(cause) === "ENOTDIR" ? undefined : causeOf(cause);
   }
 }
 
@@ -107,7 +109,11 @@ export function stateSource(folder: string, procRoot: string): Source {
       return { ...condition(bootId), facts: { state: [{ stored, bootId, clearId: readClearId(folder) }] } };
     },
     keep(state) {
+      const isFirst = wantedText === undefined;
       wantedText = `${JSON.stringify(state)}\n`;
+      // The folder is tried at once, since `check` would end before it learns how a write has gone.
+      if (isFirst) writeFailure = obstacleToWriting(file, wantedText);
+      if (isFirst && writeFailure) writtenText = undefined;
       void write();
     },
     close: write,

@@ -1,5 +1,6 @@
 import type { Agent } from "../../../agent/model/agent.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { isAwaited } from "../../../agent/pipeline/verdict/condition.ts";
 import { prepareSampling } from "../../../agent/sampling.ts";
 import { VERDICT_GROUPS } from "../../../agent/source-groups.ts";
 import { writeClearNote } from "../../../agent/sources/state/files.ts";
@@ -16,14 +17,14 @@ const ROUND_AFTER_CLEAR_MS = 65_000;
 
 /** The pods' names add nothing to a verdict. */
 function isComplete({ sources }: Snapshot): boolean {
-  return !sources.some(({ source, warming }) => warming && source !== "pods");
+  return !sources.some((status) => isAwaited(status) && status.source !== "pods");
 }
 
 async function settled(agent: Agent, deadline: number): Promise<Snapshot> {
   let snapshot = await agent.next(Math.max(deadline - performance.now(), LEAST_ROUND_MS));
-  while (!isComplete(snapshot) && performance.now() < deadline) {
-    snapshot = await agent.next(deadline - performance.now());
-  }
+  // Only the second round tells whether the state could be stored, and which of the kubelet's pods have finished.
+  do snapshot = await agent.next(Math.max(deadline - performance.now(), 0));
+  while (!isComplete(snapshot) && performance.now() < deadline);
   return snapshot;
 }
 

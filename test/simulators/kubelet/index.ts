@@ -55,15 +55,32 @@ export async function startKubelet(pods: object[] = [], socket = join(scratch(),
     reply(null, Buffer.concat([...before, encodeReply(kubelet.pods)]));
   }
 
+  /** The kubelet gives each id an entry of its own. Without the feature, it answers with an error. */
+  function allocatable(_call: unknown, reply: grpc.sendUnaryData<object>) {
+    if (!kubelet.allocatable) return reply({ code: grpc.status.UNKNOWN, details: "GetAllocatableResources disabled" });
+    const devices = kubelet.allocatable.map((id) => ({
+      resource: "nvidia.com/gpu",
+      ids: [id],
+      topology: { nodes: [{ id: 1 }] },
+    }));
+    reply(null, { devices, cpuIds: [2, 3], memory: [{ kind: "memory", size: 2 ** 36 }] });
+  }
+
   const kubelet = {
     socket,
     /** Assign to this and to `fault` at any time. */
     pods,
     fault: undefined as KubeletFault | undefined,
+    /** The ids of the GPUs that its device plugin offers. */
+    allocatable: [] as string[] | undefined,
+    /** Those of `List`. */
     calls: 0,
     async start() {
       const started = new grpc.Server();
-      started.addService({ List: { ...service.List, responseSerialize: (bytes: Buffer) => bytes } }, { List: list });
+      started.addService(
+        { ...service, List: { ...service.List, responseSerialize: (bytes: Buffer) => bytes } },
+        { List: list, GetAllocatableResources: allocatable },
+      );
       await new Promise((resolve, reject) =>
         started.bindAsync(`unix://${socket}`, grpc.ServerCredentials.createInsecure(), (error) =>
           error ? reject(error) : resolve(undefined),

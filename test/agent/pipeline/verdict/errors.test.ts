@@ -120,6 +120,24 @@ describe("a drain", () => {
     expect(verdictOf(await (await agentOn(node)).round(gpus(2, { recoveryAction: "none" })))).toBe("ok");
   });
 
+  it("holds while the driver asks for a reset, though the log ends with an older withdrawal", async () => {
+    const node = nodeFiles();
+    node.say(recovery(0, 1), recovery(1, 0));
+    const snapshot = await (await agentOn(node)).round(gpus(2, {}, { 1: { recoveryAction: "reset_gpu" } }));
+    expect(verdictOf(snapshot)).toBe("drain reset_gpu: recovery_required gpu1");
+  });
+
+  it("comes back when a repaired GPU falls off the bus again, in the other of its two forms", async () => {
+    const node = nodeFiles();
+    const agent = await agentOn(node);
+    node.say(xidText(1, 79));
+    await agent.round(gpus(2));
+    await writeClearNote(node.state);
+    expect(verdictOf(await agent.round(gpus(2)))).toBe("ok");
+    node.say("NVRM: GPU 0000:19:00.0: GPU has fallen off the bus.");
+    expect(verdictOf(await agent.round(gpus(2)))).toBe("drain reboot: xid_fatal gpu1");
+  });
+
   it("for a GPU that fell off the bus ends when it is back", async () => {
     const node = nodeFiles();
     const agent = await agentOn(node);

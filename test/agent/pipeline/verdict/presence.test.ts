@@ -87,6 +87,22 @@ describe("a card that is gone from the bus", () => {
     };
     expect(await verdictWith(uuidOf(2))).toBe("drain");
     expect(await verdictWith(`${uuidOf(0)}::0`, `${uuidOf(0)}::1`, uuidOf(1), `MIG-${uuidOf(3).slice(4)}`)).toBe("ok");
+    expect(await verdictWith(uuidOf(0), uuidOf(1), "gpu-0", "gpu-1")).toBe("ok");
+  });
+
+  it("is not missed through a kubelet that still offers a card that went to a VM", async () => {
+    const node = nodeWith(2);
+    node.plug(addressOf(2), { driver: "vfio-pci" });
+    const facts = { grantedDevices: grantedDevices([], [], VENDORS, { nvidia: 3 }) };
+    expect(verdictOf(await (await agentOn(node)).round(gpus(2), facts))).toBe("ok");
+  });
+
+  it("stays missed when a card that the driver never listed leaves the bus at a reboot", async () => {
+    const node = nodeWith(8);
+    expect(verdictOf(await (await agentOn(node)).round(gpus(7)))).toBe(MISSING);
+    node.unplug(addressOf(7));
+    node.reboot();
+    expect(verdictOf(await (await agentOn(node)).round(gpus(7)))).toBe("drain service: device_missing");
   });
 
   it.each([

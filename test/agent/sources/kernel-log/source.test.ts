@@ -2,7 +2,7 @@ import { appendFileSync, renameSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { noFacts, type SourceResult } from "../../../../agent/model/source.ts";
-import { deviceInput, type LogInput } from "../../../../agent/sources/kernel-log/input.ts";
+import { deviceInput, type LogInput, openLog } from "../../../../agent/sources/kernel-log/input.ts";
 import { kernelLogSource } from "../../../../agent/sources/kernel-log/source.ts";
 import { fakeClock } from "../../../support/builders.ts";
 import { eventually } from "../../../support/processes.ts";
@@ -33,6 +33,11 @@ const LOST = ["0000:18:00.0 79 x1"];
 const LOAD_REPORT = ["NVRM: The NVIDIA GPU 0000:18:00.0", "NVRM: (PCI ID: 10de:2330) installed in this system has"];
 const LOAD_END = "NVRM: fallen off the bus and is not responding to commands.";
 
+function journalEntry(message: unknown, fields = {}) {
+  const entry = { __REALTIME_TIMESTAMP: "1740327858123456", _TRANSPORT: "kernel", SYSLOG_FACILITY: "0" };
+  return JSON.stringify({ ...entry, MESSAGE: message, ...fields });
+}
+
 it.each([
   "3,17,5000,-;",
   "3,17,5000,-,caller=T1;",
@@ -44,6 +49,10 @@ it.each([
   "kern  :err   : [  512.000100] ",
   "Feb  3 16:24:18 node-1 kernel: ",
   "2025-02-23T16:24:18.123456+00:00 node-1 kernel: [  512.000100] ",
+  "Feb 23 16:24:18 kernel: ",
+  "Sun 2025-02-23 16:24:18 UTC node-1 kernel: ",
+  "1740327858.123456 node-1 kernel: ",
+  "[  512.000100 <    0.000100 >] node-1 kernel: ",
   "",
 ])("reads a line after the header %j", (header) => {
   expect(countsIn(`${header}${xidText(0, 79)}\n`)).toEqual(LOST);
@@ -58,6 +67,11 @@ it.each([
   `3,1,1,-;${[...LOAD_REPORT, LOAD_END].join("\\x0a")}`,
   `[ 1.5] ${[...LOAD_REPORT, LOAD_END].join("\n        ")}`,
   `\ufeff[ 1.5] ${xidText(0, 79)}\r\n\r\n`,
+  `Feb  3 16:24:18 node-1 kernel: [ 1.5] ${[...LOAD_REPORT, LOAD_END].join("#012")}`,
+  `\x1b[32m[ 1.5] \x1b[0m\x1b[33m${xidText(0, 79).replace(": ", "\x1b[0m: ")}\n`,
+  journalEntry(xidText(0, 79)),
+  journalEntry([...Buffer.from(xidText(0, 79))]),
+  journalEntry([...LOAD_REPORT, LOAD_END].join("\n")),
 ])("counts %j as one lost GPU", (text) => {
   expect(countsIn(text)).toEqual(LOST);
 });
@@ -71,6 +85,8 @@ it.each([
   `6,1,1,-;a\\x0a${xidText(0, 79)}`,
   `6,1,1,-;[ 1.5] ${xidText(0, 79)}`,
   `3,1,1,-;${LOAD_REPORT.join("\\x0a")}\\x0aNVRM: no support in this driver`,
+  journalEntry(xidText(0, 79), { _TRANSPORT: "syslog" }),
+  journalEntry(xidText(0, 79), { SYSLOG_FACILITY: "1" }),
 ])("finds no error in %j", (line) => {
   expect(countsIn(`${line}\n`)).toEqual([]);
 });
@@ -84,6 +100,11 @@ it("takes a process's name for nothing but a name", () => {
 
 it("counts only the last boot of a file that has several", () => {
   expect(countsIn(`[ 9.0] ${xidText(1, 48)}\n[ 0.0] Linux version 6.8.0\n[ 1.0] ${xidText(0, 79)}\n`)).toEqual(LOST);
+});
+
+it("does not take a GPU that is lost at the next boot for a repeat of the last boot's XID", () => {
+  const again = [...LOAD_REPORT, LOAD_END].join("\n");
+  expect(countsIn(`[ 9.0] ${xidText(0, 79)}\n[ 0.0] Linux version 6.8.0\n[ 1.0] ${again}\n`)).toEqual(LOST);
 });
 
 it("does not take a file of something else for a quiet log", () => {
@@ -127,6 +148,22 @@ describe("a file that changes", () => {
     await log.finds(["0000:18:00.0 48 x3"]);
     node.write("kmsg", `[ 6.0] one more\n${saved}[ 9.0] ${xidText(0, 48)}\n`);
     await log.finds(["0000:18:00.0 48 x4"]);
+  });
+
+  it("loses nothing of a file that is rotated while it is first read", async () => {
+    const node = nodeFiles();
+    node.say(xidText(0, 79));
+    let isRotated = false;
+    const log = reader(node, () => {
+      const input = openLog(node.log);
+      if (!isRotated) {
+        renameSync(node.log, `${node.log}.1`);
+        node.say("a quiet line");
+      }
+      isRotated = true;
+      return input;
+    });
+    await log.finds(LOST);
   });
 
   it("keeps a bounded number of errors in a flood, and the fatal one among them", async () => {

@@ -37,6 +37,17 @@ describe("the kubelet source", () => {
     ]);
   });
 
+  it("keeps its count of allocatable devices when the kubelet goes away", async () => {
+    const { kubelet, sample, clock } = await setUp();
+    kubelet.allocatable = ["nvidia0", "nvidia1", "nvidia2"];
+    const grantedDevices = [{ vendor: "nvidia", ids: ["gpu-1"], allocatable: 3 }];
+    expect((await sample()).facts).toMatchObject({ grantedDevices });
+    kubelet.stop();
+    clock.advance(3_600_000);
+    const { state, facts } = await sample();
+    expect({ state, facts }).toEqual({ state: "failed", facts: { grantedDevices } });
+  });
+
   it("reports allocations, keeps the array while nothing changes, and drops a deleted pod", async () => {
     const { kubelet, sample } = await setUp();
     const first = await sample();
@@ -87,7 +98,7 @@ describe("the kubelet source", () => {
     expect(await sample()).toMatchObject({ state: "degraded", facts: { allocations: [TRAINER] } });
     clock.advance(7000);
     const failed = await sample();
-    expect([failed.state, failed.facts]).toEqual(["failed", undefined]);
+    expect([failed.state, failed.facts?.allocations]).toEqual(["failed", undefined]);
     expect(failed.detail).toMatch(detail);
     kubelet.fault = undefined;
     expect(await sample()).toMatchObject({ state: "ok", facts: { allocations: [TRAINER] } });

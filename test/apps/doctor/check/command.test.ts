@@ -1,14 +1,18 @@
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { headline } from "../../../../apps/doctor/check/text.ts";
-import { simulateNvml } from "../../../simulators/nvml/index.ts";
+import { startKubelet } from "../../../simulators/kubelet/index.ts";
+import { simulateNvml, uuidOf } from "../../../simulators/nvml/index.ts";
 import { aSnapshot } from "../../../support/builders.ts";
 import { run } from "../../../support/command.ts";
+import { lacksNamespaces } from "../../../support/namespace.ts";
 import { freePort, ROOT, start } from "../../../support/processes.ts";
 import { nodeFiles, xidText } from "../../../support/sick-node.ts";
+import { lacksSamples, SAMPLES } from "../../../support/tools.ts";
+import { simulateCapture } from "../verify/nvidia-smi.ts";
 
 const check = (args: string[], env = {}) => run(["check", "--wait", "60s", ...args], { env });
 
@@ -58,6 +62,57 @@ describe("on the simulated driver, in one run", () => {
       "recovery_required gpu0",
       "nvlink_degraded gpu1",
     ]);
+  });
+});
+
+describe.skipIf(lacksSamples)("the capture of a healthy node", () => {
+  it.each([
+    ["a100-vm", "1 device"],
+    ["l40s", "1 device"],
+    ["gb200", "4 devices"],
+  ])("%s is ok", async (name, devices) => {
+    const xml = readFileSync(join(SAMPLES, `health/nvidia-smi-${name}.xml`), "utf8");
+    const node = nodeFiles();
+    for (const [, address] of xml.matchAll(/<pci_bus_id>0000([^<]+)/g)) node.plug(address.toLowerCase());
+    node.write("kmsg", readFileSync(join(SAMPLES, "health/kmsg-no-xid.log")));
+    const answer = await check([...node.args, ...simulateCapture(xml).args]);
+    expect(answer).toMatchObject({ code: 0, stdout: `ok: no fault on ${devices}\n` });
+  });
+});
+
+it("misses a GPU that the kubelet offers and no pod holds", async () => {
+  const kubelet = await startKubelet();
+  onTestFinished(kubelet.stop);
+  const args = [...simulateNvml(["h100", "h100"]).args, "--pod-resources-socket", kubelet.socket];
+  kubelet.allocatable = [0, 1, 2].flatMap((gpu) => [`${uuidOf(gpu)}::0`, `${uuidOf(gpu)}::1`]);
+  expect(await check(args)).toMatchObject({ code: 1, stdout: expect.stringContaining("the kubelet knows of 3") });
+  kubelet.allocatable = undefined;
+  expect(await check(args)).toMatchObject({ code: 0 });
+});
+
+describe.skipIf(lacksNamespaces())("a state folder that really is", () => {
+  const READ_ONLY = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0"';
+  const FULL = `cp "$0/health.json" "$0.json" && mount -t tmpfs -o size=16k none "$0" && cp "$0.json" "$0/health.json" &&
+    ! cat /dev/zero >"$0/filler" 2>/dev/null`;
+
+  it.each([
+    ["read-only", READ_ONLY, "the file system is read-only"],
+    ["full", FULL, "the disk is full"],
+  ])("%s is named once, keeps its faults, and refuses --clear", async (_name, spoil, cause) => {
+    const node = nodeFiles();
+    const args = ["check", "--wait", "60s", ...node.args, "--expect-devices", "0"];
+    mkdirSync(node.state);
+    node.say(xidText(0, 119));
+    await run(args);
+    node.write("kmsg", "");
+
+    const wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", `${spoil} && exec "$@"`, node.state];
+    const { code, stdout, stderr } = await run(args, { wrapper });
+    expect([code, stderr, stdout.split(cause).length - 1]).toEqual([1, "", 1]);
+    expect(await run([...args, "--clear"], { wrapper })).toMatchObject({
+      code: 3,
+      stderr: `accelens: cannot note the repair in ${node.state}: ${cause}\n`,
+    });
   });
 });
 

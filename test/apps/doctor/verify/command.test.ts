@@ -7,7 +7,7 @@ import { fakeTool } from "../../../simulators/npu/tool.ts";
 import { MODELS, type SimulatedGpu, simulateNvml, uuidOf } from "../../../simulators/nvml/index.ts";
 import { run } from "../../../support/command.ts";
 import { lacksSamples, SAMPLES } from "../../../support/tools.ts";
-import { fakeNvidiaSmi, NOTHING_ELSE, smiH100, smiLog } from "./nvidia-smi.ts";
+import { fakeNvidiaSmi, NOTHING_ELSE, simulateCapture, smiH100, smiLog } from "./nvidia-smi.ts";
 
 const COMMAND = ["doctor", "--verify", "--interval", "250ms", ...NOTHING_ELSE];
 
@@ -110,51 +110,10 @@ describe.concurrent("doctor --verify on NPUs", () => {
   });
 });
 
-/** Read with patterns of its own, so that it shares nothing with the reader that is tested. */
-function simulatedFrom(xml: string): SimulatedGpu {
-  const text = (...tags: string[]) =>
-    new RegExp(`${tags.map((tag) => `<${tag}>`).join(".*?")}([^<]*)`, "s").exec(xml)?.[1];
-  const number = (...tags: string[]) =>
-    /^\d/.test(text(...tags) ?? "") ? Number.parseFloat(text(...tags)) : undefined;
-  const model = { Ampere: MODELS.a100, "Ada Lovelace": { ...MODELS.a100, architecture: 8 }, Blackwell: MODELS.gb200 };
-  const base: SimulatedGpu = model[text("product_architecture")];
-  return {
-    ...base,
-    name: text("product_name"),
-    uuid: text("uuid"),
-    serial: text("serial"),
-    vbios: text("vbios_version"),
-    busId: text("pci_bus_id"),
-    pciId: Number.parseInt(text("pci_device_id"), 16),
-    minor: number("minor_number"),
-    totalMiB: number("fb_memory_usage", "total"),
-    reservedMiB: number("fb_memory_usage", "reserved"),
-    usedMiB: number("fb_memory_usage", "used"),
-    powerWatts: number("average_power_draw") ?? number("instant_power_draw"),
-    powerLimitWatts: number("current_power_limit"),
-    temperature: number("gpu_temp"),
-    memoryTemperature: number("memory_temp"),
-    slowdownTemperature: number("gpu_temp_slow_threshold"),
-    smMHz: number("clocks", "sm_clock"),
-    memoryMHz: number("clocks", "mem_clock"),
-    videoMHz: number("clocks", "video_clock"),
-    maxSmMHz: number("max_clocks", "sm_clock"),
-    maxMemoryMHz: number("max_clocks", "mem_clock"),
-    pcieGeneration: number("current_link_gen"),
-    pcieMaxGeneration: number("max_link_gen"),
-    pcieWidth: number("current_link_width"),
-    throttleMask: 1,
-    fabric: base.fabric && { ...base.fabric, clique: number("cliqueId") },
-  };
-}
-
 describe.concurrent.skipIf(lacksSamples)("doctor --verify on real output of nvidia-smi", () => {
   function verifySample(name: string, change: SimulatedGpu = {}) {
     const xml = readFileSync(join(SAMPLES, `health/nvidia-smi-${name}.xml`), "utf8");
-    const [, driverVersion, major, minor] = /<driver_version>([^<]+).*?<cuda_version>(\d+)\.(\d+)/s.exec(xml);
-    const gpus = xml.split("<gpu id=").slice(1).map(simulatedFrom);
-    Object.assign(gpus.at(-1), change);
-    const driver = simulateNvml(gpus, { driverVersion, cudaVersion: Number(major) * 1000 + Number(minor) * 10 });
+    const driver = simulateCapture(xml, change);
     return verify(driver.args, fakeNvidiaSmi([xml]).flags);
   }
 
