@@ -67,6 +67,50 @@ tests:
       - alertname: AcceleratorDown
         eval_time: 3m
         exp_alerts: []
+  - name: AcceleratorDriverStuck fires
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{instance="node-1", kind="driver_stuck", severity="critical"}', values: 1x90 }
+      - { series: 'accel_device_up{instance="node-1", device="gpu0", uuid="a"}', values: 0x90 }
+      - { series: 'accel_device_up{instance="node-1", device="gpu1", uuid="b"}', values: 0x90 }
+      - { series: 'accel_source_state{instance="node-1", source="nvml", state="failed"}', values: 1x90 }
+      - { series: 'accel_devices_expected{instance="node-1", vendor="nvidia"}', values: 2x90 }
+    alert_rule_test:
+      - alertname: AcceleratorDriverStuck
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { instance: "node-1", kind: "driver_stuck", severity: "critical" }
+            exp_annotations:
+              summary: The driver on node-1 does not answer, so its devices cannot be read.
+              runbook: docs/alerts.md#acceleratordriverstuck
+              runbook_url: docs/alerts.md#acceleratordriverstuck
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS)
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="AcceleratorDriverStuck"}', value: 1 }
+  - name: AcceleratorDriverStuck stays quiet
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{instance="node-1", kind="driver_stuck", severity="critical"}', values: 1 1 stale }
+    alert_rule_test:
+      - alertname: AcceleratorDriverStuck
+        eval_time: 3m
+        exp_alerts: []
+  - name: A stuck driver hides neither a device that is known to be lost nor one of another node
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{instance="node-1", kind="driver_stuck", severity="critical"}', values: 1x90 }
+      - { series: 'accel_finding{instance="node-1", kind="device_down", severity="critical", uuid="b"}', values: 1x90 }
+      - { series: 'accel_device_up{instance="node-1", uuid="a"}', values: 0x90 }
+      - { series: 'accel_device_up{instance="node-1", uuid="b"}', values: 0x90 }
+      - { series: 'accel_device_up{instance="node-2", uuid="c"}', values: 0x90 }
+    promql_expr_test:
+      - expr: count by (uuid) (ALERTS{alertname="AcceleratorDown"})
+        eval_time: 3m
+        exp_samples:
+          - { labels: '{uuid="b"}', value: 1 }
+          - { labels: '{uuid="c"}', value: 1 }
   - name: AcceleratorFatalXid fires
     interval: 1m
     input_series:

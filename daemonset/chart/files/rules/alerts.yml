@@ -25,12 +25,17 @@ groups:
             endpoint:accel_owner:info and on (cluster, job, instance, endpoint) accel_endpoint_up == 0
           )
       # All that is wrong with a node, device or engine. A namespace or pod here would be the agent's own.
+      # While a driver is stuck none of its devices is up, and only those that the agent itself blames count as down.
       # A critical finding is carried over for up to 15 minutes in which its agent is away, as during a rollout.
       - record: subject:accel_problem:present
         expr: >-
           group without (namespace, pod, container) (
             accel_finding
-            or label_replace(accel_device_up == 0, "gauge", "device_up", "", "")
+            or label_replace(
+              (accel_device_up == 0 unless on (cluster, job, instance) accel_finding{kind="driver_stuck"})
+              or (accel_device_up == 0 and on (cluster, job, instance, uuid) accel_finding{kind="device_down"}),
+              "gauge", "device_up", "", ""
+            )
             or label_replace(accel_row_remap_failed == 1, "gauge", "row_remap_failed", "", "")
             or label_replace(accel_endpoint_up == 0, "gauge", "endpoint_up", "", "")
           )
@@ -59,7 +64,9 @@ groups:
           runbook: docs/alerts.md#accelensagentdown
           runbook_url: docs/alerts.md#accelensagentdown
       - alert: AccelensSourceFailed
-        expr: accel_source_state{state="failed"} == 1
+        expr: >-
+          accel_source_state{state="failed"} == 1
+          unless (accel_source_state{source="nvml"} and on (cluster, job, instance) accel_finding{kind="driver_stuck"})
         for: 10m
         labels:
           severity: warning
@@ -76,6 +83,15 @@ groups:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is lost, hung or faulted."
           runbook: docs/alerts.md#acceleratordown
           runbook_url: docs/alerts.md#acceleratordown
+      - alert: AcceleratorDriverStuck
+        expr: pod:accel_problem:present{kind="driver_stuck"}
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The driver on {{ $labels.instance }} does not answer, so its devices cannot be read."
+          runbook: docs/alerts.md#acceleratordriverstuck
+          runbook_url: docs/alerts.md#acceleratordriverstuck
       - alert: AcceleratorFatalXid
         expr: pod:accel_problem:present{kind="xid_fatal"}
         labels:
@@ -171,7 +187,9 @@ groups:
           runbook: docs/alerts.md#acceleratorlinkerrors
           runbook_url: docs/alerts.md#acceleratorlinkerrors
       - alert: NodeVerdictUnknown
-        expr: group by (cluster, job, instance) (accel_devices_expected) unless on (cluster, job, instance) accel_node_drain
+        expr: >-
+          group by (cluster, job, instance) (accel_devices_expected)
+          unless on (cluster, job, instance) (accel_node_drain or accel_finding{kind="driver_stuck"})
         for: 15m
         labels:
           severity: warning
