@@ -1,4 +1,5 @@
 import { loadLibrary } from "../ffi.ts";
+import { CallMeter, now } from "../meter.ts";
 import { DcgmError, STATUS } from "./constants.ts";
 
 // Handles and group ids are `uintptr_t`.
@@ -37,7 +38,7 @@ export interface DcgmLibrary {
 }
 
 /** Throws when the file is no loadable DCGM. `beforeCall` hears the name of each function as it is entered. */
-export function loadDcgm(path: string, beforeCall: (name: string) => void): DcgmLibrary {
+export function loadDcgm(path: string, beforeCall: (name: string) => void, meter = new CallMeter()): DcgmLibrary {
   const library = loadLibrary(path);
   const bind = <Result>(prototype: string, otherwise: Result): ((...args: Argument[]) => Result) => {
     try {
@@ -54,7 +55,10 @@ export function loadDcgm(path: string, beforeCall: (name: string) => void): Dcgm
     const bound = functions.get(name) ?? bind<number>(`int ${name}(${PARAMETERS[name]})`, STATUS.functionNotFound);
     functions.set(name, bound);
     beforeCall(name);
-    return bound(...args);
+    const began = now();
+    const status = bound(...args);
+    meter.record(name, began);
+    return status;
   }
 
   return {

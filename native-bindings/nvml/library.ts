@@ -1,6 +1,6 @@
 import { type Library, loadLibrary } from "../ffi.ts";
+import { CallMeter, now } from "../meter.ts";
 import { ERROR, NVML } from "./constants.ts";
-import { CallMeter, now } from "./meter.ts";
 import { Block } from "./structs.ts";
 import { type Argument, SYMBOLS, type SymbolName } from "./symbols.ts";
 

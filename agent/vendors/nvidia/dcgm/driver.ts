@@ -2,6 +2,7 @@ import { messageOf } from "../../../../common/errors.ts";
 import { DcgmError, STATUS } from "../../../../native-bindings/dcgm/constants.ts";
 import { Engine, type HostAddress, libraryVersion } from "../../../../native-bindings/dcgm/engine.ts";
 import { type DcgmLibrary, loadDcgm } from "../../../../native-bindings/dcgm/library.ts";
+import type { CallMeter } from "../../../../native-bindings/meter.ts";
 import type { Driver, Parent } from "../../../access/driver/child.ts";
 import { type Problem, problemOf } from "./problems.ts";
 import type { EngineChoice, EngineInfo, Reply, Request } from "./protocol.ts";
@@ -18,12 +19,12 @@ interface Session {
   info: EngineInfo;
 }
 
-function load(paths: readonly string[], parent: Announcer): DcgmLibrary | Problem {
+function load(paths: readonly string[], parent: Announcer, meter?: CallMeter): DcgmLibrary | Problem {
   const causes: string[] = [];
   for (const path of paths) {
     try {
       parent.announce("dlopen");
-      return loadDcgm(path, parent.announce);
+      return loadDcgm(path, parent.announce, meter);
     } catch (error) {
       causes.push(messageOf(error));
     }
@@ -50,13 +51,13 @@ function start(library: DcgmLibrary, { host, mayEmbed, periodMs }: EngineChoice)
 }
 
 /** Answers the agent's requests from libdcgm, which it loads with the first one. */
-export function dcgmDriver(parent: Announcer): Driver<Request, Reply> {
+export function dcgmDriver(parent: Announcer, meter?: CallMeter): Driver<Request, Reply> {
   let dcgm: DcgmLibrary | undefined;
   let session: Session | undefined;
 
   function answer(request: Request): Reply {
     if (request.kind === "watch") {
-      const library = dcgm ?? load(request.target.libraries, parent);
+      const library = dcgm ?? load(request.target.libraries, parent, meter);
       if ("kind" in library) return { problem: library };
       dcgm = library;
       session ??= start(library, request.target);

@@ -1,5 +1,6 @@
 // What the agent and its DCGM process say to each other.
 import type { HostAddress } from "../../../../native-bindings/dcgm/engine.ts";
+import type { CallsSpent } from "../../../../native-bindings/meter.ts";
 import type { DeviceSupplement } from "../../../model/device.ts";
 import type { Problem } from "./problems.ts";
 
@@ -44,3 +45,6 @@ export interface EngineInfo {
 
 /** After a `problem` the process is of no more use. */
 export type Reply = { problem: Problem } | { problem?: undefined; engine: EngineInfo; gpus: GpuReport[] };
+
+/** A reply as it is sent, with the calls into libdcgm that it took. */
+export type MeteredReply = Reply & { spent: CallsSpent };

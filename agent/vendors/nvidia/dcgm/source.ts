@@ -31,10 +31,11 @@ export function createDcgmSource({ setting, clock }: SourceContext): Source {
     const reports = await supervisor.sample(candidates);
     const reportOf = (device: Device): GpuReport =>
       reports.find(({ uuid }) => uuid === device.uuid) ?? { uuid: device.uuid, problem: beyondDcgm(device) };
-    return resultOf(
+    const result = resultOf(
       needy.map((device) => ({ ...reportOf(device), device: device.device, laneHint: device.laneHint })),
       supervisor.engine,
     );
+    return { ...result, driver: supervisor.use };
   }
 
   return {
@@ -49,7 +50,7 @@ export function createDcgmSource({ setting, clock }: SourceContext): Source {
         neededAt = undefined;
         void supervisor.release();
       }
-      return needy.length > 0 ? sampleWith(needy, candidates) : notNeeded(gpus);
+      return needy.length > 0 ? sampleWith(needy, candidates) : { ...notNeeded(gpus), driver: supervisor.use };
     },
     close: () => supervisor.close(),
   };

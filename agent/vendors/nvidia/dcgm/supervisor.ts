@@ -2,10 +2,11 @@ import { type Clock, maxAgeMs } from "../../../../common/clock.ts";
 import type { HostAddress } from "../../../../native-bindings/dcgm/engine.ts";
 import { type CallOptions, DriverProcess } from "../../../access/driver/process.ts";
 import type { Device } from "../../../model/device.ts";
+import type { DriverUse } from "../../../model/snapshot.ts";
 import { GpuState } from "./gpu-state.ts";
 import { wantedGpu } from "./needs.ts";
 import type { Problem } from "./problems.ts";
-import type { EngineInfo, GpuReport, Reply, Request } from "./protocol.ts";
+import type { EngineInfo, GpuReport, MeteredReply, Reply, Request } from "./protocol.ts";
 import { LOCAL_HOST_ENGINE } from "./settings.ts";
 
 const READ_DEADLINE_MS = 3000;
@@ -30,17 +31,26 @@ export interface SupervisorOptions {
 /** Keeps the DCGM process watching the GPUs that need it. The process exists only while it watches something. */
 export class Supervisor {
   readonly #options: SupervisorOptions;
-  readonly #process = new DriverProcess<Request, Reply>(new URL("./child.js", import.meta.url));
+  readonly #process = new DriverProcess<Request, MeteredReply>(new URL("./child.js", import.meta.url));
   readonly #states = new Map<string, GpuState>();
   /** A set-up or a shutdown is under way. No sample waits for one. */
   #occupied = false;
   #closed = false;
   #hostSeenAt = Number.NEGATIVE_INFINITY;
   #lookedForHostAt = 0;
+  #calls = 0;
+  #spentMs = 0;
   engine: EngineInfo | undefined;
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
+  }
+
+  /** What all DCGM processes so far have asked of the library. It is absent until the first call. */
+  get use(): DriverUse | undefined {
+    if (this.#calls === 0) return undefined;
+    const periodSeconds = this.#options.periodMs / 1000;
+    return { calls: this.#calls, seconds: Math.round(this.#spentMs * 1000) / 1e6, periodSeconds };
   }
 
   /** A report with neither a supplement nor a problem is of a GPU whose first values are yet to come. */
@@ -105,6 +115,8 @@ export class Supervisor {
       const cause = `its process ${failure.detail}${failure.step ? ` in ${failure.step}` : ""}`;
       return { problem: { kind: "broken", cause } };
     }
+    this.#calls += reply.spent.calls;
+    this.#spentMs += reply.spent.ms;
     if (!reply.problem) this.engine = reply.engine;
     const sawHost = reply.problem ? reply.problem.kind === "handover" : !reply.engine.embedded;
     if (sawHost) this.#hostSeenAt = this.#options.clock.now();

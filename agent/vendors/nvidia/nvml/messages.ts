@@ -1,5 +1,5 @@
 // What passes between the NVML source and its driver processes.
-import type { FunctionTiming } from "../../../../native-bindings/nvml/meter.ts";
+import type { CallsSpent, FunctionTiming } from "../../../../native-bindings/meter.ts";
 import type { DeviceIdentity, RecoveryAction, Throughput } from "../../../model/device.ts";
 import type { ExtraReading } from "../../../model/extras.ts";
 import type { ValueChanges } from "./values.ts";
@@ -111,7 +111,7 @@ export interface RoundReport {
   /** How long the driver takes for a simple call, where that has been measured. */
   usualCallMs?: number;
   /** The calls of this process since its last report. */
-  spent: { calls: number; ms: number };
+  spent: CallsSpent;
   /** All calls of this process, when the request asked for `timings`. */
   functions?: FunctionTiming[];
   fault?: undefined;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FunctionTiming } from "../../../../native-bindings/nvml/meter.ts";
+import type { FunctionTiming } from "../../../../native-bindings/meter.ts";
 import { DriverProcess } from "../../../access/driver/process.ts";
 import { libraryFault, processFailure } from "./explain.ts";
 import type { Notice, Reply, Request } from "./messages.ts";

@@ -53,7 +53,6 @@ export class Session {
   #driver: DriverFacts;
   #countedAt = Number.NEGATIVE_INFINITY;
   #step: { name: string; patienceMs?: number; at: number } = { name: STEP.starting, at: now() };
-  #reported = { calls: 0, ms: 0 };
   /** Those that the last request read without trouble. */
   #current: Gpu[] = [];
   #intervalMs = 0;
@@ -143,15 +142,13 @@ export class Session {
 
   #report({ timings }: Request, faults: GpuFault[], driverMs?: number): RoundReport {
     const { meter } = this.#library;
-    const spent = { calls: meter.calls - this.#reported.calls, ms: meter.totalMs - this.#reported.ms };
-    this.#reported = { calls: meter.calls, ms: meter.totalMs };
     return {
       read: this.#current.map(({ identity }) => identity.index),
       faults,
       late: this.#probes.late(),
       driverMs,
       usualCallMs: this.#probes.usualCallMs,
-      spent,
+      spent: meter.takeSpent(),
       functions: timings ? meter.functions : undefined,
     };
   }

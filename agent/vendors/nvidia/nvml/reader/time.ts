@@ -1,4 +1,4 @@
-export { now } from "../../../../../native-bindings/nvml/meter.ts";
+export { now } from "../../../../../native-bindings/meter.ts";
 
 export function sleep(milliseconds: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);

@@ -26,10 +26,14 @@ describe.concurrent("the command on a T4", () => {
     const { dcgm, args } = busyT4();
     const agent = await serve(args);
     await eventually(async () => expectT4(await agent.metrics(), "ok", 0.42));
+    const dcgmCalls = async () => (await agent.metrics()).value("accel_agent_driver_calls_total", { source: "dcgm" });
+    const callsOfFirstProcess = await dcgmCalls();
     dcgm.setEngine(DCGM_FAULTS.hang);
     await eventually(async () => expectT4(await agent.metrics(), "failed"));
     dcgm.setEngine(HEALTHY);
     await eventually(async () => expectT4(await agent.metrics(), "ok", 0.42));
+    // The second process starts an engine, makes two groups, watches and reads, and the count goes on from the first.
+    expect(await dcgmCalls()).toBeGreaterThanOrEqual(callsOfFirstProcess + 5);
 
     const children = descendantsOf(agent.pid);
     expect((await agent.stop()).code).toBe(0);

@@ -10,16 +10,29 @@ export interface FunctionTiming {
   longestMs: number;
 }
 
-/** Counts and times every call into the library. */
+/** A number of calls, and the time that they took together. */
+export interface CallsSpent {
+  calls: number;
+  ms: number;
+}
+
+/** Counts and times every call into a vendor's library. */
 export class CallMeter {
-  calls = 0;
   totalMs = 0;
   /** Called with the time at which each call returned. */
   onReturn: ((at: number) => void) | undefined;
   readonly #functions = new Map<string, FunctionTiming>();
+  #unreported: CallsSpent = { calls: 0, ms: 0 };
 
   get functions(): FunctionTiming[] {
     return [...this.#functions.values()];
+  }
+
+  /** The calls since this was last asked. */
+  takeSpent(): CallsSpent {
+    const spent = this.#unreported;
+    this.#unreported = { calls: 0, ms: 0 };
+    return spent;
   }
 
   /** Notes a call that began at `began` and has just returned. */
@@ -34,7 +47,8 @@ export class CallMeter {
     timing.calls += 1;
     timing.totalMs += tookMs;
     timing.longestMs = Math.max(timing.longestMs, tookMs);
-    this.calls += 1;
+    this.#unreported.calls += 1;
+    this.#unreported.ms += tookMs;
     this.totalMs += tookMs;
     this.onReturn?.(ended);
   }
