@@ -35,5 +35,13 @@ export const VERDICT_GROUPS: readonly SourceGroup[] = [
   kubernetes,
 ];
 
+/** Only what the summary of a job rests on, so that the first reading comes soon. */
+export const JOB_GROUPS: readonly SourceGroup[] = [
+  host,
+  ...VENDORS.flatMap((vendor) => vendor.sources),
+  kernelLog,
+  processes,
+];
+
 /** What stands in for all of them under `--demo`. */
 export const { demo, demoVendors } = demoOf(VENDORS);

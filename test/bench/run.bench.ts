@@ -7,8 +7,9 @@ import { alignColumns } from "../../common/table.ts";
 import { simulateNvml } from "../simulators/nvml/index.ts";
 import { environment, MAIN } from "../support/command.ts";
 import { scratch, start } from "../support/processes.ts";
+import { STAGE_SECONDS } from "./harness.ts";
 
-const JOB_SECONDS = [3, 3, 3, 60];
+const JOB_SECONDS = [3, 3, 3, 3, 3, STAGE_SECONDS];
 /** The neighbour uses 30% of the GPU and the job 60%, so two thirds of 600 W are the job's. */
 const JOB_WATTS = 400;
 const PEAK_MIB = 12_288;
@@ -50,13 +51,15 @@ async function measure(seconds: number) {
     `${Math.round(onGpuAt - launchedAt)} ms`,
     percentOff(summary.energyJoules, joules),
     percentOff(summary.peakMemoryBytes, PEAK_MIB * 2 ** 20),
-    `${(summary.durationSeconds - summary.measuredSeconds).toFixed(2)} s`,
+    `${summary.estimatedSeconds.toFixed(2)} s`,
     String(Math.round(driver.usage().calls / seconds)),
   ];
 }
 
 export async function run(): Promise<void> {
-  const rows = [["Job", "Starts after", "Energy off by", "Peak memory off by", "Not covered", "Driver calls a second"]];
+  const rows = [
+    ["Job", "Starts after", "Energy off by", "Peak memory off by", "Before the first reading", "Driver calls a second"],
+  ];
   for (const seconds of JOB_SECONDS) rows.push(await measure(seconds));
   console.log(alignColumns(rows).join("\n"));
 }

@@ -1,19 +1,21 @@
 import type { Agent } from "../../../agent/model/agent.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { prepareSampling } from "../../../agent/sampling.ts";
-import { SOURCE_GROUPS } from "../../../agent/source-groups.ts";
+import { JOB_GROUPS, SOURCE_GROUPS } from "../../../agent/source-groups.ts";
 import { processes, processesBeside } from "../../../agent/sources/processes/index.ts";
 import { systemClock } from "../../../common/clock.ts";
+import { within } from "../../../common/deadline.ts";
 import { messageOf } from "../../../common/errors.ts";
 import { silentLog } from "../../../common/log.ts";
 import { type Settings, UsageError } from "../../../common/settings/setting.ts";
 import { Usage } from "../usage/usage.ts";
 import type { Outputs } from "./outputs.ts";
 import { SamplingPace } from "./pace.ts";
+import { recordFile } from "./settings.ts";
 import { ProcessTree } from "./tree.ts";
 
 /** The command waits for the first reading of the devices, but only until this long after our own start. */
-const START_BY_MS = 700;
+const START_BY_MS = 650;
 const FIRST_ROUND_PHASE_MS = 50;
 const LAST_LOOK_MS = 2500;
 
@@ -45,27 +47,15 @@ export class Meter {
 
   /** Resolves when the command should start. It throws only for a mistake in the flags. */
   async prepare(setting: Settings): Promise<void> {
-    const ownProcesses = processesBeside((pid) => this.tree.has(pid));
-    const groups = SOURCE_GROUPS.map((group) => (group === processes ? ownProcesses : group));
-    try {
-      const options = { groups, firstRoundPhaseMs: FIRST_ROUND_PHASE_MS, hurriedMs: () => this.#pace.periodMs };
-      const agent = await prepareSampling(setting, silentLog, options);
-      this.#agent = agent;
-      agent.subscribe((snapshot) => this.#take(snapshot));
-      agent.start();
-      while (!this.#hasFirstReading() && systemClock.now() < START_BY_MS)
-        await agent.next(START_BY_MS - systemClock.now());
-    } catch (error) {
-      if (error instanceof UsageError) throw error;
-      this.fail(error);
-    }
+    await within(this.#startSampling(setting), START_BY_MS - systemClock.now());
   }
 
   begin(command: number, at: number): void {
     this.tree.adopt(command);
     this.#startedAt = at;
+    this.usage.beginAt(at);
     // The reading from just before the start is the base of the first interval.
-    if (this.#agent?.ready()) this.usage.add(this.#agent.snapshot(), () => false);
+    if (this.#agent?.ready()) this.usage.add({ ...this.#agent.snapshot(), at }, () => false);
   }
 
   /** After a failure it waits for one more reading, in which the driver may report the fault that caused it. */
@@ -80,6 +70,25 @@ export class Meter {
       this.fail(error);
     }
     await this.#agent?.stop();
+  }
+
+  async #startSampling(setting: Settings): Promise<void> {
+    const ownProcesses = processesBeside((pid) => this.tree.has(pid));
+    const wanted = setting(recordFile) ? SOURCE_GROUPS : JOB_GROUPS;
+    const groups = wanted.map((group) => (group === processes ? ownProcesses : group));
+    try {
+      const options = { groups, firstRoundPhaseMs: FIRST_ROUND_PHASE_MS, hurriedMs: () => this.#pace.periodMs };
+      const agent = await prepareSampling(setting, silentLog, options);
+      if (this.#hasEnded) return;
+      this.#agent = agent;
+      agent.subscribe((snapshot) => this.#take(snapshot));
+      agent.start();
+      while (this.#startedAt === undefined && !this.#hasEnded && !this.#hasFirstReading())
+        await agent.next(START_BY_MS);
+    } catch (error) {
+      if (error instanceof UsageError && this.#startedAt === undefined) throw error;
+      this.fail(error);
+    }
   }
 
   #hasFirstReading(): boolean {

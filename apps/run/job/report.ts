@@ -76,21 +76,24 @@ function sentencesOf(findings: readonly Finding[]): string[] {
   });
 }
 
-/** What can be said of a job that no rule explains. */
-function plainLimitOf({ devices, durationSeconds, measuredSeconds, energyJoules }: Summary): string {
+/** What can be said of a job that no rule explains. Where nothing was measured, the warnings speak instead. */
+function plainLimitOf({ devices, durationSeconds, measuredSeconds, energyJoules }: Summary): string[] {
+  if (devices.length === 0 && energyJoules === undefined) return [];
   if (devices.length === 0) {
-    return energyJoules === 0
-      ? "None of its processes was seen on an accelerator. Work that it hands to a daemon, such as Docker's, is not followed."
-      : "That is not known.";
+    return [
+      "None of its processes was seen on an accelerator. Work that it hands to a daemon, such as Docker's, is not followed.",
+    ];
   }
   const alone = devices.filter((use) => use.meanActiveRatio !== undefined && use.sharedSeconds <= use.seconds / 2);
-  if (alone.length === 0) return "That is not known, because its devices were shared or gave no utilization.";
+  if (alone.length === 0) return ["That is not known, because its devices were shared or gave no utilization."];
   const busySeconds = Math.max(...alone.map((use) => (use.meanActiveRatio ?? 0) * use.seconds));
   const busy = Math.min(1, busySeconds / (measuredSeconds || durationSeconds));
   const share = `It kept ${devices.length > 1 ? "its busiest" : "the"} device working for ${formatPercent(busy)} of the run.`;
-  return busy >= BUSY
-    ? `${share} No one unit stands out, so a profiler is the next step.`
-    : `${share} Look at what it does in the rest: starting up, loading data, or waiting between small batches.`;
+  const advice =
+    busy >= BUSY
+      ? "The readings point to no single limit, so a profiler is the next step."
+      : "Look at what it does in the rest: starting up, loading data, or waiting between small batches.";
+  return [`${share} ${advice}`];
 }
 
 export function reportOf(summary: Summary, plots: readonly Plot[] = []): Report {
@@ -112,7 +115,7 @@ export function reportOf(summary: Summary, plots: readonly Plot[] = []): Report 
           {
             title: "What limited it",
             tone: "conclusion",
-            sentences: limits.length > 0 ? limits : [plainLimitOf(summary)],
+            sentences: limits.length > 0 ? limits : plainLimitOf(summary),
           },
           { title: "About these figures", tone: "caution", sentences: summary.warnings },
         ],

@@ -52,9 +52,15 @@ function endingOf(command: ChildProcess, words: readonly string[], meter: Meter,
   });
 }
 
+/** Sums of many small steps end in digits that mean nothing. */
+function withoutDust(key: string, value: unknown): unknown {
+  if (typeof value !== "number") return value;
+  return key.endsWith("Bytes") ? Math.round(value) : Number(value.toFixed(4));
+}
+
 async function report(ending: Ending, meter: Meter, outputs: Outputs, asJson: boolean): Promise<void> {
   const summary = summaryOf(ending, meter);
-  const summaryText = `${JSON.stringify(summary, undefined, 2)}\n`;
+  const summaryText = `${JSON.stringify(summary, withoutDust, 2)}\n`;
   outputs.save(outputs.summary, () => summaryText);
   // These are loaded only now, so that they do not delay the command's start.
   const [{ reportOf }, { plotsOf }, { reportAsHtml }, { printReport }] = await Promise.all([

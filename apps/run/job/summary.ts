@@ -81,6 +81,11 @@ function gapsOf(meter: Meter, use: Use, { durationSeconds }: Ending): string[] {
   return gaps;
 }
 
+function estimatesOf({ estimatedSeconds, measuredSeconds }: Use): string[] {
+  if (estimatedSeconds <= NEGLIGIBLE * measuredSeconds) return [];
+  return [`The first reading came ${formatSeconds(estimatedSeconds)} after the start, and stands for that time too.`];
+}
+
 function leftoversOf({ latest, tree }: Meter): string[] {
   const listed = new Set(latest?.devices.flatMap(({ processes = [] }) => processes.map(({ pid }) => pid)));
   const pids = tree.running.filter((pid) => listed.has(pid));
@@ -103,6 +108,6 @@ export function summaryOf(ending: Ending, meter: Meter): Summary {
     ...use,
     energyJoules: use.energyJoules ?? nothing,
     peakMemoryBytes: use.peakMemoryBytes ?? nothing,
-    warnings: [...gaps, ...use.devices.flatMap(deviceWarnings), ...leftoversOf(meter)],
+    warnings: [...gaps, ...estimatesOf(use), ...use.devices.flatMap(deviceWarnings), ...leftoversOf(meter)],
   };
 }

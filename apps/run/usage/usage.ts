@@ -18,6 +18,8 @@ export interface Use {
   meanMemoryBytes?: number;
   /** The time that readings cover. */
   measuredSeconds: number;
+  /** The part of that at the start for which the first reading stands, when the job was on a device by then. */
+  estimatedSeconds: number;
   devices: DeviceUse[];
   /** Worst first. */
   findings: Finding[];
@@ -43,10 +45,18 @@ export class Usage {
   readonly #host = new Means<"cpuUtilization" | "cpuIowait" | "cpuBusiest">();
   #peakMemoryBytes: number | undefined;
   #measuredSeconds = 0;
+  #estimatedSeconds = 0;
+  #uncoveredSince: number | undefined;
   #firstTime: number | undefined;
   #last: Reading | undefined;
 
+  /** For a job that may start before the devices are first read. That reading then stands for the time since `at`. */
+  beginAt(at: number): void {
+    this.#uncoveredSince = at;
+  }
+
   add(snapshot: Snapshot, isOwn: IsOwn): void {
+    if (!this.#last && snapshot.devices.length === 0) return;
     const last = this.#last && this.#reaches(this.#last, snapshot.at) ? this.#last : undefined;
     const cards = this.#readCards(snapshot.devices, last === undefined);
     const halfJoules = new Map<string, number | undefined>();
@@ -60,6 +70,7 @@ export class Usage {
     const halfSeconds = last ? (snapshot.at - last.snapshot.at) / 2000 : 0;
     if (last) this.#count(last, halfSeconds, (uuid) => halfJoules.get(uuid));
     this.#count(reading, halfSeconds, (uuid) => halfJoules.get(uuid));
+    if (!this.#last) this.#reachBack(reading);
     this.#last = reading;
     this.#firstTime ??= snapshot.time;
     this.timeline.add(snapshot.at, reading.presences);
@@ -93,9 +104,19 @@ export class Usage {
       peakMemoryBytes: this.#peakMemoryBytes,
       meanMemoryBytes: this.#memory.value,
       measuredSeconds: this.#measuredSeconds,
+      estimatedSeconds: this.#estimatedSeconds,
       devices,
       findings: this.#allFindings(accounts),
     };
+  }
+
+  #reachBack(first: Reading): void {
+    const { at, agent } = first.snapshot;
+    const gapMs = at - (this.#uncoveredSince ?? at);
+    if (gapMs <= 0 || gapMs > maxAgeMs(agent.intervalSeconds * 1000)) return;
+    const seconds = gapMs / 1000;
+    this.#count(first, seconds, (uuid) => times(first.cardWatts.get(uuid), seconds));
+    if (first.presences.size > 0) this.#estimatedSeconds = seconds;
   }
 
   #allFindings(accounts: readonly DeviceAccount[]): Finding[] {

@@ -110,3 +110,16 @@ it("spends at most a fifth of the time in a slow driver", () => {
   for (let round = 0; round < 40; round++) pace.follow(snapshotAt(0, {}, round * 0.08), 0);
   expect(pace.periodMs).toBeCloseTo(400, 0);
 });
+
+it("lets a late first reading stand for the time since the start, and says how long that was", () => {
+  const usage = new Usage();
+  usage.beginAt(200);
+  for (const at of [1000, 2000]) {
+    usage.add(
+      snapshotAt(at, { processes: [{ pid: JOB }], powerWatts: 100, counters: { energyJoules: at / 10 } }),
+      isOwn,
+    );
+  }
+  usage.endAt(2200);
+  expect(usage.result()).toMatchObject({ energyJoules: 200, measuredSeconds: 2, estimatedSeconds: 0.8 });
+});
