@@ -1,6 +1,6 @@
 import type { SourceGroup } from "./model/source.ts";
 import { demoOf } from "./sources/demo/index.ts";
-import { host } from "./sources/host/index.ts";
+import { host, hostLoad } from "./sources/host/index.ts";
 import { uptime } from "./sources/host/uptime.ts";
 import { endpoints } from "./sources/inference/endpoints/index.ts";
 import { kernelLog } from "./sources/kernel-log/index.ts";
@@ -37,7 +37,7 @@ export const VERDICT_GROUPS: readonly SourceGroup[] = [
 
 /** Only what the summary of a job rests on, so that the first reading comes soon. */
 export const JOB_GROUPS: readonly SourceGroup[] = [
-  host,
+  hostLoad,
   ...VENDORS.flatMap((vendor) => vendor.sources),
   kernelLog,
   processes,

@@ -20,3 +20,14 @@ export const host: SourceGroup = {
     return [{ ...source, interval: periodFor(setting(interval)) }];
   },
 };
+
+/** Without the inventory, whose process would take CPU time from a job that is being measured. */
+export const hostLoad: SourceGroup = {
+  settings: [],
+  async create({ setting, clock }) {
+    const { hostSource } = await import("./source.ts");
+    const noInventory = { current: () => ({ warming: false }), close: async () => {} };
+    const source = hostSource({ proc: setting(procRoot), sys: setting(sysRoot) }, noInventory, clock);
+    return [{ ...source, interval: periodFor(setting(interval)) }];
+  },
+};

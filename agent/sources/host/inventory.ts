@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Clock } from "../../../common/clock.ts";
 import { messageOf } from "../../../common/errors.ts";
+import { inContainer } from "../../access/container.ts";
 import { ToolRunner } from "../../access/tools/runner.ts";
 import type { Host } from "../../model/host.ts";
 import type { Note } from "../../model/snapshot.ts";
@@ -18,10 +18,6 @@ type Call = keyof typeof MODULES;
 // Each answer is a line of its own, so a call that hangs costs only itself.
 const SCRIPT = `for (const [call, file] of JSON.parse(process.argv[1]))
   require(file)[call]().then((answer) => console.log(JSON.stringify({ [call]: answer })), () => {})`;
-
-function inContainer(): boolean {
-  return "KUBERNETES_SERVICE_HOST" in process.env || ["/.dockerenv", "/run/.containerenv"].some(existsSync);
-}
 
 /**
  * The OS, the CPU model and disk space, from systeminformation in a short-lived process. Within the agent it would

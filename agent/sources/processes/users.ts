@@ -1,9 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { userInfo } from "node:os";
-
-function isInContainer(): boolean {
-  return "KUBERNETES_SERVICE_HOST" in process.env || existsSync("/.dockerenv") || existsSync("/run/.containerenv");
-}
+import { inContainer } from "../../access/container.ts";
 
 function readNames(): Map<number, string> {
   const names = new Map<number, string>();
@@ -28,7 +25,7 @@ export function userNamer(seesHost: () => boolean): (uid: number) => string {
   let names: Map<number, string> | undefined;
   return (uid) => {
     if (uid === 0) return "root";
-    names ??= isInContainer() && seesHost() ? new Map() : readNames();
+    names ??= inContainer() && seesHost() ? new Map() : readNames();
     return names.get(uid) ?? String(uid);
   };
 }

@@ -61,6 +61,8 @@ export class ProcessTree {
   /** Looks for processes that have begun or ended. Only a new one costs a read. */
   refresh(now: number): void {
     if (this.#command === undefined) return;
+    // The sampler's own tools are our children too, and what they have used so far must not count.
+    this.#childrenCpuSecondsBefore = cpuSecondsOfOurChildren();
     const present = listProcesses();
     for (const pid of this.#members) {
       if (present.has(pid)) continue;
@@ -103,8 +105,6 @@ export class ProcessTree {
   }
 
   #readHostUse(): void {
-    // The sampler's own tools are our children too, and what they have used so far must not count.
-    this.#childrenCpuSecondsBefore = cpuSecondsOfOurChildren();
     let memoryBytes: number | undefined;
     for (const pid of this.#members) {
       const use = readProcessUse(pid);

@@ -1,6 +1,6 @@
 import type { Device, DeviceProcess } from "../../../agent/model/device.ts";
+import { groupOf } from "../../../agent/model/job.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
-import { sumOf } from "./device-summary.ts";
 import { ownersOf } from "./owners.ts";
 
 /** A workload on one device, one of its processes, or something that holds a device and is neither. */
@@ -98,17 +98,15 @@ export function processesOf({ process, children }: WorkloadRow): DeviceProcess[]
 }
 
 export function userOf(row: WorkloadRow): string {
-  return [...new Set(processesOf(row).flatMap(({ user }) => user ?? []))].join(",");
+  return groupOf(processesOf(row)).user ?? "";
 }
 
 /** The age of the row's oldest process at `time`, in whole seconds. */
 export function ageOf(row: WorkloadRow, time: number): number | undefined {
-  const starts = processesOf(row).flatMap(({ startedAt }) => startedAt ?? []);
-  return starts.length > 0 ? Math.max(0, Math.round((time - Math.min(...starts)) / 1000)) : undefined;
+  const { startedAt } = groupOf(processesOf(row));
+  return startedAt === undefined ? undefined : Math.max(0, Math.round((time - startedAt) / 1000));
 }
 
-/** The sum over the row's processes. With a part missing it would be too low, so it is absent then. */
 export function hostUseOf(row: WorkloadRow, figure: "hostCpuCores" | "hostMemoryBytes"): number | undefined {
-  const values = processesOf(row).map((process) => process[figure]);
-  return values.includes(undefined) ? undefined : sumOf(values);
+  return groupOf(processesOf(row))[figure];
 }

@@ -1,0 +1,5 @@
+import { existsSync } from "node:fs";
+
+export function inContainer(): boolean {
+  return "KUBERNETES_SERVICE_HOST" in process.env || ["/.dockerenv", "/run/.containerenv"].some(existsSync);
+}
