@@ -24,10 +24,10 @@ export const SOURCE_GROUPS: readonly SourceGroup[] = [
   processes,
 ];
 
-/** Only what the verdict rests on, for a check that has to be quick. */
+/** Only what the verdict rests on, for a check that has to be quick. The drivers come first, as they take longest. */
 export const VERDICT_GROUPS: readonly SourceGroup[] = [
-  uptime,
   ...VENDORS.flatMap((vendor) => vendor.sources.slice(0, 1)),
+  uptime,
   kernelLog,
   pci,
   network,

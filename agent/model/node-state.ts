@@ -43,6 +43,8 @@ export interface ErrorRecord {
   count: number;
   /** Unix milliseconds. */
   lastSeen: number;
+  /** Whose work it last hit, in words. */
+  victim?: string;
   /** Present from a fault that calls for a drain until that fault has ended. */
   action?: DrainAction;
   since?: number;

@@ -86,6 +86,8 @@ export interface Source {
   deadlineMs?: number;
   /** A throw or rejection makes the source `failed`. */
   sample(known: Facts): SourceResult | Promise<SourceResult>;
+  /** Begins the slow part of the first sample, such as starting a driver. Only a command that is in a hurry calls it. */
+  headStart?(): void;
   /** For the source that stores the node's state: it is called with each change of that. */
   keep?(state: NodeState): void;
   /** Must end within 1.5 s, also while a sample is under way. */

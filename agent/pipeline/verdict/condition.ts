@@ -12,14 +12,9 @@ export interface Culprit {
   uuid?: string;
 }
 
-export interface SeenError extends ErrorRecord {
-  /** Whose work it hit, in words. */
-  victim?: string;
-}
-
 /** The XIDs of one GPU, or the SXids of one NVSwitch. */
 export interface Errors extends Culprit {
-  records: SeenError[];
+  records: ErrorRecord[];
   /** What the driver asks for when it is polled. */
   recovery?: DrainAction;
 }

@@ -45,6 +45,11 @@ function unreadableReasons({ devices, findings, sources }: Snapshot, condition: 
   if (unread.length > 0 && found.length === 0) {
     sentences.push(`${unread.map(({ device }) => device).join(", ")} cannot be read: ${unread[0]?.downReason}.`);
   }
+  // With no device either, as when a saved log is judged, nothing at all has been looked at.
+  const failedLog = sources.find(({ source, state }) => source === "kernel-log" && state === "failed");
+  if (failedLog && devices.length === 0 && found.length + sentences.length === 0) {
+    sentences.push(`There is no device, and no kernel log: ${failedLog.detail}.`);
+  }
   if (condition.isBooting && devices.some(isFabricStarting)) {
     sentences.push("The node has just booted, and its NVLink fabric is still starting.");
   }

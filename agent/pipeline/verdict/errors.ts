@@ -43,7 +43,6 @@ export class ErrorLedger {
   readonly #pairing: Pairing;
   /** How many events and lines have been taken in, by device and XID, and by `LoggedError.key`. */
   readonly #taken = new Map<string, number>();
-  readonly #victims = new WeakMap<ErrorRecord, string | undefined>();
   readonly #lost = new Set<string>();
   #lastOrder = 0;
   #previous: Occupancy | undefined;
@@ -92,7 +91,7 @@ export class ErrorLedger {
       if (record.kind !== kind) continue;
       const group = groupAt.get(record.place) ?? groupOf(record);
       groupAt.set(record.place, group);
-      group.records.push({ ...record, victim: this.#victims.get(record) });
+      group.records.push({ ...record });
     }
     for (const known of this.#memory.devices.values()) {
       if (kind === "xid" && known.recovery) (groupAt.get(known.place) ?? groupOf(known)).recovery = known.recovery;
@@ -137,7 +136,7 @@ export class ErrorLedger {
       if (count === 0) continue;
       const time = xidLastSeen?.[xid] ?? snapshot.time;
       const record = this.#record(identity, count, time, xidAction(identity.code, undefined));
-      if (record) this.#victims.set(record, victimOf(uuid, {}, this.#occupancies(snapshot)));
+      if (record) record.victim = victimOf(uuid, {}, this.#occupancies(snapshot));
     }
   }
 
@@ -149,8 +148,9 @@ export class ErrorLedger {
     if (recovery?.to === 0 && recovery.from in RECOVERY_DRAIN_ACTIONS) this.#recover(place);
     // A line says more than its event, so it is judged even when it adds nothing to the count.
     const record = this.#record(identity, count, time, actionOf(error));
-    if (!record || error.pid === undefined) return;
-    this.#victims.set(record, victimOf(deviceOf(identity, snapshot.devices)?.uuid, error, this.#occupancies(snapshot)));
+    // A line without a process leaves the victim that its event has named, but not that of an earlier XID.
+    if (!record || (error.pid === undefined && count === 0)) return;
+    record.victim = victimOf(deviceOf(identity, snapshot.devices)?.uuid, error, this.#occupancies(snapshot));
   }
 
   #record(

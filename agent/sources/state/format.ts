@@ -49,6 +49,7 @@ const STATE_FIELDS: Record<keyof NodeState, Check> = {
     fatal: optional(isFlag),
     count: isCount,
     lastSeen: isTime,
+    victim: optional(isText),
     action: optional(oneOf(DRAIN_ACTIONS)),
     since: optional(isTime),
   }),

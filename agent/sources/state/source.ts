@@ -1,8 +1,7 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf } from "../../../common/errors.ts";
-import { readTextFile } from "../../../common/text-file.ts";
 import { readSmallFile } from "../../access/procfs/files.ts";
 import type { NodeState } from "../../model/node-state.ts";
 import type { Note } from "../../model/snapshot.ts";
@@ -10,18 +9,20 @@ import type { Source, SourceResult } from "../../model/source.ts";
 import { causeOf, obstacleToWriting, readClearId, STATE_FILE, writeAtomically } from "./files.ts";
 import { parseState } from "./format.ts";
 
-const MAX_STATE_BYTES = 4 * 1024 * 1024;
+const MAX_STATE_MIB = 4;
 /** Every so many samples a failed write is tried again, and a file that someone replaced or removed is put back. */
 const SAMPLES_BETWEEN_REPAIRS = 10;
 
 /** The stored state, in words why the file cannot be used, or `undefined` when there is none. */
 function load(file: string): NodeState | string | undefined {
   try {
-    return parseState(readTextFile(file, MAX_STATE_BYTES));
+    const status = statSync(file);
+    if (!status.isFile()) return "it is no plain file";
+    if (status.size > MAX_STATE_MIB * 2 ** 20) return `it is larger than ${MAX_STATE_MIB} MiB`;
+    return parseState(readFileSync(file, "utf8"));
   } catch (error) {
-    const cause = (error instanceof Error && error.cause) || error;
     // A folder that may not be entered can hold faults, so it must not pass for an empty one.
-    return codeOf(cause) === "ENOENT" || codeOf(cause) === "ENOTDIR" ? undefined : causeOf(cause);
+    return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR" ? undefined : causeOf(error);
   }
 }
 

@@ -1,5 +1,6 @@
 import { type Health, healthOf } from "../../../agent/model/health.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { isAwaited } from "../../../agent/pipeline/verdict/condition.ts";
 import { demoDevices } from "../../../agent/sources/demo/index.ts";
 import { stateFolder } from "../../../agent/sources/state/index.ts";
 import { within } from "../../../common/deadline.ts";
@@ -12,6 +13,9 @@ import { clear, json, wait } from "./settings.ts";
 import { details, headline } from "./text.ts";
 
 const CHECK_VERSION = 1;
+
+const AGENT_STARTING = "advice: The agent is still starting. Ask it again in a few seconds.";
+const WAIT_LONGER = "advice: Allow more time, as with --wait 20s, or ask a running agent with --from localhost.";
 
 function statusOf({ verdict }: Health): number {
   if (verdict === "ok") return 0;
@@ -53,6 +57,9 @@ function print(setting: Settings, health: Health, snapshot?: Snapshot): void {
     headline(health, { devices: snapshot?.devices.length ?? 0, demo }),
     ...details(health, snapshot?.findings ?? []),
   ];
+  if (health.verdict === "unknown" && snapshot?.sources.some(isAwaited)) {
+    lines.push(wantsRemotes(setting) ? AGENT_STARTING : WAIT_LONGER);
+  }
   process.stdout.write(`${lines.join("\n")}\n`);
 }
 

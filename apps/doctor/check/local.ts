@@ -1,5 +1,6 @@
 import type { Agent } from "../../../agent/model/agent.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import type { Source, SourceGroup } from "../../../agent/model/source.ts";
 import { isAwaited } from "../../../agent/pipeline/verdict/condition.ts";
 import { prepareSampling } from "../../../agent/sampling.ts";
 import { VERDICT_GROUPS } from "../../../agent/source-groups.ts";
@@ -14,6 +15,20 @@ const FIRST_ROUND_PHASE_MS = 250;
 const LEAST_ROUND_MS = 300;
 const LATE_STOP_MS = 150;
 const ROUND_AFTER_CLEAR_MS = 65_000;
+
+/** Loads the groups one after the other, so that a driver starts up while the rest of the program is still loading. */
+const WITH_HEAD_START: SourceGroup = {
+  settings: [],
+  async create(context) {
+    const sources: Source[] = [];
+    for (const group of VERDICT_GROUPS) {
+      const created = await group.create(context);
+      for (const source of created) source.headStart?.();
+      sources.push(...created);
+    }
+    return sources;
+  },
+};
 
 /** The pods' names add nothing to a verdict. */
 function isComplete({ sources }: Snapshot): boolean {
@@ -37,7 +52,7 @@ export interface LocalCheck {
 
 /** Reads this machine for as long as a verdict needs. */
 export async function readNode(setting: Settings, { deadline, clearIn }: LocalCheck): Promise<Snapshot> {
-  const options = { groups: VERDICT_GROUPS, keepsState: true, firstRoundPhaseMs: FIRST_ROUND_PHASE_MS };
+  const options = { groups: [WITH_HEAD_START], keepsState: true, firstRoundPhaseMs: FIRST_ROUND_PHASE_MS };
   const agent = await prepareSampling(setting, silentLog, options);
   agent.start();
   try {
@@ -50,8 +65,8 @@ export async function readNode(setting: Settings, { deadline, clearIn }: LocalCh
     await agent.next(ROUND_AFTER_CLEAR_MS);
     return await agent.next(ROUND_AFTER_CLEAR_MS);
   } finally {
-    // A driver's process that hangs would be given most of a second to end. It dies with this one in any case.
-    const isLate = clearIn === undefined && performance.now() >= deadline;
-    await (isLate ? within(agent.stop(), LATE_STOP_MS) : agent.stop());
+    // A driver's process that hangs, or is slow to shut down, would be given most of a second to end. It dies with this one in any case.
+    const limitMs = Math.max(deadline - performance.now(), LATE_STOP_MS);
+    await (clearIn === undefined ? within(agent.stop(), limitMs) : agent.stop());
   }
 }

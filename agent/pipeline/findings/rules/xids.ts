@@ -1,7 +1,8 @@
 import { counted } from "../../../../common/text/format.ts";
 import { type DrainAction, mostThorough } from "../../../model/health.ts";
+import type { ErrorRecord } from "../../../model/node-state.ts";
 import { isNvLink5Xid, XID_RECOVERY_ACTION, xidOf } from "../../../model/xids.ts";
-import type { Errors, SeenError } from "../../verdict/condition.ts";
+import type { Errors } from "../../verdict/condition.ts";
 import type { Round, Rule, Scope } from "./rule.ts";
 
 /** An error that drains nothing is news, and is shown for this long. */
@@ -32,21 +33,21 @@ const ADVICE: Record<DrainAction, string> = {
 
 const CALLS_FOR: Record<DrainAction, string> = { reset_gpu: "a reset", reboot: "a reboot", service: "service" };
 
-function codesOf(records: readonly SeenError[]): string {
+function codesOf(records: readonly ErrorRecord[]): string {
   return [...new Set(records.map(({ code }) => code))].sort((a, b) => a - b).join(" and ");
 }
 
-function evidenceOf({ kind, code, count, victim }: SeenError): string {
+function evidenceOf({ kind, code, count, victim }: ErrorRecord): string {
   const error = kind === "sxid" ? `SXid ${code}` : `XID ${code}: ${xidOf(code).meaning}`;
   return `${error}, seen ${counted(count, "time")}${victim ? `, last in ${victim}` : ""}`;
 }
 
-function earliest(records: readonly SeenError[]): number | undefined {
+function earliest(records: readonly ErrorRecord[]): number | undefined {
   const times = records.flatMap(({ since }) => since ?? []);
   return times.length > 0 ? Math.min(...times) : undefined;
 }
 
-function isNews({ lastSeen }: SeenError, { snapshot }: Round): boolean {
+function isNews({ lastSeen }: ErrorRecord, { snapshot }: Round): boolean {
   return snapshot.time - lastSeen < NEWS_MINUTES * 60_000;
 }
 
@@ -131,7 +132,7 @@ export const xidApplication: Rule<Errors> = {
   },
 };
 
-function needsWatching({ kind, code, fatal, action }: SeenError): boolean {
+function needsWatching({ kind, code, fatal, action }: ErrorRecord): boolean {
   if (kind === "sxid") return !fatal;
   return xidOf(code).class === "watch" && !(isNvLink5Xid(code) && action);
 }

@@ -105,16 +105,19 @@ export function createNvmlSource({ setting, clock, extras }: SourceContext): Sou
     };
   }
 
+  function beginRoundIfDue(): void {
+    if (round || !pace.roundIsDue) return;
+    pace.beginRound();
+    round = supervisor.round().finally(() => {
+      round = undefined;
+    });
+  }
+
   async function read(known: Facts): Promise<SourceResult> {
     const isFirst = startedAt === undefined;
     startedAt ??= clock.now();
     supervisor.visitSickGpus();
-    if (!round && pace.roundIsDue) {
-      pace.beginRound();
-      round = supervisor.round().finally(() => {
-        round = undefined;
-      });
-    }
+    beginRoundIfDue();
     if (round) await within(round, isFirst ? WAIT_MS.first : waitMs);
     return { ...result(known), driver: pace.use };
   }
@@ -129,6 +132,12 @@ export function createNvmlSource({ setting, clock, extras }: SourceContext): Sou
         if (libraries.length > 0) supervisor.libraries = libraries;
       }
       return read(known);
+    },
+    headStart() {
+      const libraries = locateNvml(chosen);
+      if (libraries.length === 0) return;
+      supervisor.libraries = libraries;
+      beginRoundIfDue();
     },
     close: () => supervisor.close(),
   };

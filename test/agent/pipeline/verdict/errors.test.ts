@@ -67,8 +67,19 @@ it("an application's XID names its workload, though the process has ended, and i
   const snapshot = await agent.round(gpus(1, { processes: processes.slice(0, 1) }));
   expect(snapshot.findings).toMatchObject([{ summary: "XID 31 on gpu0 hit workload job71 (python, PID 71)." }]);
   expect(verdictOf(snapshot)).toBe("ok");
+  const restarted = await (await agentOn(node)).round(gpus(1));
+  expect(restarted.findings).toMatchObject([{ summary: snapshot.findings[0].summary }]);
   agent.clock.advance(3_600_000);
   expect(findingsOf(await agent.round(gpus(1)))).toEqual([]);
+});
+
+it("does not blame an XID without a process on the victim of the one before", async () => {
+  const node = nodeFiles();
+  const agent = await agentOn(node);
+  node.say(xidText(0, 31, "pid=71, name=python, MMU Fault"));
+  await agent.round(gpus(1));
+  node.say(xidText(0, 31, "MMU Fault"));
+  expect((await agent.round(gpus(1))).findings).toMatchObject([{ summary: "XID 31 on gpu0 hit a program." }]);
 });
 
 describe("a drain", () => {

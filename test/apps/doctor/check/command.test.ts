@@ -121,6 +121,10 @@ it("exits 3 when the driver cannot be used", async () => {
   expect(await check(driver.args)).toMatchObject({ code: 3, stdout: expect.stringMatching(/^unknown.*mismatch/s) });
 });
 
+it("exits 3 for a saved log that cannot be read, since nothing else is judged", async () => {
+  expect(await check(["--kernel-log", "/no/such/log", "--expect-devices", "0"])).toMatchObject({ code: 3 });
+});
+
 it("exits 3 for an agent that gives no verdict, and for one that is not there", async () => {
   const old = createServer((_request, response) => response.end(JSON.stringify(aSnapshot())));
   await new Promise<void>((resolve) => old.listen(0, "127.0.0.1", resolve));
