@@ -7,7 +7,7 @@ import type { Facts } from "../../model/source.ts";
 import type { VendorTraits } from "../../model/vendor-traits.ts";
 import { BOOT_SECONDS, type Condition, type Errors } from "./condition.ts";
 import { ErrorLedger } from "./errors.ts";
-import { linkTroubles, portTroubles } from "./links.ts";
+import { linkTroubles, portTroubles, unreadLinks } from "./links.ts";
 import { NodeMemory } from "./memory.ts";
 import { judgePresence } from "./presence.ts";
 import { Recurrence } from "./recurrence.ts";
@@ -104,6 +104,7 @@ export function createExaminer({ intervalMs, vendors = [], expectedDevices, keep
       switchErrors: ledger.byDevice("sxid", []),
       linkTroubles: linkTroubles(devices, memory, recurrence, at),
       portTroubles: portTroubles(ports, memory, recurrence, at),
+      blindSpots: [...presence.blindSpots, ...unreadLinks(devices, facts.networkPorts, memory)],
       unlisted,
       unreached,
       isBooting: (snapshot.host.uptimeSeconds ?? BOOT_SECONDS) < BOOT_SECONDS,

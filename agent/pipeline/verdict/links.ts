@@ -2,7 +2,7 @@
 // should be up.
 import { counted } from "../../../common/text/format.ts";
 import type { Device } from "../../model/device.ts";
-import type { NetworkPort } from "../../model/health.ts";
+import type { BlindSpot, NetworkPort } from "../../model/health.ts";
 import type { Bus } from "../../model/pci.ts";
 import { isFabricStarting, type LinkTrouble, type PortTrouble } from "./condition.ts";
 import type { NodeMemory } from "./memory.ts";
@@ -129,4 +129,28 @@ export function portTroubles(
     troubles.push({ name, trouble: isOnBus ? "moved" : "vanished", recurring: [] });
   }
   return troubles;
+}
+
+/** The links and ports that have been up and no longer tell their state, so that their loss would raise nothing. */
+export function unreadLinks(
+  devices: readonly Device[],
+  ports: readonly NetworkPort[],
+  memory: NodeMemory,
+): BlindSpot[] {
+  const gpus = devices
+    .filter(
+      (gpu) => gpu.up && memory.devices.get(gpu.uuid)?.mostLinksUp && !gpu.partitions && linksUpOf(gpu) === undefined,
+    )
+    .map(({ device }) => device);
+  const portNames = ports
+    .filter(({ state }) => state === undefined)
+    .map(({ adapter, port }) => `${adapter}/${port}`)
+    .filter((name) => memory.ports.has(name));
+  const spots: BlindSpot[] = [];
+  if (gpus.length > 0)
+    spots.push({ source: "nvml", summary: `Not every NVLink of ${gpus.join(", ")} tells its state.` });
+  if (portNames.length > 0) {
+    spots.push({ source: "network", summary: `The state of the RDMA port ${portNames.join(", ")} cannot be read.` });
+  }
+  return spots;
 }

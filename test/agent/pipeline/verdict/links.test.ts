@@ -92,3 +92,14 @@ describe("network ports", () => {
     expect(verdictOf(await (await agentOn(node)).round(gpus(1)))).toBe("ok");
   });
 });
+
+it("a link or port that was up and no longer tells its state is a blind spot", async () => {
+  const node = nodeFiles();
+  node.setPort("mlx5_0", { state: "4: ACTIVE" });
+  const agent = await agentOn(node);
+  const before = await agent.round(gpus(1, { nvlink: { linksUp: 2, states: ["up", "up"] } }));
+  expect(before.health!.blindSpots).toEqual([]);
+  node.setPort("mlx5_0", { state: "" });
+  const after = await agent.round(gpus(1, { nvlink: { linksUp: 1, states: ["up", "unknown"] } }));
+  expect(after.health).toMatchObject({ verdict: "ok", blindSpots: [{ source: "nvml" }, { source: "network" }] });
+});
