@@ -11,6 +11,8 @@ import { type JobMembership, jobFinder } from "./job.ts";
 const WAIT_MS = 100;
 /** CPU time is counted in hundredths of a second, so a shorter period would give a coarse figure. */
 const MIN_USAGE_PERIOD_MS = 500;
+/** Once a process has a figure, it is read as often as the driver lists processes. Rounds are not exactly on time. */
+const STEADY_USAGE_PERIOD_MS = 1900;
 const USAGE_READS_PER_ROUND = 64;
 
 export interface DetailOptions {
@@ -89,7 +91,9 @@ export function withDetails(source: Source, options: DetailOptions): Source {
   /** Where there are very many processes they take turns, and each figure is a mean over a longer time. */
   function readUsage(now: number): void {
     const lastRead = (process: Tracked): number => process.usageReadAt ?? -MIN_USAGE_PERIOD_MS;
-    const due = [...tracked.values()].filter((process) => now - lastRead(process) >= MIN_USAGE_PERIOD_MS);
+    const periodOf = ({ details }: Tracked): number =>
+      details.hostCpuCores === undefined ? MIN_USAGE_PERIOD_MS : STEADY_USAGE_PERIOD_MS;
+    const due = [...tracked.values()].filter((process) => now - lastRead(process) >= periodOf(process));
     for (const process of due.sort((a, b) => lastRead(a) - lastRead(b)).slice(0, USAGE_READS_PER_ROUND)) {
       const { pid } = process.identity;
       const { uid, residentBytes } = readStatus(root, pid);

@@ -74,6 +74,8 @@ export class NvLinks {
   /** The last count that each link gave, by what was counted. */
   readonly #lastCounts = new Map<string, ByLink>();
   #statesOneByOne = false;
+  /** Whether the driver last gave the traffic of all links together, so that the single links need not be asked. */
+  #hasTrafficTotals = false;
   #trafficAt = Number.NEGATIVE_INFINITY;
 
   readonly reads: readonly PlannedRead[] = [
@@ -142,6 +144,7 @@ export class NvLinks {
 
   #trafficFields(): Field[] {
     if (this.#links.length === 0) return [];
+    if (this.#hasTrafficTotals) return [TX_KIB, RX_KIB];
     return [
       TX_KIB,
       RX_KIB,
@@ -162,6 +165,7 @@ export class NvLinks {
       rxBytesPerSecond: rate(rxBytes, values.nvlinkRxBytes, elapsedMs),
     };
     this.#trafficAt = now();
+    this.#hasTrafficTotals = fields.has(TX_KIB) && fields.has(RX_KIB);
     values.nvlinkThroughput = values.gpm?.nvlink ? undefined : ifAny(throughput);
     values.nvlinkTxBytes = txBytes;
     values.nvlinkRxBytes = rxBytes;

@@ -1,7 +1,8 @@
 import type { GpuReading } from "../messages.ts";
 import { now } from "./time.ts";
 
-const LONGEST_WAIT_MS = 50;
+/** A usual round of 8 GPUs fits in this, and the agent waits longer than this before it makes its snapshot. */
+const LONGEST_WAIT_MS = 150;
 
 /**
  * Sends readings while a round goes on. Each message wakes the agent, which costs more than the reading itself, so

@@ -5,6 +5,14 @@ import { now } from "./time.ts";
 /** A call is late when it takes this long, and several times as long as the driver usually does. */
 const SHORTEST_PATIENCE_MS = 400;
 const PATIENCE_FACTOR = 3;
+/** How often a call that has not returned is looked at. A healthy one is back before the first look. */
+const LOOK_MS = 100;
+
+export interface ProbeListener {
+  begins(gpu: Gpu): void;
+  /** The call was not back at the first look, and is waited for up to `patienceMs`. */
+  lingers(gpu: Gpu, patienceMs: number): void;
+}
 
 interface ProbeState {
   /** When the call that is under way began. */
@@ -30,12 +38,15 @@ function nextTurn(): Promise<void> {
 export class Probes {
   readonly #states = new Map<Gpu, ProbeState>();
   readonly #verdicts = new Map<Gpu, boolean>();
-  readonly #announce: (gpu: Gpu, patienceMs: number) => void;
+  readonly #listener: ProbeListener;
+  /** One timer serves all calls, since making and clearing one for each costs more than the call itself. */
+  readonly #timer = setTimeout(() => this.#onLook?.(), LOOK_MS).unref();
+  #onLook: (() => void) | undefined;
   /** The median over the GPUs, so that it follows a slow driver but not one slow GPU. */
   usualCallMs: number | undefined;
 
-  constructor(announce: (gpu: Gpu, patienceMs: number) => void) {
-    this.#announce = announce;
+  constructor(listener: ProbeListener) {
+    this.#listener = listener;
   }
 
   async beginRound(): Promise<void> {
@@ -75,22 +86,31 @@ export class Probes {
     this.#states.set(gpu, state);
     if (state.pendingSince !== undefined) return false;
 
-    const patienceMs = Math.max(SHORTEST_PATIENCE_MS, PATIENCE_FACTOR * (this.usualCallMs ?? 0));
-    this.#announce(gpu, 2 * patienceMs);
+    this.#listener.begins(gpu);
     const began = now();
     state.pendingSince = began;
-    await new Promise<void>((resolve) => {
-      // On a busy machine the timer and the answer can be ready together, and then the answer counts.
-      const timer = setTimeout(() => resolve(nextTurn()), patienceMs);
-      void gpu.probe().then(() => {
-        clearTimeout(timer);
-        state.pendingSince = undefined;
-        state.tookMs = now() - began;
-        resolve();
-      });
+    const call = gpu.probe().then(() => {
+      state.pendingSince = undefined;
+      state.tookMs = now() - began;
     });
+    await this.#untilNextLook(call);
+    if (state.pendingSince !== undefined) {
+      const patienceMs = Math.max(SHORTEST_PATIENCE_MS, PATIENCE_FACTOR * (this.usualCallMs ?? 0));
+      this.#listener.lingers(gpu, patienceMs);
+      while (state.pendingSince !== undefined && now() - began < patienceMs) await this.#untilNextLook(call);
+    }
     const answered = state.pendingSince === undefined;
     state.lateSince = answered ? undefined : (state.lateSince ?? began);
     return answered;
+  }
+
+  /** Resolves when the call returns, or else when it is time to look at it. */
+  #untilNextLook(call: Promise<void>): Promise<void> {
+    return new Promise((resolve) => {
+      // On a busy machine the timer and the answer can be ready together, and then the answer counts.
+      this.#onLook = () => resolve(nextTurn());
+      this.#timer.refresh();
+      void call.then(resolve);
+    });
   }
 }

@@ -48,7 +48,13 @@ export class Session {
   readonly #parent: Parent<Notice>;
   readonly #events: FaultEvents;
   readonly #gpus = new Map<number, Gpu>();
-  readonly #probes = new Probes((gpu, patienceMs) => this.#announce(probeStepOf(gpu.identity.index), patienceMs));
+  readonly #probes = new Probes({
+    begins: (gpu) => this.#announce(stepOf(gpu.identity.index)),
+    lingers: (gpu, patienceMs) => {
+      this.#announce(probeStepOf(gpu.identity.index), 2 * patienceMs);
+      this.#outbox.send();
+    },
+  });
   readonly #outbox = new Outbox((readings) => this.#parent.notify({ kind: "readings", readings }));
   #driver: DriverFacts;
   #countedAt = Number.NEGATIVE_INFINITY;
@@ -72,6 +78,8 @@ export class Session {
   async read(request: Request): Promise<Reply> {
     this.#intervalMs = request.intervalMs;
     this.#current = [];
+    // Between two requests the process has announced that it does nothing.
+    this.#step = { name: "", at: now() };
     const known = this.#wanted(request).flatMap((index) => this.#gpus.get(index) ?? []);
     // A GPU that is alone in its process holds up no other.
     const probed = request.probe && known.length > 1 ? known : [];
@@ -123,7 +131,11 @@ export class Session {
   }
 
   #announce(name: string, patienceMs?: number): void {
-    this.#step = { name, patienceMs, at: now() };
+    const at = now();
+    const last = this.#step;
+    // Each announcement is a system call, and a GPU's first call and its later ones are mostly one short step.
+    if (name === last.name && patienceMs === last.patienceMs && at - last.at < HEARTBEAT_MS) return;
+    this.#step = { name, patienceMs, at };
     this.#parent.announce(name, patienceMs);
   }
 

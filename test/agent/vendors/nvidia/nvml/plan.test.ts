@@ -68,7 +68,7 @@ it("reads a GPU's memory errors in the round after an event, and sends only what
 });
 
 it("sends each reading of a slow driver before it reads the next GPU", async () => {
-  const slow = { ...MODELS.t4, delayMs: 60, faultIn: "nvmlDeviceGetUtilizationRates" };
+  const slow = { ...MODELS.t4, delayMs: 160, faultIn: "nvmlDeviceGetUtilizationRates" };
   const { sent } = await reading([slow, slow]);
   const messages = sent.filter(({ kind }) => kind === "readings");
   expect(messages.map(({ readings }) => readings.map(({ index }) => index))).toEqual([[0], [1]]);
