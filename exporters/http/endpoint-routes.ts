@@ -5,8 +5,11 @@ import { currentSnapshot } from "./current.ts";
 import type { Outbox } from "./outbox.ts";
 import { oncePerKey, Payload } from "./payload.ts";
 import { StatusError } from "./status-error.ts";
+import { oneAtATime } from "./turns.ts";
 
 const TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8";
+/** The scrape of a usual engine is a tenth of this, and is rendered in a few milliseconds. */
+const SMALL_BODY_BYTES = 1024 * 1024;
 
 async function render(samples: readonly EndpointSample[], labelled: boolean): Promise<Payload> {
   const { combine } = await import("../prometheus/endpoints/combine.ts");
@@ -27,14 +30,28 @@ export function addEndpointRoutes(app: FastifyInstance, agent: Agent, outbox: Ou
     return renderOne(sample);
   }
 
-  // Rendering large endpoints takes several times their size, and can outlast a round. So a request joins the
-  // rendering that is under way, even of the readings before, rather than start another beside it.
+  // Rendering takes over ten times an endpoint's size in memory, so renderings take turns. Small endpoints have a line
+  // of their own, in which they do not wait for a large one.
+  const smallTurn = oneAtATime();
+  const largeTurn = oneAtATime();
+
+  function payloadInTurn(wanted: unknown): Promise<Payload> {
+    const samples = agent
+      .facts()
+      .endpoints.filter(({ endpoint }) => wanted === undefined || endpoint.endpoint === wanted);
+    const bytes = samples.reduce((sum, { body }) => sum + (body?.length ?? 0), 0);
+    const inTurn = bytes > SMALL_BODY_BYTES ? largeTurn : smallTurn;
+    return inTurn(() => payloadFor(wanted));
+  }
+
+  // A rendering can outlast a round. A request joins the one that is waiting or under way, even if that is of the
+  // readings before, so the lines are never longer than the list of endpoints.
   const underWay = new Map<unknown, Promise<Payload>>();
 
   app.get<{ Querystring: { endpoint?: unknown } }>("/metrics/endpoints", async (request, reply) => {
     await currentSnapshot(agent);
     const wanted = request.query.endpoint;
-    const rendering = underWay.get(wanted) ?? payloadFor(wanted).finally(() => underWay.delete(wanted));
+    const rendering = underWay.get(wanted) ?? payloadInTurn(wanted).finally(() => underWay.delete(wanted));
     underWay.set(wanted, rendering);
     return (await rendering).answer(reply, outbox);
   });
