@@ -30,6 +30,12 @@ export const NOT_ANSWERING: Note = {
   fix: "Check `nvidia-smi` and the kernel log for NVRM messages. It is used again as soon as it answers.",
 };
 
+/** Nothing tells a start that is slow from one that hangs, until it ends. */
+export const STILL_STARTING: Note = {
+  detail: "the NVIDIA driver does not answer: its start is slow or stuck",
+  fix: "Without persistence mode it can take several seconds for each GPU to start: turn that on with `nvidia-smi -pm 1`. If `nvidia-smi` hangs too, look in the kernel log for NVRM messages. A running agent uses the driver as soon as it answers.",
+};
+
 export const SICK_GPU_FIX =
   "Look for Xid messages in the kernel log. A lost or hung GPU usually needs a reset (`nvidia-smi -r`) or a reboot; it is listed as up again by itself.";
 

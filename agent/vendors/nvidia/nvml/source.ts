@@ -6,13 +6,13 @@ import type { Note } from "../../../model/snapshot.ts";
 import type { Facts, Source, SourceContext, SourceResult } from "../../../model/source.ts";
 import {
   DRIVER_STUCK,
-  NOT_ANSWERING,
   NOT_READ,
   noLibrary,
   passedLimit,
   refusedCalls,
   SICK_GPU_FIX,
   SLOW_DRIVER,
+  STILL_STARTING,
 } from "./explain.ts";
 import { Inventory } from "./inventory.ts";
 import { locateNvml } from "./locate.ts";
@@ -85,7 +85,7 @@ export function createNvmlSource({ setting, clock, extras }: SourceContext): Sou
     if (supervisor.fault) return { state: "failed", ...supervisor.fault, facts };
     if (devices.length === 0) {
       const silent = clock.now() - (startedAt ?? 0) >= SILENT_START_MS;
-      return silent ? { state: "failed", ...NOT_ANSWERING } : { state: "degraded", detail: "starting", warming: true };
+      return silent ? { state: "failed", ...STILL_STARTING } : { state: "degraded", detail: "starting", warming: true };
     }
     addHostMemory(devices, known);
     const refused = inventory.refusedCalls;

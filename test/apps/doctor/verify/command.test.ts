@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { aCard, furiosaAnswers } from "../../../simulators/npu/furiosa.ts";
 import { aDie, aMaxCard, fakeRebellions, rebellionsJson, rebellionsTable } from "../../../simulators/npu/rebellions.ts";
 import { fakeTool } from "../../../simulators/npu/tool.ts";
-import { MODELS, type SimulatedGpu, simulateNvml, uuidOf } from "../../../simulators/nvml/index.ts";
+import { MODELS, type SimulatedGpu, simulateNvml, uuidOf, VERSION_MISMATCH } from "../../../simulators/nvml/index.ts";
 import { run } from "../../../support/command.ts";
 import { lacksSamples, SAMPLES } from "../../../support/tools.ts";
 import { fakeNvidiaSmi, NOTHING_ELSE, simulateCapture, smiH100, smiLog } from "./nvidia-smi.ts";
@@ -49,6 +49,22 @@ describe.concurrent("doctor --verify on NVIDIA", () => {
       ]),
     );
     expect(result.stdout).not.toMatch(/planted|\b3141592\b|5e1a7ed0|1650000000000/);
+  });
+
+  it("waits for a driver that starts slowly", async () => {
+    const driver = simulateNvml(["h100"], { initMs: 11_000 });
+    const result = await verify(driver.args, fakeNvidiaSmi([smiLog(smiH100(0))]).flags);
+    expect(result).toMatchObject({ code: 0, verdict: "agree" });
+  });
+
+  it("calls it unknown, and no difference, when only the tool can reach the driver", async () => {
+    const driver = simulateNvml(["h100"], { initError: VERSION_MISMATCH });
+    const result = await verify(driver.args, fakeNvidiaSmi([smiLog(smiH100(0))]).flags);
+    expect(result).toMatchObject({
+      code: 3,
+      differing: [],
+      problems: [expect.stringMatching(/^NVIDIA was not compared/)],
+    });
   });
 
   it("prints each difference and the time of each call, and exits 1", async () => {
