@@ -240,26 +240,22 @@ groups:
           summary: "{{ $labels.device }} on {{ $labels.instance }} has been held without use for an hour."
           runbook: docs/alerts.md#acceleratorallocatedidle
           runbook_url: docs/alerts.md#acceleratorallocatedidle
+      # One alert for the finding and for the gauge, which takes 5 minutes and also knows an agent that has restarted.
       - alert: EngineEndpointDown
         expr: >-
-          pod:accel_problem:present{gauge="endpoint_up"}
-          and on (cluster, job, instance, endpoint) last_over_time(accel_engine_info[1h])
-        for: 5m
+          group without (kind, severity, gauge) (
+            pod:accel_problem:present{kind="engine_down", severity="warning"}
+            or pod:accel_problem:present{gauge="endpoint_up"}
+              and on (cluster, job, instance, endpoint) max_over_time(accel_endpoint_up[4m]) == 0
+              and on (cluster, job, instance, endpoint) last_over_time(accel_engine_info[1h])
+          )
+        for: 1m
         labels:
           severity: warning
         annotations:
           summary: "The engine at {{ $labels.endpoint }} on {{ $labels.instance }} has stopped answering for its metrics."
           runbook: docs/alerts.md#engineendpointdown
           runbook_url: docs/alerts.md#engineendpointdown
-      - alert: EngineDown
-        expr: pod:accel_problem:present{kind="engine_down"}
-        for: 1m
-        labels:
-          severity: warning
-        annotations:
-          summary: "The engine at {{ $labels.endpoint }} on {{ $labels.instance }} has exited or does not answer."
-          runbook: docs/alerts.md#enginedown
-          runbook_url: docs/alerts.md#enginedown
       - alert: EngineStalled
         expr: pod:accel_problem:present{kind="engine_stalled"}
         for: 1m
@@ -269,8 +265,11 @@ groups:
           summary: "{{ $labels.endpoint }} on {{ $labels.instance }} has requests and gives no tokens."
           runbook: docs/alerts.md#enginestalled
           runbook_url: docs/alerts.md#enginestalled
+      # A queue behind a full KV cache is EngineKvPressure's.
       - alert: EngineQueueing
-        expr: pod:accel_problem:present{kind="engine_queueing"}
+        expr: >-
+          pod:accel_problem:present{kind="engine_queueing"}
+          unless on (cluster, job, instance, endpoint) accel_finding{kind="kv_pressure"}
         for: 10m
         labels:
           severity: warning

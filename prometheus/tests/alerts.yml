@@ -271,7 +271,7 @@ tests:
       - alertname: EngineEndpointDown
         eval_time: 6m
         exp_alerts:
-          - exp_labels: { gauge: "endpoint_up", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
+          - exp_labels: { instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
             exp_annotations:
               summary: The engine at 10.0.0.5:8000 on node-1 has stopped answering for its metrics.
               runbook: docs/alerts.md#engineendpointdown
@@ -283,29 +283,6 @@ tests:
     alert_rule_test:
       - alertname: EngineEndpointDown
         eval_time: 6m
-        exp_alerts: []
-  - name: EngineDown fires
-    interval: 1m
-    input_series:
-      - series: 'accel_finding{kind="engine_down", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
-        values: 1x90
-    alert_rule_test:
-      - alertname: EngineDown
-        eval_time: 2m
-        exp_alerts:
-          - exp_labels: { kind: "engine_down", instance: "node-1", endpoint: "10.0.0.5:8000", severity: "warning" }
-            exp_annotations:
-              summary: The engine at 10.0.0.5:8000 on node-1 has exited or does not answer.
-              runbook: docs/alerts.md#enginedown
-              runbook_url: docs/alerts.md#enginedown
-  - name: EngineDown stays quiet
-    interval: 1m
-    input_series:
-      - series: 'accel_finding{kind="engine_down", severity="warning", instance="node-1", endpoint="10.0.0.5:8000"}'
-        values: 1 stale
-    alert_rule_test:
-      - alertname: EngineDown
-        eval_time: 2m
         exp_alerts: []
   - name: EngineStalled fires
     interval: 1m

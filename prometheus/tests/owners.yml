@@ -48,6 +48,29 @@ tests:
         eval_time: 15m
         exp_samples:
           - { labels: '{alertname="EngineEndpointDown", alertstate="firing", namespace="ml", pod="llm"}', value: 1 }
+  - name: an engine that hangs has one alert, from a minute after its finding
+    interval: 1m
+    input_series:
+      - { series: 'accel_endpoint_up{endpoint="e"}', values: 1 0x20 }
+      - { series: 'accel_engine_info{endpoint="e", namespace="ml", pod="llm"}', values: 1 stale }
+      - { series: 'accel_finding{endpoint="e", kind="engine_down", severity="warning"}', values: _ 1x20 }
+    promql_expr_test:
+      - expr: count by (alertname, alertstate, pod) (ALERTS)
+        eval_time: 2m
+        exp_samples: &one
+          - { labels: '{alertname="EngineEndpointDown", alertstate="firing", pod="llm"}', value: 1 }
+      - expr: count by (alertname, alertstate, pod) (ALERTS)
+        eval_time: 15m
+        exp_samples: *one
+  - name: a queue behind a full KV cache has one alert
+    interval: 1m
+    input_series:
+      - { series: 'accel_finding{endpoint="e", kind="engine_queueing", severity="warning"}', values: 1x20 }
+      - { series: 'accel_finding{endpoint="e", kind="kv_pressure", severity="warning"}', values: 1x20 }
+    promql_expr_test:
+      - expr: count by (alertname, alertstate) (ALERTS)
+        eval_time: 15m
+        exp_samples: [{ labels: '{alertname="EngineKvPressure", alertstate="firing"}', value: 1 }]
   - name: on a GPU in MIG mode, only the idle tenant is told
     interval: 1m
     input_series:

@@ -21,6 +21,7 @@ const OURS: Record<Figure, string> = {
   requests: "`engine_requests_total`",
   promptTokens: "`engine_prompt_tokens_total`",
   generatedTokens: "`engine_generated_tokens_total`",
+  progress: "Sign of work, for `engine_stalled`",
   preemptions: "`engine_preemptions_total`",
   prefixQueryTokens: "`kv_prefix_query_tokens_total`",
   prefixHitTokens: "`kv_prefix_hit_tokens_total`",

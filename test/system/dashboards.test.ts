@@ -84,6 +84,8 @@ function knownNode() {
       severity: /absent|fabric|nvlink|port/.test(kind) ? "critical" : "warning",
       uuid: "GPU-0",
       device: "gpu0",
+      // A full KV cache would stand in for the alert of a queue on the same endpoint.
+      endpoint: kind === "kv_pressure" ? "10.0.0.9:8000" : undefined,
       summary: "",
       evidence: [],
       advice: "",

@@ -9,6 +9,18 @@ import { eventually, ROOT, scratch, start } from "../support/processes.ts";
 const DEFAULTS = { env: { ACCELENS_DISCOVER: undefined } };
 const TRAINING = join(ROOT, "test/simulators/engine/training.mjs");
 
+/** `doctor` reports what it has after 10 s, which on a loaded machine can be less than all, so it is run until `isWhole`. */
+function settled(doctor: () => Promise<{ stdout: string; stderr: string }>, isWhole: (report: any) => boolean) {
+  return eventually(async () => {
+    const printed = await doctor();
+    const report = JSON.parse(printed.stdout);
+    assert.ok(isWhole(report), printed.stdout);
+    return { report, printed };
+  }, 120_000);
+}
+
+const hasEndpointUp = ({ endpoints }) => endpoints.some(({ up }) => up);
+
 async function startJob(listen: number[], ranks: { listen: number[]; env: object }[] = [], args: string[] = []) {
   const job = start(process.execPath, [TRAINING, ...args], {
     env: { LISTEN: JSON.stringify(listen), RANKS: JSON.stringify(ranks) },
@@ -32,12 +44,16 @@ export async function training(mode: string) {
   const bystander = await startJob([9300, 7000]);
   await serveEngine({ port: 9400, body: "loss 0.5\n" });
 
-  const { endpoints, listeners } = JSON.parse((await run(["doctor", "--json", "--discover", mode])).stdout);
-  await eventually(() => assert.ok(bystander.contacts().length >= (mode === "all" ? 2 : 1)));
+  const bystanderContacts = () => [...new Set(bystander.contacts())].sort();
+  const { report } = await settled(
+    () => run(["doctor", "--json", "--discover", mode]),
+    (whole) => hasEndpointUp(whole) && bystanderContacts().length >= (mode === "all" ? 2 : 1),
+  );
+  const { endpoints, listeners } = report;
   return {
     jobPorts: job.ports,
     contacts: job.contacts(),
-    bystanderContacts: bystander.contacts().sort(),
+    bystanderContacts: bystanderContacts(),
     endpoints,
     listeners,
   };
@@ -54,16 +70,19 @@ export async function containers() {
   await startEngine({ port: 7001, wrapper: (await containerNetwork(2)).enter });
   const samePort = await startJob([7001]);
 
-  const doctor = await run(["doctor", "--json"], DEFAULTS);
+  const doctor = await settled(() => run(["doctor", "--json"], DEFAULTS), hasEndpointUp);
   // Without capabilities the descriptors and namespaces of other processes are closed, even to root.
   const confined = ["--bounding-set=-all", "--inh-caps=-all", process.execPath, MAIN, "doctor", "--json"];
-  const withoutCapabilities = await start("setpriv", confined, { env: environment(DEFAULTS.env) }).exited;
+  const withoutCapabilities = await settled(
+    () => start("setpriv", confined, { env: environment(DEFAULTS.env) }).exited,
+    hasEndpointUp,
+  );
   return {
     pid: reachable.pid,
-    doctor: JSON.parse(doctor.stdout),
-    withoutCapabilities: JSON.parse(withoutCapabilities.stdout),
+    doctor: doctor.report,
+    withoutCapabilities: withoutCapabilities.report,
     contacts: samePort.contacts(),
-    printed: JSON.stringify([doctor, withoutCapabilities]),
+    printed: JSON.stringify([doctor.printed, withoutCapabilities.printed]),
   };
 }
 

@@ -16,6 +16,8 @@ export const engineCountersSchema = object({
   requests: optional(number),
   promptTokens: optional(number),
   generatedTokens: optional(number),
+  /** Rises with each batch that the engine computes, also in the middle of a prompt. Its unit is the engine's own. */
+  progress: optional(number),
   preemptions: optional(number),
   prefixQueryTokens: optional(number),
   prefixHitTokens: optional(number),

@@ -56,6 +56,8 @@ export const engineRatesSchema = object({
   joulesPerToken: optional(number),
   /** How long it has had requests while no token came and its KV usage stayed the same. Absent while it works. */
   standstillSeconds: optional(number),
+  /** As many requests ended just before that standstill as it still shows, so its gauges may only be out of date. */
+  requestsMayHaveEnded: optional(boolean),
   p95Seconds: optional(byWord(word<Stage>(), number)),
 });
 /** Recent behaviour, from the differences between an engine's readings. Absent across a restart. */

@@ -55,7 +55,7 @@ export function withGlance(snapshot: Snapshot): Snapshot {
   const glanced = RULES.filter((rule) => rule.atAGlance).flatMap(({ kind, scope, check }) =>
     scope.subjects(round).flatMap((subject): Finding[] => {
       const cause = check(subject, round, 0);
-      if (!cause) return [];
+      if (!cause || cause.mayBeMomentary) return [];
       const { severity, summary, advice, action } = cause;
       const evidence = [...cause.evidence, "seen in one reading only"];
       return [{ kind, ...scope.names(subject), severity, summary, evidence, advice, action, since: snapshot.time }];

@@ -23,7 +23,7 @@ export function watch(rule: Rule): (round: Round, seconds: number, findings: Fin
       const open = cases.get(key);
       const checked = rule.check(subject, round, open?.raised ? MARGIN : 0);
       if (!checked) continue;
-      const { holdSeconds = rule.holdSeconds, ...cause } = checked;
+      const { holdSeconds = rule.holdSeconds, mayBeMomentary: _, ...cause } = checked;
       const credit = open ? open.credit + seconds : 0;
       const since = cause.since ?? open?.finding.since ?? round.snapshot.time;
       const finding = { kind, ...scope.names(subject), ...cause, since };

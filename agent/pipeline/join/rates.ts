@@ -153,7 +153,7 @@ export function rateTracker(): RateTracker {
       const earlier = points[0];
       const recent = points.findLast((point) => at - point.at >= RATE_WINDOW_MS);
       const endCounted = endCountedOf(reading, now);
-      const standstillSeconds = standstill.update(reading, at);
+      const { standstillSeconds, requestsMayHaveEnded } = standstill.update(reading, at);
       points.push(now);
       if (!earlier) {
         tracked = { rates: {}, effort: {} };
@@ -166,6 +166,7 @@ export function rateTracker(): RateTracker {
           : effortOf(now, earlier);
       rates.joulesPerToken = per(effort.watts, effort.tokensPerSecond);
       rates.standstillSeconds = standstillSeconds;
+      rates.requestsMayHaveEnded = requestsMayHaveEnded;
       tracked = { rates, effort };
       return tracked;
     },

@@ -1,18 +1,11 @@
 import { formatNumber, formatPercent, formatSeconds } from "../../../../common/text/format.ts";
-import { activityOfAll, type BusyState, deviceActivity } from "../../../model/activity.ts";
 import type { Endpoint } from "../../../model/endpoint.ts";
-import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Engine } from "../../../model/workload.ts";
 import { nameOf, remedy } from "./engine-advice.ts";
-import { atLeast, ENGINES, type Rule, readings } from "./rule.ts";
+import { atLeast, atMost, ENGINES, type Rule, readings } from "./rule.ts";
 
 /** An engine can be silent for minutes while it loads its model, and llama.cpp while it reads a prompt on the CPU. */
 const LONGEST_SILENCE_SECONDS = 300;
-
-/** How long a standstill is put down to a long prompt. Idle devices read none, and busy ones may well. */
-const PATIENCE_SECONDS: Readonly<Record<BusyState, number>> = { idle: 15, unknown: 45, busy: 120 };
-/** Where tokens are counted only when a request ends, one long reply looks like a standstill. */
-const LONGEST_REPLY_SECONDS = 600;
 
 const FAILING_SHARE = 0.02;
 
@@ -49,8 +42,8 @@ export const engineDown: Rule<Endpoint> = {
     key: ({ endpoint }) => endpoint,
     names: ({ endpoint }) => ({ endpoint }),
   },
-  when: `An engine that has answered before has exited, is silent, or answers with an error. One that has never answered, and a llama.cpp that keeps computing, count after ${LONGEST_SILENCE_SECONDS / 60} minutes of silence. A pod that is being deleted does not count.`,
-  severity: "warning",
+  when: `An engine that has answered before has exited, is silent, or answers with an error. One that has never answered counts after ${LONGEST_SILENCE_SECONDS / 60} minutes of silence. A pod that is being deleted does not count.`,
+  severity: `warning; info for the first ${LONGEST_SILENCE_SECONDS / 60} minutes of a silent llama.cpp that keeps computing`,
   holdSeconds: 15,
   atAGlance: true,
   clearSeconds: 5,
@@ -61,71 +54,16 @@ export const engineDown: Rule<Endpoint> = {
       lastUpAt === undefined
         ? "it has not answered since the agent found it, and may still be loading"
         : `last answer ${formatSeconds(Math.round((snapshot.at - lastUpAt) / 1000))} ago`;
-    const mayBeInBatch = engine === "llamacpp" && endpoint.computing;
+    const silentSeconds = lastUpAt === undefined ? undefined : (snapshot.at - lastUpAt) / 1000;
+    const mayBeInBatch = engine === "llamacpp" && endpoint.computing && atMost(silentSeconds, LONGEST_SILENCE_SECONDS);
     const cpu = endpoint.computing && "its process keeps using the CPU";
     const evidence = [detail, lastAnswer, cpu, model && `model ${model}`, pod && `pod ${namespace}/${pod}`];
     return {
-      severity: "warning",
-      summary: `${nameOf(endpoint)} ${HOW_IT_FAILED[failure]}.`,
+      severity: mayBeInBatch ? "info" : "warning",
+      summary: `${nameOf(endpoint)} ${HOW_IT_FAILED[failure]}${mayBeInBatch ? ", and may be in a long batch" : ""}.`,
       evidence: evidence.flatMap((line) => line || []),
       advice: downAdvice(endpoint),
-      holdSeconds: lastUpAt === undefined || mayBeInBatch ? LONGEST_SILENCE_SECONDS : undefined,
-    };
-  },
-};
-
-function activityOf(engine: Engine, { devices }: Snapshot): BusyState {
-  return activityOfAll(devices.filter(({ uuid }) => engine.devices.includes(uuid)).map(deviceActivity));
-}
-
-function patienceWith(engine: Engine, activity: BusyState): number {
-  const atEnd = engine.countedAtEnd?.includes("generatedTokens");
-  if (atEnd && activity !== "idle") return LONGEST_REPLY_SECONDS;
-  // llama.cpp may read a prompt on the CPU, and it answers for its metrics only while its main loop runs.
-  if (engine.engine === "llamacpp") return atEnd ? LONGEST_REPLY_SECONDS : PATIENCE_SECONDS.busy;
-  // Other engines refresh their gauges only now and then, so requests that have ended still show. SGLang takes 30 s.
-  if (activity === "idle" && engine.engine !== "vllm") return PATIENCE_SECONDS.unknown;
-  return PATIENCE_SECONDS[activity];
-}
-
-export function isStalled(engine: Engine, snapshot: Snapshot): boolean {
-  const { standstillSeconds } = engine.rates;
-  return standstillSeconds !== undefined && standstillSeconds >= patienceWith(engine, activityOf(engine, snapshot));
-}
-
-function stallAdvice(engine: Engine, activity: BusyState): string {
-  if (!engine.requestsRunning && engine.requestsAwaitingKv) {
-    return `Its requests wait for KV blocks from a prefill worker, so ${remedy(engine, "transfers")}.`;
-  }
-  const cause =
-    activity === "busy" && engine.devices.length > 1
-      ? "Busy devices without tokens are typical of a collective that hangs: look in its log for NCCL errors, and at the devices' findings."
-      : "Look in its log for a worker that has died, and at the devices' findings.";
-  const isPython = engine.engine === "vllm" || engine.engine === "sglang";
-  const stacks = isPython ? " `py-spy dump --pid PID` on a worker shows where it waits." : "";
-  return `Send it one short request, and restart it if that hangs too, because its health check can still pass. ${cause}${stacks}`;
-}
-
-export const engineStalled: Rule<Engine> = {
-  kind: "engine_stalled",
-  scope: ENGINES,
-  when: `It has requests, but no token has come and its KV usage has not changed for ${PATIENCE_SECONDS.unknown} s. That is ${PATIENCE_SECONDS.idle} s for vLLM on idle devices, ${PATIENCE_SECONDS.busy} s on busy devices and for llama.cpp, and up to ${LONGEST_REPLY_SECONDS / 60} minutes where tokens are counted only when a request ends.`,
-  severity: "warning",
-  holdSeconds: 5,
-  clearSeconds: 5,
-  check(engine, { snapshot }) {
-    if (!isStalled(engine, snapshot)) return undefined;
-    const activity = activityOf(engine, snapshot);
-    return {
-      severity: "warning",
-      summary: `${nameOf(engine)} has requests, and gives no tokens.`,
-      evidence: [
-        `no token for ${formatSeconds(Math.round(engine.rates.standstillSeconds ?? 0))}`,
-        ...readings(formatNumber, { running: engine.requestsRunning, waiting: engine.requestsWaiting }),
-        ...readings(formatPercent, { "KV usage": engine.kvUsage }),
-        ...(activity === "unknown" ? [] : [`its devices are ${activity}`]),
-      ],
-      advice: stallAdvice(engine, activity),
+      holdSeconds: lastUpAt === undefined ? LONGEST_SILENCE_SECONDS : undefined,
     };
   },
 };

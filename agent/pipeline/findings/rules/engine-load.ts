@@ -2,7 +2,7 @@ import { formatNumber, formatPercent, formatSeconds } from "../../../../common/t
 import { STAGES } from "../../../model/engine.ts";
 import type { Engine } from "../../../model/workload.ts";
 import { nameOf, remedy } from "./engine-advice.ts";
-import { isStalled } from "./engine-failures.ts";
+import { isStalled } from "./engine-stall.ts";
 import { atLeast, ENGINES, type Rule, readings } from "./rule.ts";
 import { p95Bucket, stageState } from "./slo.ts";
 
@@ -10,6 +10,8 @@ const KV_FULL = 0.9;
 
 /** A busy engine always has a few requests that wait for its next step. They are no queue. */
 const QUEUE_TO_RUNNING = 0.1;
+/** In one reading of an engine that has room, fewer than these may have arrived a moment ago. */
+const FEW_REQUESTS = 5;
 const NOTICEABLE_WAIT_SECONDS = 0.5;
 
 export const kvPressure: Rule<Engine> = {
@@ -36,15 +38,23 @@ export const kvPressure: Rule<Engine> = {
 };
 
 /** What keeps an engine from taking more requests, as the end of a sentence, and what to do about it. */
-function limitOf(engine: Engine): { because: string; advice: string } {
+function limitOf(engine: Engine): { because: string; advice: string; isReached?: boolean } {
   const { slots, requestsRunning, kvUsage, rates } = engine;
   // More slots do not help an engine whose cache is full too, so that comes first.
   if (atLeast(kvUsage, KV_FULL) || rates.preemptionsPerSecond) {
-    return { because: "because its KV cache is full", advice: `Add a replica, or ${remedy(engine, "kv")}.` };
+    return {
+      because: "because its KV cache is full",
+      advice: `Add a replica, or ${remedy(engine, "kv")}.`,
+      isReached: true,
+    };
   }
   // llama.cpp defers a request for no other reason.
   if (engine.engine === "llamacpp" || (slots !== undefined && atLeast(requestsRunning, slots))) {
-    return { because: "because all its slots are taken", advice: `Add a replica, or ${remedy(engine, "slots")}.` };
+    return {
+      because: "because all its slots are taken",
+      advice: `Add a replica, or ${remedy(engine, "slots")}.`,
+      isReached: true,
+    };
   }
   const forCompute = `Add a replica, or ${remedy(engine, "compute")}.`;
   const forSlots = `If the number of running requests never changes, that is its limit: ${remedy(engine, "slots")}.`;
@@ -74,16 +84,17 @@ export const engineQueueing: Rule<Engine> = {
     // By Little's law, the mean wait is the length of the queue divided by the rate at which requests leave it.
     if (queued < NOTICEABLE_WAIT_SECONDS * (rates.requestsPerSecond ?? 0)) return undefined;
     if (engine.asleep || isStalled(engine, snapshot)) return undefined;
-    const { because, advice } = limitOf(engine);
+    const { because, advice, isReached } = limitOf(engine);
     return {
       severity: "warning",
       summary: `Requests wait in ${nameOf(engine)} ${because}.`,
       evidence: [
         ...readings(formatNumber, { waiting: queued, running: requestsRunning, slots }),
         ...readings(formatPercent, { "KV usage": kvUsage }),
-        ...readings(formatSeconds, { "p95 queue": rates.p95Seconds?.queue }),
+        ...readings(formatSeconds, { "p95 queue": rates.p95Seconds?.queue, "no token for": rates.standstillSeconds }),
       ],
       advice,
+      mayBeMomentary: !isReached && queued < FEW_REQUESTS,
     };
   },
 };

@@ -1,7 +1,8 @@
 import { decoderBound, encoderBound, hostBound, memoryBandwidthBound, tensorUnused } from "./bottlenecks.ts";
-import { engineDown, engineStalled, kvTransferFailing } from "./engine-failures.ts";
+import { engineDown, kvTransferFailing } from "./engine-failures.ts";
 import { engineQueueing, kvPressure, sloViolated } from "./engine-load.ts";
 import { engineOnCpu } from "./engine-placement.ts";
+import { engineStalled } from "./engine-stall.ts";
 import { deviceDown, driverStuck, eccUncorrected } from "./faults.ts";
 import { allocatedIdle } from "./idle.ts";
 import { pcieDegraded, powerCapped, thermalThrottle } from "./limits.ts";

@@ -19,6 +19,8 @@ export interface Cause extends Pick<Finding, "severity" | "summary" | "evidence"
   since?: number;
   /** For a cause that is less certain than the rule's usual one, and so must be seen for longer. */
   holdSeconds?: number;
+  /** For a cause that a healthy subject also shows now and then, so that one reading is no evidence of it. */
+  mayBeMomentary?: boolean;
 }
 
 /** A kind of thing that rules judge. */

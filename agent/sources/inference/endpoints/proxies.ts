@@ -12,6 +12,9 @@ const FIRST_TOLERANCE = 0.02;
 /** Python's client notes when it made each counter, to a fraction of a microsecond. */
 const CREATED = /_created(?:\{[^\n]*\})? (1\.\d{13,}e\+09|\d{10}\.\d{4,})/;
 
+/** Replicas can have the very same counters once by chance, but not at this many different counts. */
+const MATCHES_OF_ONE_SERVER = 3;
+
 /** An endpoint that is being read. */
 export interface Watched {
   readonly entry: Entry | undefined;
@@ -22,9 +25,34 @@ interface Trace {
   sample: EndpointSample;
   /** Its engines, models and ranks. */
   rows: string;
+  /** What two readings of one server have in common, and those of two replicas do not. */
+  fingerprint?: string;
   /** The sum of its requests and tokens, and how fast that rose since the reading before. */
   work?: number;
   workPerMs?: number;
+}
+
+/** How often two endpoints have had the very same counters, since they last differed widely. */
+interface Matches {
+  count: number;
+  fingerprint: string;
+}
+
+/** A time that a clock gave has digits beyond the millisecond. */
+function isMeasured(seconds = 0): boolean {
+  return Math.abs(seconds - Number(seconds.toFixed(3))) > 1e-7;
+}
+
+/**
+ * No two servers spend exactly the same time on their requests, and that sum moves only when a request ends, so two
+ * readings of a busy server agree on it. Without such a sum it takes all the counters, in the middle of a request:
+ * idle replicas that have only had the same probes agree on everything.
+ */
+function fingerprintOf({ engines }: EndpointSample): string | undefined {
+  const times = engines.map(({ latency }) => latency?.e2e?.sum);
+  if (times.some(isMeasured)) return times.join();
+  const isWorking = engines.some(({ requestsRunning }) => requestsRunning);
+  return isWorking ? JSON.stringify(engines.map(({ counters }) => counters)) : undefined;
 }
 
 function traceOf(sample: EndpointSample, before: Trace | undefined): Trace {
@@ -36,7 +64,7 @@ function traceOf(sample: EndpointSample, before: Trace | undefined): Trace {
   const elapsedMs = sample.endpoint.at - (before?.sample.endpoint.at ?? 0);
   const workPerMs = gain === undefined || elapsedMs <= 0 ? undefined : gain / elapsedMs;
   const rows = JSON.stringify(sample.engines.map(({ engine, model, rank }) => [engine, model, rank]));
-  return { sample, rows, work, workPerMs };
+  return { sample, rows, fingerprint: fingerprintOf(sample), work, workPerMs };
 }
 
 /** Whether the counters differ by no more than they move in `slackMs` and in the time between the two readings. */
@@ -52,8 +80,8 @@ function birthOf({ sample: { body } }: Trace): string | undefined {
   return start < 0 ? undefined : CREATED.exec(body?.toString("latin1", start, start + 2048) ?? "")?.[1];
 }
 
-/** Two replicas of one model can have the same counters by chance, so agreeing counters alone prove nothing. */
-function mayForward(proxy: Watched, server: Watched, proxyTrace: Trace, serverTrace: Trace): boolean {
+/** Two replicas of one model can have the same counters by chance, so counters that agree once prove nothing. */
+function mayForward(proxy: Watched, server: Watched, proxyTrace: Trace, serverTrace: Trace, matches: number): boolean {
   const front = proxy.entry?.listener;
   const back = server.entry?.listener;
   const isOneProcess = front?.owner !== undefined && front.owner.pid === back?.owner?.pid;
@@ -62,8 +90,17 @@ function mayForward(proxy: Watched, server: Watched, proxyTrace: Trace, serverTr
   const isOneNetwork = front !== undefined && front.network === back?.network;
   if (front && back?.owner?.enginePort) return isOneNetwork || Boolean(serverTrace.workPerMs);
   if (isOneNetwork && front.network.container && serverTrace.work) return true;
-  const birth = serverTrace.workPerMs ? birthOf(serverTrace) : undefined;
-  return birth !== undefined && birth === birthOf(proxyTrace);
+  const birth = birthOf(serverTrace);
+  if (birth !== birthOf(proxyTrace)) return false;
+  return matches >= MATCHES_OF_ONE_SERVER || (birth !== undefined && Boolean(serverTrace.workPerMs));
+}
+
+/** A proxy whose engine is down fails too, which is one fault. One that the user named and that fails alone is another. */
+function isNoFaultOfItsOwn(proxy: Watched, server: string, watched: readonly Watched[]): boolean {
+  const own = proxy.current()?.endpoint;
+  if (own?.up) return false;
+  const endpoints = watched.map((one) => one.current()?.endpoint);
+  return own?.origin !== "configured" || !endpoints.some((one) => one?.endpoint === server && one.up);
 }
 
 /** Finds the endpoints that only pass on another one's figures. */
@@ -71,6 +108,7 @@ export class Proxies {
   /** For each such endpoint, the label of the one that counts. */
   serverOf = new Map<Watched, string>();
   readonly #traces = new WeakMap<Watched, Trace>();
+  readonly #matches = new WeakMap<Watched, WeakMap<Watched, Matches>>();
 
   update(watched: readonly Watched[]): void {
     const before = this.serverOf;
@@ -81,19 +119,36 @@ export class Proxies {
     for (const one of watched.toSorted((a, b) => isEngine(b) - isEngine(a))) {
       const trace = this.#traceOf(one);
       const earlier = before.get(one);
-      // A proxy whose engine is down fails too, and that is one fault and not two.
-      if (!trace && earlier !== undefined && !one.current()?.endpoint.up) this.serverOf.set(one, earlier);
+      if (!trace && earlier !== undefined && isNoFaultOfItsOwn(one, earlier, watched)) this.serverOf.set(one, earlier);
       if (!trace) continue;
       const servers = serversByRows.get(trace.rows) ?? [];
       const found = servers.find(([server, serverTrace]) => {
         const { endpoint, at } = serverTrace.sample.endpoint;
         const isComparable = Math.abs(at - trace.sample.endpoint.at) <= SAME_MOMENT_MS;
         if (endpoint === earlier) return !isComparable || countersAgree(trace, serverTrace, PART_SLACK_MS);
-        return countersAgree(trace, serverTrace, JOIN_SLACK_MS) && mayForward(one, server, trace, serverTrace);
+        const matches = this.#countMatches(one, server, trace, serverTrace);
+        return countersAgree(trace, serverTrace, JOIN_SLACK_MS) && mayForward(one, server, trace, serverTrace, matches);
       });
       if (found) this.serverOf.set(one, found[1].sample.endpoint.endpoint);
       else serversByRows.set(trace.rows, [...servers, [one, trace]]);
     }
+  }
+
+  /** The count outlasts an outage of either, so that a proxy is known again at its first reading after that. */
+  #countMatches(proxy: Watched, server: Watched, proxyTrace: Trace, serverTrace: Trace): number {
+    const byServer = this.#matches.get(proxy) ?? new WeakMap<Watched, Matches>();
+    this.#matches.set(proxy, byServer);
+    if (!countersAgree(proxyTrace, serverTrace, PART_SLACK_MS)) {
+      byServer.delete(server);
+      return 0;
+    }
+    const before = byServer.get(server);
+    const count = before?.count ?? 0;
+    const { fingerprint } = proxyTrace;
+    const isNew = fingerprint !== undefined && fingerprint !== before?.fingerprint;
+    if (!isNew || fingerprint !== serverTrace.fingerprint) return count;
+    byServer.set(server, { count: count + 1, fingerprint });
+    return count + 1;
   }
 
   /** Absent for an endpoint that shows no engine. */

@@ -65,6 +65,7 @@ function countersOf(figures: Figures, helpOf: HelpOf): EveryField<EngineCounters
     requests: counter("requests"),
     promptTokens: counter("promptTokens"),
     generatedTokens: counter("generatedTokens"),
+    progress: counter("progress"),
     preemptions: counter("preemptions"),
     prefixQueryTokens: prefixTokens(figures, "prefixQueryTokens", helpOf),
     prefixHitTokens: prefixTokens(figures, "prefixHitTokens", helpOf),

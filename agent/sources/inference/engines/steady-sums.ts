@@ -16,13 +16,19 @@ function termOf({ part, reported, earlier }: Remembered): Term {
   return { part, amount: earlier === undefined ? reported : added(earlier, reported) };
 }
 
-/** The engine is the same run as before if some series that had counted something is still there and has not fallen. */
-function continues(before: ReadonlyMap<string, Remembered>, terms: ReadonlyMap<string, Term>): boolean {
+/**
+ * The engine has started again if some series has fallen, and none that had counted something has kept its count.
+ * A series that is only missing proves nothing, since it may come back with all that it had.
+ */
+function hasRestarted(before: ReadonlyMap<string, Remembered>, terms: ReadonlyMap<string, Term>): boolean {
+  let hasFallen = false;
   for (const [key, { amount }] of terms) {
     const size = sizeOf(before.get(key)?.reported ?? 0);
-    if (size > 0 && amount !== undefined && sizeOf(amount) >= size) return true;
+    if (size === 0 || amount === undefined) continue;
+    if (sizeOf(amount) >= size) return false;
+    hasFallen = true;
   }
-  return false;
+  return hasFallen;
 }
 
 /** Joins the departed series into one when there are too many. Their sum stays the same. */
@@ -51,7 +57,7 @@ export class SteadySums {
   /** `terms` are the counter's series in this reading, by their labels. */
   sum(counter: string, terms: ReadonlyMap<string, Term>): Amount | undefined {
     const before = this.#before.get(counter);
-    const series = before && continues(before, terms) ? before : new Map<string, Remembered>();
+    const series = before && !hasRestarted(before, terms) ? before : new Map<string, Remembered>();
     const unusable: Term[] = [];
     for (const [key, { part, amount }] of terms) {
       const last = series.get(key);

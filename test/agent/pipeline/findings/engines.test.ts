@@ -3,6 +3,7 @@ import type { Device } from "../../../../agent/model/device.ts";
 import type { EndpointSample } from "../../../../agent/model/endpoint.ts";
 import type { EngineReading } from "../../../../agent/model/engine.ts";
 import { noFacts } from "../../../../agent/model/source.ts";
+import { withGlance } from "../../../../agent/pipeline/findings/index.ts";
 import { createPipeline } from "../../../../agent/pipeline/index.ts";
 import { aDevice, fakeClock } from "../../../support/builders.ts";
 import { anEndpoint, aProcess, fakeNode } from "../../../support/fake-node.ts";
@@ -24,19 +25,84 @@ it.each<[Partial<EngineReading>, RegExp]>([
 });
 
 it.each([
-  ["idle", 0, 20],
-  ["busy, as in a collective that hangs", 1, 125],
-])("a vLLM whose core has stopped is stalled when its GPU is %s", (_case, utilization, seconds) => {
+  [{ slots: 32, requestsWaiting: 1 }, []],
+  [{ slots: 32, requestsWaiting: 20 }, ["engine_queueing"]],
+  [{ slots: 2, requestsWaiting: 1 }, ["engine_queueing"]],
+])("one reading of 2 running requests and %j shows %j", (row, kinds) => {
+  const snapshot = fakeNode().run(1, { endpoints: [anEndpoint(0, {}, { requestsRunning: 2, kvUsage: 0.3, ...row })] });
+  expect(withGlance(snapshot).findings.map(({ kind }) => kind)).toEqual(kinds);
+});
+
+const IDLE = { utilization: 0 };
+const WORKING = { utilization: 1, memoryUtilization: 0.4, powerWatts: 600, powerLimitWatts: 700 };
+const SPINNING = { ...WORKING, memoryUtilization: 0, powerWatts: 130 };
+const AT_END: Partial<EngineReading> = { countedAtEnd: ["generatedTokens"] };
+const BATCHES = { counters: { generatedTokens: 9, progress: 9 } };
+
+/** The second at which a stall is first raised. The engine is read every 5 s, and has 4 requests unless a row says otherwise. */
+function stalledAt(rounds: number, device: (second: number) => object, row: (second: number) => object) {
   const node = fakeNode();
-  const row = { requestsRunning: 4, requestsWaiting: 4, counters: { generatedTokens: 9 } };
-  const last = node.run(seconds + 15, (second) => ({
-    devices: [{ utilization, processes: [{ pid: 10 }] }],
-    processes: [aProcess(10)],
-    endpoints: [anEndpoint(second - (second % 5), { pid: 10 }, row)],
-  }));
+  node.run(rounds, (second) => {
+    const readAt = second - (second % 5);
+    const reading = { requestsRunning: 4, counters: { generatedTokens: 9 }, ...row(readAt) };
+    return {
+      devices: [{ ...device(second), processes: [{ pid: 10 }] }],
+      processes: [aProcess(10)],
+      endpoints: [anEndpoint(readAt, { pid: 10 }, reading)],
+    };
+  });
   const first = node.snapshots.findIndex(({ findings }) => findings.some(({ kind }) => kind === "engine_stalled"));
-  expect(first).toBe(seconds);
-  expect(last.findings.map(({ kind }) => kind)).toEqual(["engine_stalled"]);
+  return first < 0 ? undefined : first;
+}
+
+it.each<[string, object, Partial<EngineReading>, number]>([
+  ["vLLM on an idle GPU", IDLE, {}, 20],
+  ["vLLM in a collective that hangs", SPINNING, {}, 20],
+  ["vLLM on a GPU that computes", WORKING, {}, 125],
+  ["vLLM on a GPU that draws much power without reading memory", { ...SPINNING, powerWatts: 600 }, {}, 125],
+  ["SGLang on an idle GPU", IDLE, { engine: "sglang" }, 25],
+  ["TensorRT-LLM in a collective that hangs", SPINNING, { engine: "trtllm", ...AT_END }, 25],
+  ["TGI on a GPU that computes", WORKING, { engine: "tgi", ...AT_END, ...BATCHES }, 65],
+  ["llama.cpp that computes no batch", WORKING, { engine: "llamacpp", ...AT_END, ...BATCHES }, 20],
+  ["a decode worker that awaits blocks", IDLE, { requestsRunning: 0, requestsWaiting: 1, requestsAwaitingKv: 1 }, 130],
+])("%s is stalled after its time", (_case, device, row, seconds) => {
+  expect(
+    stalledAt(
+      seconds + 1,
+      () => device,
+      () => row,
+    ),
+  ).toBe(seconds);
+});
+
+it.each<[string, (second: number) => object, (second: number) => object]>([
+  [
+    "a long reply on a GPU that reads as idle for some seconds",
+    (second) => (second % 50 > 42 ? IDLE : WORKING),
+    () => ({ engine: "trtllm", ...AT_END }),
+  ],
+  [
+    "a long prompt that llama.cpp reads on the CPU",
+    () => IDLE,
+    (second) => ({ engine: "llamacpp", counters: { generatedTokens: 9, progress: second } }),
+  ],
+  [
+    "SGLang, whose gauge shows its ended requests for another 30 s",
+    () => IDLE,
+    (second) => {
+      const counters = { generatedTokens: Math.min(second, 5), requests: second < 5 ? 0 : 4 };
+      return { engine: "sglang", requestsRunning: second <= 35 ? 4 : 0, counters };
+    },
+  ],
+])("%s is no stall", (_case, device, row) => {
+  expect(stalledAt(150, device, row)).toBeUndefined();
+});
+
+it("a silent llama.cpp that keeps computing is told of at once, and is a warning after five minutes", () => {
+  const node = fakeNode();
+  const silent = anEndpoint(0, { up: false, engine: "llamacpp", failure: "silent", lastUpAt: 0, computing: true });
+  expect(node.run(16, { endpoints: [silent] }).findings).toMatchObject([{ kind: "engine_down", severity: "info" }]);
+  expect(node.run(290, { endpoints: [silent] }).findings).toMatchObject([{ kind: "engine_down", severity: "warning" }]);
 });
 
 it("an engine that was already hung when the agent started is down after five minutes", () => {

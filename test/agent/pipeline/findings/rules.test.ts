@@ -169,7 +169,6 @@ const CASES: Record<string, { raises: Record<string, [Severity, Play]>; near: Re
       "one that answers 500": ["warning", down({ failure: "error", lastUpAt: 0 })],
     },
     near: {
-      "llama.cpp in a long batch": down({ engine: "llamacpp", failure: "silent", lastUpAt: 0, computing: true }),
       "one that is loading": down({ failure: "error" }),
       "one that has been silent for the first two minutes": down({ failure: "silent" }),
       "a program that is no engine": down({ failure: "gone", lastUpAt: 0, engine: undefined }),

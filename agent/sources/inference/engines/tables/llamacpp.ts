@@ -29,5 +29,5 @@ export const llamacpp: EngineTable = {
     requestsRunning: ["requests_processing"],
     requestsWaiting: ["requests_deferred"],
   },
-  counters: { promptTokens: ["prompt_tokens"], generatedTokens: [atEnd("tokens_predicted")] },
+  counters: { promptTokens: ["prompt_tokens"], generatedTokens: [atEnd("tokens_predicted")], progress: ["n_decode"] },
 };

@@ -39,6 +39,7 @@ export const sglang: EngineTable = {
     requests: ["num_requests"],
     promptTokens: [atEnd("prompt_tokens")],
     generatedTokens: [{ name: "realtime_tokens", where: ["mode", "decode"] }, atEnd("generation_tokens")],
+    progress: ["realtime_tokens"],
     preemptions: ["num_retracted_requests"],
     // Every prompt token is looked up in the prefix cache.
     prefixQueryTokens: ["prompt_tokens"],

@@ -16,6 +16,7 @@ export const tgi: EngineTable = {
     requests: ["request_count"],
     promptTokens: ["request_input_length_sum"],
     generatedTokens: [atEnd("request_generated_tokens_sum")],
+    progress: ["batch_inference_count"],
   },
   latency: {
     queue: ["request_queue_duration"],

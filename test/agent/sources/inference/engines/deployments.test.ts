@@ -213,6 +213,8 @@ describe("a summed counter", () => {
 
   it.each([
     ["keeps a label set that has gone", [{ a: 1e6, b: 50 }, { a: 1e6 + 1 }], [1e6 + 50, 1e6 + 51]],
+    ["keeps the only one that had counted", [{ a: 1e6, b: 0 }, { b: 0 }, { a: 1e6, b: 1 }], [1e6, 1e6, 1e6 + 1]],
+    ["keeps one whose place another takes", [{ a: 1e6 }, { b: 5 }, { a: 1e6, b: 5 }], [1e6, 1e6 + 5, 1e6 + 5]],
     ["does not count one twice that comes back", [{ a: 9, b: 50 }, { a: 9 }, { a: 9, b: 51 }], [59, 59, 60]],
     [
       "goes on when one starts again",

@@ -61,7 +61,7 @@ describe.skipIf(lacksSamples)("real scrapes", () => {
 
   it("gives llama.cpp its tokens and queues, and no cache", async () => {
     const { engine } = await sample("llamacpp-b9222-busy.prom");
-    const counters = { promptTokens: 30, generatedTokens: 4 };
+    const counters = { promptTokens: 30, generatedTokens: 4, progress: 730 };
     expect(engine).toEqual({
       engine: "llamacpp",
       requestsRunning: 2,
