@@ -252,7 +252,10 @@ describe.skipIf(lacks("prometheus"))("on a real Prometheus", () => {
     const withoutVerdict = {
       job_name: "accelens-without-verdict",
       static_configs: [{ targets: [new URL(known.url).host] }],
-      metric_relabel_configs: [{ source_labels: ["__name__"], regex: "accel_devices_expected", action: "keep" }],
+      // This copy also has a device that is down without the stuck driver, whose alert would stand in for its own.
+      metric_relabel_configs: [
+        { source_labels: ["__name__"], regex: "accel_devices_expected|accel_device_up", action: "keep" },
+      ],
     };
     prometheus = await startPrometheus([job("plain", {}), job("operator", OPERATOR), gone, withoutVerdict], {
       rule_files: [join(ROOT, "prometheus/rules/*.yml")],
@@ -326,7 +329,7 @@ describe.skipIf(lacks("promtool", "prometheus-upstream/bin/prometheus", "docker-
   });
 
   it("has for each alert a runbook section, a case that fires and one that does not", () => {
-    const cases = parse(read("prometheus/tests/alerts.yml")).tests.flatMap((test) => test.alert_rule_test);
+    const cases = parse(read("prometheus/tests/alerts.yml")).tests.flatMap((test) => test.alert_rule_test ?? []);
     for (const { alert, annotations } of ALERTS) {
       expect(annotations.runbook_url).toBe(`docs/alerts.md#${alert.toLowerCase()}`);
       expect(read("docs/alerts.md")).toContain(`\n## ${alert}\n`);
