@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import { engineReadingSchema } from "./engine.ts";
-import { byName, byWord, list, number, object, optional, text, word } from "./fields.ts";
+import { boolean, byName, byWord, list, number, object, optional, text, word } from "./fields.ts";
 import { podOwnerSchema } from "./pod.ts";
 import type { Role, SloState, Stage } from "./words.ts";
 
