@@ -44,11 +44,21 @@ const ONE_ROLE: Reason = {
   fix: "The Inference dashboard adds up both roles across all nodes.",
 };
 
+const OLD_GAUGES: Reason = {
+  detail:
+    "TensorRT-LLM refreshes its requests and KV usage only when a request ends, so it may be idle, in a long reply or stalled",
+  fix: "Send it one short request to tell which.",
+};
+const OLD_GAUGES_SECONDS = 15;
+
 export function missingFiguresOf(engine: Engine, { endpoints, devices }: Snapshot): MissingFigure[] {
   const { endpoint, devicesUnseen, energyUnknown, sloUnknown, role, rates, counters } = engine;
   const missing: MissingFigure[] = [];
   const { detail, fix } = endpoints.find((one) => one.endpoint === endpoint) ?? {};
   if (detail) missing.push({ endpoint, figure: "statistics", detail, fix });
+  if (engine.engine === "trtllm" && (rates.standstillSeconds ?? 0) >= OLD_GAUGES_SECONDS) {
+    missing.push({ endpoint, figure: "statistics", ...OLD_GAUGES });
+  }
   if (devicesUnseen && devices.length > 0) missing.push({ endpoint, figure: "devices", ...UNSEEN[devicesUnseen] });
   if (energyUnknown) missing.push({ endpoint, figure: "energy", ...NO_ENERGY[energyUnknown] });
   // It was tied to its pod's allocation, and no process on those devices is known to be its own.

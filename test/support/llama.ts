@@ -6,7 +6,8 @@ import { tool } from "./tools.ts";
 /** For `lacks(...LLAMA_TOOLS)`. */
 export const LLAMA_TOOLS = ["llama-server", "python/bin/python"];
 
-let generated: string | undefined;
+/** A test passes its model on to its scenarios in this variable, because making one takes seconds of CPU. */
+let generated = process.env.TINY_MODEL_FILE;
 
 export function tinyModel() {
   if (!generated) {

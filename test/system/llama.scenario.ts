@@ -62,9 +62,10 @@ export async function longReply() {
 
   // A rate looks back 10 to 15 s, so the first that lies wholly within the reply comes after that.
   await sleep(16_000);
-  const rates: number[] = [];
-  for (let second = 0; second < 20; second++) {
-    rates.push((await agent.snapshot()).engines[0]?.rates.generatedTokensPerSecond ?? 0);
+  const ratesByTokens = new Map<number, number>();
+  for (let second = 0; second < 17; second++) {
+    const [engine] = (await agent.snapshot()).engines;
+    if (engine) ratesByTokens.set(engine.counters.generatedTokens, engine.rates.generatedTokensPerSecond ?? 0);
     await sleep(1000);
   }
   hangUp.abort();
@@ -73,15 +74,22 @@ export async function longReply() {
   await sleep(100);
   llama.child.kill("SIGCONT");
 
-  const first = timings.find(({ ms }) => ms > 5000)!;
   const last = timings.at(-1)!;
   const afterwards = await eventually(async () => {
     const [engine] = (await agent.snapshot()).engines;
     assert.equal(engine.requestsRunning, 0);
     return engine.counters.generatedTokens;
   });
-  const own = (1000 * (last.tokens - first.tokens)) / (last.ms - first.ms);
-  return { rates, own, seconds: last.ms / 1000, afterwards, received: last.tokens };
+  // The server's speed follows the load of this machine, so each of our rates is set against the same part of the reply.
+  const rates = Array.from(ratesByTokens, ([tokens, ours]) => {
+    const end = timings.findLast((timing) => timing.tokens <= tokens)!;
+    const own = [10_000, 15_000].map((windowMs) => {
+      const start = timings.findLast(({ ms }) => ms <= end.ms - windowMs) ?? timings[0];
+      return (1000 * (end.tokens - start.tokens)) / (end.ms - start.ms);
+    });
+    return { ours, own };
+  });
+  return { rates, seconds: last.ms / 1000, afterwards, received: last.tokens };
 }
 
 export async function sleeper() {

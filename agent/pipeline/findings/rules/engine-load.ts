@@ -2,7 +2,7 @@ import { formatNumber, formatPercent, formatSeconds } from "../../../../common/t
 import { STAGES } from "../../../model/engine.ts";
 import type { Engine } from "../../../model/workload.ts";
 import { nameOf, remedy } from "./engine-advice.ts";
-import { isStalled } from "./engine-stall.ts";
+import { standsStill } from "./engine-stall.ts";
 import { atLeast, ENGINES, type Rule, readings } from "./rule.ts";
 import { p95Bucket, stageState } from "./slo.ts";
 
@@ -83,7 +83,7 @@ export const engineQueueing: Rule<Engine> = {
     if (queued <= 0 || queued < (QUEUE_TO_RUNNING - margin) * (requestsRunning ?? 0)) return undefined;
     // By Little's law, the mean wait is the length of the queue divided by the rate at which requests leave it.
     if (queued < NOTICEABLE_WAIT_SECONDS * (rates.requestsPerSecond ?? 0)) return undefined;
-    if (engine.asleep || isStalled(engine, snapshot)) return undefined;
+    if (engine.asleep || standsStill(engine, snapshot)) return undefined;
     const { because, advice, isReached } = limitOf(engine);
     return {
       severity: "warning",

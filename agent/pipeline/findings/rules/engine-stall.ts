@@ -63,7 +63,16 @@ function harmlessCause(engine: Engine, activity: Activity): keyof typeof PATIENC
   return countsBatches ? "batch" : "prompt";
 }
 
-export function isStalled(engine: Engine, snapshot: Snapshot): boolean {
+/**
+ * TensorRT-LLM refreshes its gauges only when a request ends, and counts that request among those that run. So an idle
+ * one shows requests for ever, and only devices that are not idle tell a stall from that.
+ */
+function mayOnlyBeIdle({ engine }: Engine, activity: Activity): boolean {
+  return engine === "trtllm" && (activity === "idle" || activity === "unknown");
+}
+
+/** Whether it has shown requests and no work for longer than a working engine would. */
+export function standsStill(engine: Engine, snapshot: Snapshot): boolean {
   const { standstillSeconds } = engine.rates;
   if (standstillSeconds === undefined) return false;
   return standstillSeconds >= PATIENCE_SECONDS[harmlessCause(engine, activityOf(engine, snapshot))];
@@ -98,8 +107,9 @@ export const engineStalled: Rule<Engine> = {
   holdSeconds: 5,
   clearSeconds: 5,
   check(engine, { snapshot }) {
-    if (!isStalled(engine, snapshot)) return undefined;
+    if (!standsStill(engine, snapshot)) return undefined;
     const activity = activityOf(engine, snapshot);
+    if (mayOnlyBeIdle(engine, activity)) return undefined;
     return {
       severity: "warning",
       summary: `${nameOf(engine)} has requests, and gives no tokens.`,

@@ -65,6 +65,8 @@ export class Collector {
   readonly groups = new Map<string, Group>();
   /** The limit that was passed. */
   overflow: "engines" | "series" | undefined;
+  /** Whether some series were passed over as a router's figures of its backends. */
+  hasRoutedSeries = false;
   readonly #labelled = new Map<EngineTable, Map<string, Labelled>>();
   #entries = 0;
 
@@ -125,7 +127,11 @@ export class Collector {
   }
 
   #groupOf(table: EngineTable, labels: Map<string, string>): Group | undefined {
-    if (table.signature?.labels.some((name) => !labels.has(name)) || describesAnotherServer(labels)) return undefined;
+    if (table.signature?.labels.some((name) => !labels.has(name))) return undefined;
+    if (describesAnotherServer(labels)) {
+      this.hasRoutedSeries = true;
+      return undefined;
+    }
     const text = (name = ""): string | undefined => {
       const raw = labels.get(name);
       return raw && raw !== "None" ? boundedName(textOf(raw)) : undefined;

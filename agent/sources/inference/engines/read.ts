@@ -15,6 +15,8 @@ export interface EngineScan extends LineCounts {
   leftOut?: string;
   /** What would make an engine that reports no queue report one. */
   enableGauges?: string;
+  /** It has an engine's series only for other servers. */
+  isRouter?: boolean;
 }
 
 /** Few series need their help text, so it is searched for here and not collected with every line. */
@@ -39,6 +41,7 @@ export async function readEngines(body: Buffer, sums = new SteadySums()): Promis
     ...counts,
     engines: merged.map((figures) => engineReadingOf(figures, (rule) => helpIn(body, rule))),
     leftOut: collector.overflow === "engines" ? `only its first ${MAX_ENGINES} models and ranks are read` : undefined,
+    isRouter: collector.hasRoutedSeries && merged.length === 0,
     enableGauges: hasQueue ? undefined : merged[0]?.table.enableGauges,
   };
 }

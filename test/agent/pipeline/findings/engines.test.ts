@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import type { Device } from "../../../../agent/model/device.ts";
 import type { EndpointSample } from "../../../../agent/model/endpoint.ts";
 import type { EngineReading } from "../../../../agent/model/engine.ts";
+import { missingFigures } from "../../../../agent/model/missing-figures.ts";
 import { noFacts } from "../../../../agent/model/source.ts";
 import { withGlance } from "../../../../agent/pipeline/findings/index.ts";
 import { createPipeline } from "../../../../agent/pipeline/index.ts";
@@ -96,6 +97,20 @@ it.each<[string, (second: number) => object, (second: number) => object]>([
   ],
 ])("%s is no stall", (_case, device, row) => {
   expect(stalledAt(150, device, row)).toBeUndefined();
+});
+
+it("an idle TensorRT-LLM, whose gauges still show its last requests, has no finding and says why they may be old", () => {
+  const row = { engine: "trtllm", requestsRunning: 2, requestsWaiting: 9, counters: { generatedTokens: 9 }, ...AT_END };
+  const node = fakeNode();
+  const last = node.run(90, (second) => ({
+    devices: [{ ...IDLE, processes: [{ pid: 10 }] }],
+    processes: [aProcess(10)],
+    endpoints: [anEndpoint(second, { pid: 10 }, row)],
+  }));
+  expect(node.snapshots.flatMap(({ findings }) => findings)).toEqual([]);
+  expect(missingFigures(last)).toContainEqual(
+    expect.objectContaining({ detail: expect.stringMatching(/may be idle/) }),
+  );
 });
 
 it("a silent llama.cpp that keeps computing is told of at once, and is a warning after five minutes", () => {

@@ -13,7 +13,7 @@ export async function readMetrics(answer: Answer, expected: boolean, sums: Stead
   if (/^(?:\xef\xbb\xbf)?\s*</.test(body.toString("latin1", 0, 256))) {
     throw new Refusal("its answer is HTML, not metrics", "FORMAT");
   }
-  const { engines, series, malformed, leftOut, enableGauges } = await readEngines(body, sums);
+  const { engines, series, malformed, leftOut, enableGauges, isRouter } = await readEngines(body, sums);
   const isBinary = malformed > series && body.includes(0);
   if (isBinary) throw new Refusal("its answer is binary, not metrics", "FORMAT");
   const isEmpty = series + malformed === 0;
@@ -27,6 +27,7 @@ export async function readMetrics(answer: Answer, expected: boolean, sums: Stead
   const omissions = [
     malformed > 0 && `${counted(malformed, "malformed line")} skipped`,
     leftOut,
+    isRouter && "it is no engine, because its requests are those of the servers that its labels name",
     picker?.leftOut,
     enableGauges && "it reports neither its queue nor its KV cache",
     plain?.truncated && `the snapshot holds its first ${MAX_PLAIN_SERIES} gauges and counters`,

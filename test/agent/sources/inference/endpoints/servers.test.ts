@@ -137,6 +137,12 @@ describe.concurrent("missing figures are explained", () => {
     expect(server.asked).not.toContain("/metrics");
   });
 
+  it("for a router that reports its backends under an engine's names", async () => {
+    const server = await aServer({ "/metrics": 'vllm:num_requests_running{server="http://192.0.2.1:8000"} 4\n' });
+    const { until } = await watch({ endpoint: server.address });
+    await until([{ endpoint: { up: true, detail: expect.stringContaining("it is no engine") }, engines: [] }]);
+  });
+
   it("when a limit has dropped models", async () => {
     const body = Array.from({ length: 129 }, (_, index) => VLLM.replace('"m"', `"m${index}"`)).join("");
     const server = await aServer({ "/metrics": body });
