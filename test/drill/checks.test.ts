@@ -84,6 +84,15 @@ describe("counters", () => {
     const check = counterCheck(STRICT);
     expect(broken([at(1, [before]), at(2), at(3, [after])].flatMap(check))).toEqual(expected);
   });
+
+  it.each([
+    [40, []],
+    [60, ["invented value"]],
+  ])("of an account that read 0 for 40 s, and then %d s", (total, expected) => {
+    const account = (second: number, value: number) => at(second, [of("allocation_seconds_total", value)]);
+    const scrapes = [at(1), account(2, 0), account(41, 0), account(42, total)];
+    expect(broken(scrapes.flatMap(counterCheck(STRICT)))).toEqual(expected);
+  });
 });
 
 describe("health", () => {

@@ -52,9 +52,13 @@ export function checkDuplicates({ duplicates }: Scrape): Violation[] {
   return duplicates === 0 ? [] : [{ invariant: "duplicate series", detail: `${duplicates} in one scrape` }];
 }
 
+/** While the driver is slow, the agent says how far apart its rounds are, and a GPU's figures age in step with that. */
+function stretchOf(series: Series[]) {
+  return Math.max(1, ...series.filter(({ name }) => name === "accel_source_period_seconds").map(({ value }) => value));
+}
+
 export function checkValues({ series, start, end }: Scrape, truth: Truth, { slackMs }: Limits): Violation[] {
-  // While the driver is slow, the agent says how far apart its rounds are, and a GPU's figures age in step with that.
-  const stretch = series.find(({ name }) => name === "accel_source_period_seconds")?.value ?? 1;
+  const stretch = stretchOf(series);
   return series.flatMap((one): Violation | [] => {
     const age = truth.ageOf(one, start, end) ?? 0;
     const unraised =
@@ -77,17 +81,25 @@ function mostPerSecond(name: string) {
 /** Follows every counter of a device, also across its absence and a new name. Scrapes must be given in order. */
 export function counterCheck({ slackMs }: Limits) {
   const last = new Map<string, { value: number; at: number }>();
-  return ({ series, start, end }: Scrape): Violation[] =>
-    series.flatMap((one): Violation | [] => {
+  let previousScrapeAt: number | undefined;
+  return ({ series, start, end, failure }: Scrape): Violation[] => {
+    const stretch = stretchOf(series);
+    const violations = series.flatMap((one): Violation | [] => {
       const { name, labels, value } = one;
       if (!name.endsWith("_total") || !labels.uuid) return [];
       const key = seriesKey({ name, labels: { ...labels, device: "" } });
       const before = last.get(key);
-      last.set(key, { value, at: start });
+      // A new account reads 0 until every scraper has seen it, and then has all that it gathered since it was opened.
+      const isHeldAtZero = name.startsWith("accel_allocation_") && value === 0;
+      last.set(key, { value, at: isHeldAtZero ? (before?.at ?? previousScrapeAt ?? start) : start });
       if (!before || (labels.workload && start - before.at > WORKLOAD_ABSENCE_MS)) return [];
       const detail = () => `${show(one)} was ${before.value}, ${seconds(start - before.at)} before`;
       if (value < before.value) return { invariant: "counter went down", detail: detail() };
-      const possible = (mostPerSecond(name) * (end - before.at + CURRENT_MS + slackMs)) / 1000;
+      const currentMs = CURRENT_MS * (labels.vendor === "nvidia" ? stretch : 1);
+      const possible = (mostPerSecond(name) * (end - before.at + currentMs + slackMs)) / 1000;
       return value - before.value > possible ? { invariant: "invented value", detail: detail() } : [];
     });
+    if (!failure) previousScrapeAt = start;
+    return violations;
+  };
 }

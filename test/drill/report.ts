@@ -34,6 +34,7 @@ export function reportOf(result: Result, { seed, lengthMs, lenient }: Options) {
     row("Pods started", result.pods),
     row("Scrapes by Prometheus", `${scrapes.prometheus}, with ${scrapes.samples} samples`),
     row("  slowest", `${Math.round(scrapes.slowestMs)} ms; ${scrapes.slow} timed out`),
+    row("  checked within", seconds(scrapes.furthestBehindMs)),
     row("Scrapes in crowds", scrapes.crowd),
     row("Healthy parts seen", checked.healthy),
     row("Unreadable parts checked", checked.blinded),

@@ -54,7 +54,6 @@ export async function startRig(limits: Limits, listener: Listener) {
   const advance = () => {
     tick++;
     for (const one of [devices, cluster, engines]) one.advance(tick);
-    truth.forgetOldValues(performance.now());
   };
   advance();
   setInterval(advance, 1000);
@@ -73,7 +72,15 @@ export async function startRig(limits: Limits, listener: Listener) {
   const health = new Health(PARTS, limits, performance.now());
   const newScrapes = await prometheusScrapes(agent.address);
 
-  const counts = { prometheus: 0, crowd: 0, slow: 0, samples: 0, slowestMs: 0, clockSkewSeconds: 0 };
+  const counts = {
+    prometheus: 0,
+    crowd: 0,
+    slow: 0,
+    samples: 0,
+    slowestMs: 0,
+    furthestBehindMs: 0,
+    clockSkewSeconds: 0,
+  };
   const checksOfAny = [checkDuplicates, (scrape: Scrape) => checkValues(scrape, truth, limits)];
   const checksInOrder = [failureCheck(limits), counterCheck(limits), (scrape: Scrape) => health.check(scrape)];
   const judge = (scrape: Scrape, checks: ((scrape: Scrape) => Violation[])[]) => {
@@ -99,6 +106,9 @@ export async function startRig(limits: Limits, listener: Listener) {
         counts.slowestMs = Math.max(counts.slowestMs, scrape.end - scrape.start);
         counts.clockSkewSeconds = Math.max(counts.clockSkewSeconds, clockSkewSeconds(scrape));
         judge(scrape, [...checksOfAny, ...checksInOrder]);
+        // On a busy machine the checks can fall minutes behind, and they still need the values of their scrape's time.
+        truth.forgetOldValues(scrape.start);
+        counts.furthestBehindMs = Math.max(counts.furthestBehindMs, performance.now() - scrape.start);
       }
     },
     async crowd(clients: number) {
