@@ -9,6 +9,8 @@ import { trimAllocator } from "../../native-bindings/process.ts";
 export function tuneForIdling(): void {
   // The young generation keeps its first size. Left to grow, it adds 9 MB to the peak of a node with 8 engines.
   setFlagsFromString("--semi-space-growth-factor=1");
+  // So small a young generation is collected sooner than helper threads are woken for it.
+  setFlagsFromString("--no-parallel-scavenge");
   // Only really hot code is optimized. Optimizing what runs once a second takes 6 MB, and more CPU than it saves.
   const isV8From12 = Number.parseInt(process.versions.v8, 10) >= 12;
   setFlagsFromString(isV8From12 ? "--invocation-count-for-turbofan=100000" : "--interrupt-budget=5000000");
@@ -20,6 +22,8 @@ const SLACK_BYTES = 6 * 1024 * 1024;
 const SLACK_SHARE = 0.35;
 /** A node with 8 GPUs and 8 engines keeps about 24 MB alive. */
 const LARGE_NODE_BYTES = 32 * 1024 * 1024;
+/** Large answers make garbage so fast that it is not left for the next check once it has grown by this much. */
+const SURGE_BYTES = 48 * 1024 * 1024;
 const KEPT_BY_ALLOCATOR_BYTES = 10 * 1024 * 1024;
 
 function bytesInUse(): number {
@@ -73,9 +77,11 @@ function allocatorTrimmer(): () => void {
 export function keepMemorySmall(agent: Agent): void {
   const steps = [allocatorTrimmer(), earlyCollector()];
   let checkedAt = 0;
+  let inUseAfterCheck = 0;
   agent.subscribe(({ at }) => {
-    if (at - checkedAt < CHECK_EVERY_MS) return;
+    if (at - checkedAt < CHECK_EVERY_MS && bytesInUse() < inUseAfterCheck + SURGE_BYTES) return;
     checkedAt = at;
     for (const step of steps) step();
+    inUseAfterCheck = bytesInUse();
   });
 }

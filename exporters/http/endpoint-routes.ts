@@ -21,13 +21,14 @@ export function addEndpointRoutes(app: FastifyInstance, agent: Agent, outbox: Ou
   const renderAll = oncePerKey((samples: EndpointSample[]) => render(samples, true));
   const renderOne = oncePerKey((sample: EndpointSample) => render([sample], false));
 
-  function payloadFor(wanted: unknown): Promise<Payload> {
+  /** A large answer is not kept for later requests: it would stay in memory beside the bodies that it was made from. */
+  function payloadFor(wanted: unknown, isLarge: boolean): Promise<Payload> {
     const { endpoints } = agent.facts();
-    if (wanted === undefined) return renderAll(endpoints);
+    if (wanted === undefined) return isLarge ? render(endpoints, true) : renderAll(endpoints);
     const sample = endpoints.find(({ endpoint }) => endpoint.endpoint === wanted);
     if (!sample) throw new StatusError(404, "no such endpoint is watched");
     if (!sample.body) throw new StatusError(503, sample.endpoint.detail ?? "its series are not kept");
-    return renderOne(sample);
+    return isLarge ? render([sample], false) : renderOne(sample);
   }
 
   // Rendering takes over ten times an endpoint's size in memory, so renderings take turns. Small endpoints have a line
@@ -40,8 +41,9 @@ export function addEndpointRoutes(app: FastifyInstance, agent: Agent, outbox: Ou
       .facts()
       .endpoints.filter(({ endpoint }) => wanted === undefined || endpoint.endpoint === wanted);
     const bytes = samples.reduce((sum, { body }) => sum + (body?.length ?? 0), 0);
-    const inTurn = bytes > SMALL_BODY_BYTES ? largeTurn : smallTurn;
-    return inTurn(() => payloadFor(wanted));
+    const isLarge = bytes > SMALL_BODY_BYTES;
+    const inTurn = isLarge ? largeTurn : smallTurn;
+    return inTurn(() => payloadFor(wanted, isLarge));
   }
 
   // A rendering can outlast a round. A request joins the one that is waiting or under way, even if that is of the
