@@ -10,12 +10,12 @@ import { tool } from "../support/tools.ts";
 
 const DISCOVERING = { env: { ACCELENS_DISCOVER: undefined } };
 
-function complete(url: string, request: object, signal?: AbortSignal) {
+function complete(url: string, request: object, signal = AbortSignal.timeout(60_000)) {
   const body = JSON.stringify({ prompt: "the first", ignore_eos: true, ...request });
   return fetch(`${url}/v1/completions`, { method: "POST", body, signal });
 }
 
-const json = async (url: string): Promise<any> => (await fetch(url)).json();
+const json = async (url: string): Promise<any> => (await fetch(url, { signal: AbortSignal.timeout(10_000) })).json();
 
 export async function realRequests(lengths: number[]) {
   const llama = await startLlama({ port: 7001 });
@@ -92,9 +92,10 @@ export async function longReply() {
   return { rates, seconds: last.ms / 1000, afterwards, received: last.tokens };
 }
 
+// Under tsx, a failing `assert.ok` without a message can search this file for its own text for minutes, so none is used.
 export async function sleeper() {
   const llama = await startLlama({ port: 7001, args: ["--sleep-idle-seconds", "4"] });
-  const fallsAsleep = () => eventually(async () => assert.ok((await json(`${llama.url}/props`)).is_sleeping));
+  const fallsAsleep = () => eventually(async () => assert.equal((await json(`${llama.url}/props`)).is_sleeping, true));
   await fallsAsleep();
   const agent = await serve(["--endpoint-interval", "1s"], DISCOVERING);
   const naming = await serve(["--endpoint", llama.address]);
@@ -104,14 +105,14 @@ export async function sleeper() {
       check(engines[0]);
       return engines;
     });
-  const asleep = await engines((engine) => assert.ok(engine.asleep));
-  await eventually(async () => assert.ok((await naming.snapshot()).engines[0].asleep));
+  const asleep = await engines((engine) => assert.equal(engine.asleep, true));
+  await eventually(async () => assert.equal((await naming.snapshot()).engines[0].asleep, true));
   await sleep(3000);
 
   await (await complete(llama.url, { max_tokens: 600 })).text();
   const working = await engines((engine) => assert.equal(engine.counters.generatedTokens, 600));
   await fallsAsleep();
-  await engines((engine) => assert.ok(engine.asleep));
+  await engines((engine) => assert.equal(engine.asleep, true));
   await sleep(2000);
   return { asleep, working, wakings: llama.output.stderr.match(/server is exiting sleeping state/g)?.length };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { readCpuTicks } from "../../../../../access/procfs/stat.ts";
 import type { Owner } from "../../../discovery/inspector.ts";
 import type { EndpointReading } from "../reader.ts";
@@ -22,6 +23,8 @@ export class Sleeper {
   readonly #model: LlamaModel;
   readonly #intervalMs: number;
   #ticks: number | undefined;
+  /** What it used in an interval without work, for health probes and the like. That must not pass for work again. */
+  #backgroundTicks = 0;
   #last: EndpointReading | undefined;
 
   constructor(model: LlamaModel, intervalMs: number) {
@@ -33,13 +36,19 @@ export class Sleeper {
     const isSafe = (owner?.sleepSeconds ?? 0) * 1000 > SAFE_INTERVALS * this.#intervalMs;
     const ticks = owner && isSafe ? readCpuTicks(owner.folder) : undefined;
     if (ticks === undefined) return { engines: [unreadRow(props)], malformedLines: 0, ...UNREAD_SLEEPER };
-    const hasWorked = ticks - (this.#ticks ?? ticks) >= WORK_TICKS;
+    const usedTicks = ticks - (this.#ticks ?? ticks);
+    const hasWorked = usedTicks >= WORK_TICKS + 2 * this.#backgroundTicks;
     this.#ticks = ticks;
+    if (props.asleep) this.#backgroundTicks = 0;
 
     const lastRow = this.#last && llamaRowOf(this.#last);
     const hadRequests = Boolean(lastRow?.requestsRunning || lastRow?.requestsWaiting);
     if (!props.asleep && (hasWorked || hadRequests)) {
       this.#last = await this.#model.read(props);
+      const row = llamaRowOf(this.#last);
+      const wasForNothing =
+        !hadRequests && !row?.requestsRunning && isDeepStrictEqual(row?.counters, lastRow?.counters);
+      if (wasForNothing) this.#backgroundTicks = usedTicks;
       return this.#last;
     }
     // It has done nothing since the last reading, so that reading's counters still hold.
