@@ -3,6 +3,7 @@ import { check } from "./check.ts";
 import type { Command } from "./command.ts";
 import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
+import { exportRecording } from "./export.ts";
 import { probe } from "./probe.ts";
 import { record } from "./record.ts";
 import { run } from "./run.ts";
@@ -18,6 +19,7 @@ export const COMMANDS: readonly Command[] = [
   doctor,
   run,
   record,
+  exportRecording,
   probe,
   analyze,
   completionOf(() => COMMANDS),

@@ -2,6 +2,7 @@
 
 export const RECORDING_VERSION = 1;
 export const MAGIC = "accelens-recording ";
+export const FIRST_LINE = Buffer.from(`${MAGIC}${RECORDING_VERSION}\n`);
 
 export const FRAME_HEADER_BYTES = 12;
 export const MAX_SNAPSHOT_BYTES = 32 * 1024 * 1024;

@@ -1,8 +1,8 @@
-import { closeSync, fstatSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, writeFileSync } from "node:fs";
 import { deflateSync } from "node:zlib";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
-import { UsageError } from "../../../common/settings/setting.ts";
-import { dictionaryOf, encodeHeader, MAGIC, RECORDING_VERSION } from "./format.ts";
+import { createFile } from "./create-file.ts";
+import { dictionaryOf, encodeHeader, FIRST_LINE } from "./format.ts";
 
 const KEY_FRAME_EVERY = 60;
 
@@ -15,10 +15,9 @@ export class RecordingWriter {
   private dictionary: Buffer | undefined;
 
   constructor(file: string, overwrite: boolean) {
-    this.descriptor = openSync(file, overwrite ? "w" : "a");
+    this.descriptor = createFile(file, overwrite);
     try {
-      if (fstatSync(this.descriptor).size > 0) throw new UsageError(`${file} exists; pass --overwrite to replace it`);
-      this.write(Buffer.from(`${MAGIC}${RECORDING_VERSION}\n`));
+      this.write(FIRST_LINE);
     } catch (error) {
       this.close();
       throw error;
