@@ -4,6 +4,7 @@ import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { codeOf, messageOf } from "../../../common/errors.ts";
 import { counted } from "../../../common/text/format.ts";
 import { FIRST_FRAMES, RecordingFile } from "./file.ts";
+import { type RunResult, runResultOf } from "./run-result.ts";
 
 export interface RecordedSnapshot {
   snapshot: Snapshot;
@@ -26,6 +27,8 @@ function parseDependent(json: unknown): Snapshot {
 export class RecordingStream {
   /** What was wrong with the file. It is known once all snapshots have been read. */
   damage: string | undefined;
+  /** Set at the end of a recording that `run` finished. */
+  run: RunResult | undefined;
   private readonly path: string;
 
   constructor(path: string) {
@@ -50,6 +53,8 @@ export class RecordingStream {
           unreadable++;
           continue;
         }
+        this.run = runResultOf(snapshot);
+        if (this.run && snapshot.at === previous?.at) continue;
         const restarted = previous !== undefined && (frame.part !== previous.part || snapshot.at < previous.at);
         previous = { part: frame.part, at: snapshot.at };
         yield { snapshot, elapsedSeconds: frame.elapsed / 1000, restarted };

@@ -1,0 +1,56 @@
+// Analyses and exports 8 hours of 8 GPUs at one snapshot a second, and then ten times as much.
+import { spawnSync } from "node:child_process";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { RecordingWriter } from "../../toolkit/clients/recording/writer.ts";
+import { MAIN } from "../support/command.ts";
+import { scratch } from "../support/processes.ts";
+import { demoSnapshots } from "../support/top.ts";
+import { verdicts } from "./harness.ts";
+
+const SNAPSHOTS_AN_HOUR = 3600;
+/** The collector's timing moves the peak by about this much from run to run. */
+const MEMORY_TOLERANCE = 1.1;
+const REPORT_USAGE =
+  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
+
+function cost(args: string[]) {
+  const { status, stderr } = spawnSync(process.execPath, ["--import", REPORT_USAGE, MAIN, ...args], {
+    stdio: ["ignore", "ignore", "pipe"],
+    encoding: "utf8",
+  });
+  if (status !== 0) throw new Error(stderr);
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr);
+  return { seconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: (maxRSS * 1024) / 1e6 };
+}
+
+export function run() {
+  const folder = scratch();
+  const hour = join(folder, "hour.rec");
+  const writer = new RecordingWriter(hour, true);
+  const next = demoSnapshots(8);
+  for (let count = 0; count < SNAPSHOTS_AN_HOUR; count++) writer.add(next());
+  writer.close();
+  // Joining copies of one hour gives the reader the same work as a long recording, and is much quicker to make.
+  const joined = (hours: number) => {
+    const file = join(folder, `${hours}.rec`);
+    const bytes = readFileSync(hour);
+    for (let count = 0; count < hours; count++) appendFileSync(file, bytes);
+    return file;
+  };
+  const night = joined(8);
+  const tenNights = joined(80);
+  for (const command of [["analyze"], ["export", "--format", "csv"], ["export", "--format", "jsonl"]]) {
+    const name = command.join(" ");
+    const short = cost([...command, night]);
+    const long = cost([...command, tenNights]);
+    console.log(
+      verdicts([
+        [`${name}, 8 h: CPU seconds`, short.seconds, 20],
+        [`${name}, 8 h: peak MB`, short.megabytes, 200],
+        [`${name}, 80 h: peak MB`, long.megabytes, short.megabytes * MEMORY_TOLERANCE],
+      ]),
+    );
+  }
+  rmSync(folder, { recursive: true });
+}
