@@ -4,6 +4,7 @@ import type { Stage } from "../../../agent/model/schemas/words.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine, Share } from "../../../agent/model/workload.ts";
 import * as text from "../../../common/text/format.ts";
+import { SLOWDOWNS } from "../usage/device-account.ts";
 import { type Measure, mean, peak, ratio, rise } from "./measures.ts";
 
 export interface Figure {
@@ -38,12 +39,8 @@ export function sumOf<Item>(items: readonly Item[], read: (item: Item) => number
   return sum;
 }
 
-/** The other reasons for a lower clock are settings, and no trouble. */
 function slowedForPowerOrHeat({ throttled }: Device): number | undefined {
-  if (!throttled) return undefined;
-  const { power_cap, hw_slowdown, sw_thermal, hw_thermal, power_brake } = throttled;
-  const slowed = power_cap || hw_slowdown || sw_thermal || hw_thermal || power_brake;
-  return slowed ? 1 : 0;
+  return throttled && Number(SLOWDOWNS.some((reason) => throttled[reason]));
 }
 
 export const DEVICE_FIGURES: readonly MeasuredFigure<Device>[] = [

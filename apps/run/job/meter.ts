@@ -65,7 +65,6 @@ export class Meter {
       this.usage.endAt(at);
       const wasOnDevice = this.usage.result().devices.length > 0;
       if (hasFailed && wasOnDevice && this.#agent) this.usage.noteFindings(await this.#agent.next(LAST_LOOK_MS));
-      if (this.#startedAt !== undefined) this.#outputs.endRecording(this.latest);
     } catch (error) {
       this.fail(error);
     }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { messageOf } from "../../../common/errors.ts";
 import { type Settings, UsageError } from "../../../common/settings/setting.ts";
+import { type RunResult, withRunResult } from "../../../toolkit/clients/recording/run-result.ts";
 import { RecordingWriter } from "../../../toolkit/clients/recording/writer.ts";
 import { htmlFile, overwriteRecording, recordFile, summaryFile } from "./settings.ts";
 
@@ -26,6 +27,7 @@ export class Outputs {
   readonly html: string | undefined;
   #recording: string | undefined;
   #writer: RecordingWriter | undefined;
+  #lastRecorded: Snapshot | undefined;
 
   constructor(setting: Settings) {
     this.summary = setting(summaryFile);
@@ -47,6 +49,7 @@ export class Outputs {
     try {
       this.#writer ??= new RecordingWriter(this.#recording, true);
       this.#writer.add(snapshot);
+      this.#lastRecorded = snapshot;
     } catch (error) {
       this.warnings.push(`the recording ${this.#recording} ends early: ${messageOf(error)}`);
       this.#recording = undefined;
@@ -54,8 +57,9 @@ export class Outputs {
   }
 
   /** A command that ends before the first reading still leaves a recording, of the snapshot that there is. */
-  endRecording(latest: Snapshot | undefined): void {
-    if (!this.#writer && latest) this.record(latest);
+  endRecording(latest: Snapshot | undefined, result: RunResult): void {
+    const last = this.#lastRecorded ?? latest;
+    if (last) this.record(withRunResult(last, result));
     this.#writer?.close();
     this.#recording = undefined;
   }

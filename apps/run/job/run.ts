@@ -60,6 +60,7 @@ function withoutDust(key: string, value: unknown): unknown {
 
 async function report(ending: Ending, meter: Meter, outputs: Outputs, asJson: boolean): Promise<void> {
   const summary = summaryOf(ending, meter);
+  outputs.endRecording(meter.latest, summary);
   const summaryText = `${JSON.stringify(summary, withoutDust, 2)}\n`;
   outputs.save(outputs.summary, () => summaryText);
   // These are loaded only now, so that they do not delay the command's start.

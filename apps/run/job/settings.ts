@@ -7,7 +7,10 @@ function outputFile(flag: string, help: string): Setting<string | undefined> {
 }
 
 export const summaryFile = outputFile("summary", "also write the summary as JSON");
-export const recordFile = outputFile("record", "also write a recording of the whole node, for `top --replay`");
+export const recordFile = outputFile(
+  "record",
+  "also write a recording of the whole node, for `top --replay` and `analyze`",
+);
 export const htmlFile = outputFile("html", "also write the report with its plots, as one self-contained page");
 export const json = toggle({ flag: "json", help: "print the summary on standard error as JSON" });
 export const overwriteRecording = toggle({ flag: "overwrite", help: "replace the recording if it exists" });

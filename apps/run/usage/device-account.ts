@@ -26,7 +26,13 @@ export interface DeviceUse {
 }
 
 /** The other reasons are settings, and no sign that the device was held back. */
-const SLOWDOWNS: readonly ThrottleReason[] = ["power_cap", "power_brake", "hw_slowdown", "hw_thermal", "sw_thermal"];
+export const SLOWDOWNS: readonly ThrottleReason[] = [
+  "power_cap",
+  "power_brake",
+  "hw_slowdown",
+  "hw_thermal",
+  "sw_thermal",
+];
 /** With more than this part of the time missing, a total would mislead. */
 const MOST_UNKNOWN = 0.25;
 

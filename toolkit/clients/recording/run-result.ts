@@ -1,17 +1,15 @@
-import * as z from "zod/mini";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 
-const runResultSchema = z.object({
-  program: z.optional(z.string()),
-  exitCode: z.number(),
-  durationSeconds: z.number(),
-  energyJoules: z.optional(z.number()),
-  peakMemoryBytes: z.optional(z.number()),
-});
-
 /** How the command of `run --record` ended. The last frame repeats a snapshot, with this under `run`. */
-export type RunResult = z.infer<typeof runResultSchema>;
+export interface RunResult {
+  program?: string;
+  exitCode: number;
+  durationSeconds: number;
+  energyJoules?: number;
+  peakMemoryBytes?: number;
+}
 
-export function runResultOf(snapshot: Snapshot): RunResult | undefined {
-  return "run" in snapshot ? runResultSchema.safeParse(snapshot.run).data : undefined;
+export function withRunResult(snapshot: Snapshot, result: RunResult): Snapshot & { run: RunResult } {
+  const { program, exitCode, durationSeconds, energyJoules, peakMemoryBytes } = result;
+  return { ...snapshot, run: { program, exitCode, durationSeconds, energyJoules, peakMemoryBytes } };
 }

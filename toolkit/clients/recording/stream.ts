@@ -1,10 +1,19 @@
+import * as z from "zod/mini";
 import { parseSnapshot } from "../../../agent/model/parse-snapshot.ts";
 import { SNAPSHOT_VERSION } from "../../../agent/model/schemas/words.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { codeOf, messageOf } from "../../../common/errors.ts";
 import { counted } from "../../../common/text/format.ts";
 import { FIRST_FRAMES, RecordingFile } from "./file.ts";
-import { type RunResult, runResultOf } from "./run-result.ts";
+import type { RunResult } from "./run-result.ts";
+
+const runResultSchema = z.object({
+  program: z.optional(z.string()),
+  exitCode: z.number(),
+  durationSeconds: z.number(),
+  energyJoules: z.optional(z.number()),
+  peakMemoryBytes: z.optional(z.number()),
+});
 
 export interface RecordedSnapshot {
   snapshot: Snapshot;
@@ -53,7 +62,7 @@ export class RecordingStream {
           unreadable++;
           continue;
         }
-        this.run = runResultOf(snapshot);
+        this.run = "run" in snapshot ? runResultSchema.safeParse(snapshot.run).data : undefined;
         if (this.run && snapshot.at === previous?.at) continue;
         const restarted = previous !== undefined && (frame.part !== previous.part || snapshot.at < previous.at);
         previous = { part: frame.part, at: snapshot.at };
