@@ -1,0 +1,146 @@
+import type { Stage } from "../../../../agent/model/engine.ts";
+import type { SloState } from "../../../../agent/model/workload.ts";
+import type { Namespaced, ObjectId } from "./identity.ts";
+import type { Exporter } from "./sources.ts";
+
+/** `model` is an ordinary server, which a `decode` without any `prefill` is too. `other` serves no model. */
+export type WorkloadRole = "model" | "prefill" | "decode" | "encode" | "epp" | "gateway" | "other";
+
+/** `unknown` is for a workload that lacks replicas while its pods cannot be read. */
+export type Phase = "stopped" | "failed" | "degraded" | "serving" | "starting" | "unknown";
+
+/** Rates and percentiles cover `Picture.windowSeconds`. A figure that was not measured is absent, never 0. */
+export interface ServingFigures {
+  from?: Exporter;
+  requestsPerSecond?: number;
+  promptTokensPerSecond?: number;
+  /** Generated tokens. */
+  tokensPerSecond?: number;
+  powerWatts?: number;
+  /** Present only where energy and tokens were measured for the same engines over the same time. */
+  joulesPerToken?: number;
+  running?: number;
+  waiting?: number;
+  /** For several engines, the fullest. */
+  kvUsage?: number;
+  prefixHitRatio?: number;
+  preemptionsPerSecond?: number;
+  /** From merged buckets, never from a mean of percentiles. The stages do not add up. */
+  p95Seconds: Partial<Record<Stage, number>>;
+  /** KV transfers between prefill and decode. */
+  transfersPerSecond?: number;
+  transferMeanSeconds?: number;
+  /** Counts since the engine started. */
+  failedTransfers?: number;
+  expiredRequests?: number;
+}
+
+export interface Objective {
+  /** A stage's p95 in seconds, which must not exceed the target, or generated tokens a second, which must reach it. */
+  measure: Stage | "tokensPerSecond" | "agent";
+  /** Absent for `agent`, which is the state of an agent's own `--slo`. */
+  target?: number;
+  value?: number;
+  state: SloState;
+  /** Why it is unknown, such as `no traffic`. */
+  reason?: string;
+}
+
+/** A value that a container's variable has. A Secret's is never read. */
+export type EnvValue = { value: string } | { field: string } | { hidden: true };
+
+/** The container that runs the engine. */
+export interface EngineContainer {
+  name: string;
+  image: string;
+  /** From `--kv-transfer-config`. `kvRole` is `kv_producer`, `kv_consumer` or `kv_both`. */
+  kvTransfer?: { connector?: string; kvRole?: string; error?: string };
+  /** Only the variables that start with `VLLM_NIXL_`. `field` is a path such as `status.podIP`. */
+  env: Record<string, EnvValue>;
+  /** True when `envFrom` or a shell script may set variables, so that one which is missing here may still be set. */
+  envIncomplete: boolean;
+  /** The engine's own port, which lies behind a routing sidecar's where there is one. */
+  port?: number;
+}
+
+export interface PodProblem {
+  /** `CrashLoopBackOff`, `OOMKilled`, `Unschedulable`, … */
+  reason: string;
+  container?: string;
+  message?: string;
+  /** Whether it makes the pod count as failing. A pod that waits for a node is only starting. */
+  failing: boolean;
+}
+
+export interface ClusterPod extends Namespaced {
+  /** The node's name. */
+  node?: string;
+  ip?: string;
+  /** As `kubectl get pods` words it: `Running`, `Pending`, `Terminating`, or the problem's reason. */
+  status: string;
+  /** Ready, and not being deleted. */
+  ready: boolean;
+  restarts: number;
+  problem?: PodProblem;
+  labels: Record<string, string>;
+  workload?: ObjectId;
+  role: WorkloadRole;
+  /** False for the workers of a LeaderWorkerSet's group, which take no requests themselves. */
+  leader: boolean;
+  /** `vllm`, `sglang`, … */
+  engine?: string;
+  /** The name to put in a request. */
+  model?: string;
+  container?: EngineContainer;
+  /** The port of a routing sidecar, through which a request goes to prefill and then decode. */
+  sidecarPort?: number;
+  pools: ObjectId[];
+  /** How many of each accelerator resource it asks for. */
+  accelerators: Record<string, number>;
+  /** `ClusterDevice.id`. */
+  devices: string[];
+  figures: ServingFigures;
+}
+
+export interface ClusterWorkload extends Namespaced {
+  kind: "Deployment" | "LeaderWorkerSet";
+  role: WorkloadRole;
+  /** What decided the role, such as `label llm-d.ai/role=decode`. */
+  roleEvidence: string;
+  phase: Phase;
+  /** Why it is not serving, such as `CrashLoopBackOff in qwen-5d8f-x2`. */
+  phaseReason?: string;
+  /** A LeaderWorkerSet counts groups of `groupSize` pods. */
+  wanted: number;
+  ready: number;
+  groupSize: number;
+  engine?: string;
+  model?: string;
+  /** From the template, so it is known with no pod too. */
+  container?: EngineContainer;
+  /** Prefill and decode workloads that work together have the same value: their pool's id, or else their model. */
+  servingGroup?: string;
+  pods: ObjectId[];
+  pools: ObjectId[];
+  /** Names of nodes. */
+  nodes: string[];
+  devices: string[];
+  figures: ServingFigures;
+  objectives: Objective[];
+}
+
+/** The workloads of one namespace that serve the same model. */
+export interface ClusterModel {
+  /** `namespace/name`. */
+  id: string;
+  namespace: string;
+  name: string;
+  workloads: ObjectId[];
+  pools: ObjectId[];
+  /** The worst among its workloads that are not stopped. */
+  phase: Phase;
+  wanted: number;
+  ready: number;
+  /** Prefill adds its energy but not its requests, tokens or latencies, because decode counts those again. */
+  figures: ServingFigures;
+}

@@ -1,0 +1,50 @@
+export interface OwnerReference {
+  apiVersion?: string;
+  kind?: string;
+  name?: string;
+  uid?: string;
+  controller?: boolean;
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: OwnerReference[];
+  managedFields?: { time?: string; fieldsV1?: Record<string, unknown> }[];
+}
+
+/** Any object of the API, as its JSON. */
+export interface KubeObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata: ObjectMeta;
+  [field: string]: unknown;
+}
+
+/** Where a kind of object is served. */
+export interface Resource {
+  /** Empty for the core group. */
+  group: string;
+  version: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+/** The path of a list, or of one object. Without a namespace, a list covers all of them. */
+export function pathOf(resource: Resource, namespace?: string, name?: string): string {
+  const parts = resource.group ? ["apis", resource.group, resource.version] : ["api", resource.version];
+  if (resource.namespaced && namespace !== undefined) parts.push("namespaces", namespace);
+  parts.push(resource.plural);
+  if (name !== undefined) parts.push(name);
+  // A URL resolves these two even when they are escaped, and the request would go to another object.
+  if (parts.some((part) => part === "." || part === "..")) throw new Error("an object cannot be named . or ..");
+  return `/${parts.map(encodeURIComponent).join("/")}`;
+}
