@@ -22,7 +22,14 @@ export interface PodName {
 }
 
 export interface DeviceReading extends Omit<ClusterDevice, "id" | "pods" | "profile"> {
-  pods: PodName[];
+  /** Other names that may tell its node: host names, addresses, or the exporter's pod. */
+  nodeHints?: string[];
+  pods: Holder[];
+}
+
+export interface Holder extends PodName {
+  /** The label may name the exporter's own pod, so it counts only for a pod that asks for a device. */
+  doubtful?: boolean;
 }
 
 type HostFigure = "cpus" | "cpuRatio" | "memoryUsedBytes" | "memoryTotalBytes" | "diskUsedBytes" | "diskTotalBytes";
@@ -31,7 +38,9 @@ export interface HostReading extends Pick<ClusterNode, HostFigure> {
   /** The node's name, host name or address. */
   node: string;
   from: Exporter;
+  nodeHints?: string[];
   drain?: Drain;
+  demo?: boolean;
 }
 
 /** A histogram's rate of observations up to each bound, in rising order and ending with `Infinity`. */
@@ -62,6 +71,7 @@ export interface PickerReading extends PodName {
 export interface FindingReading extends Omit<AgentFinding, "device" | "pods"> {
   /** The device's UUID. */
   uuid?: string;
+  nodeHints?: string[];
   pods?: PodName[];
 }
 

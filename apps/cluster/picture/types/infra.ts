@@ -50,6 +50,8 @@ export interface ClusterNode extends Identified {
   /** The sums over its devices. */
   totals: DeviceTotals;
   drain: Drain;
+  /** Its agent runs with `--demo`, so its figures are synthetic. */
+  demo?: boolean;
   /** The pod of our agent on this node. */
   agent?: { pod: ObjectId; port: number; https: boolean; ready: boolean };
 }

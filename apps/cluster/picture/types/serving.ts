@@ -27,6 +27,8 @@ export interface ServingFigures {
   preemptionsPerSecond?: number;
   /** From merged buckets, never from a mean of percentiles. The stages do not add up. */
   p95Seconds: Partial<Record<Stage, number>>;
+  /** Set where buckets were not at hand, and each p95 is the slowest pod's, which the true one cannot exceed. */
+  p95OfSlowestPod?: boolean;
   /** KV transfers between prefill and decode. */
   transfersPerSecond?: number;
   transferMeanSeconds?: number;

@@ -7,7 +7,6 @@ export type KindName =
   | "events"
   | "deployments"
   | "replicasets"
-  | "statefulsets"
   | "leaderworkersets"
   | "gatewayclasses"
   | "gateways"

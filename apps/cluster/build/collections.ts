@@ -1,0 +1,46 @@
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key === undefined) continue;
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Without repeats and without absent values. */
+export function distinct<T>(values: readonly (T | undefined)[]): T[] {
+  return [...new Set(values)].filter((value) => value !== undefined);
+}
+
+/** Absent when no item has the figure. */
+export function sumOf<T>(items: readonly T[], figureOf: (item: T) => number | undefined): number | undefined {
+  let sum: number | undefined;
+  for (const item of items) {
+    const figure = figureOf(item);
+    if (figure !== undefined) sum = (sum ?? 0) + figure;
+  }
+  return sum;
+}
+
+export function maxOf<T>(items: readonly T[], figureOf: (item: T) => number | undefined): number | undefined {
+  let most: number | undefined;
+  for (const item of items) {
+    const figure = figureOf(item);
+    if (figure !== undefined && (most === undefined || figure > most)) most = figure;
+  }
+  return most;
+}
+
+export function ratioOf(part: number | undefined, whole: number | undefined): number | undefined {
+  return part === undefined || !whole ? undefined : part / whole;
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** In the order that people expect: `node-2` before `node-10`. */
+export function sortById<T extends { id: string }>(items: T[]): T[] {
+  return items.sort((a, b) => collator.compare(a.id, b.id));
+}

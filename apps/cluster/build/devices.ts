@@ -1,0 +1,61 @@
+import { SEVERITIES } from "../../../agent/model/finding.ts";
+import { type AgentFinding, type ClusterDevice, type DeviceTotals, podId } from "../picture/types/index.ts";
+import { distinct, ratioOf, sortById, sumOf } from "./collections.ts";
+import type { NodeNamer } from "./node-names.ts";
+import type { Pods } from "./pods.ts";
+import type { Store } from "./store.ts";
+
+/** Also notes on each pod the devices that it has. */
+export function devicesOf(store: Store, pods: Pods, nodeOf: NodeNamer): ClusterDevice[] {
+  const readings = store.inputs.readings?.devices ?? [];
+  const ours = readings.filter(({ from }) => from === "accelens");
+  const ourUuids = new Set(ours.map(({ uuid }) => uuid));
+  const ourVendors = new Set(ours.map((reading) => `${nodeOf(reading)}/${reading.vendor}`));
+  const devices = new Map<string, ClusterDevice>();
+  for (const reading of readings) {
+    const { nodeHints: _, pods: holders, ...figures } = reading;
+    const node = nodeOf(reading);
+    const id = `${node}/${reading.vendor}/${reading.name}`;
+    const agentHasIt = ourVendors.has(`${node}/${reading.vendor}`) || (reading.uuid && ourUuids.has(reading.uuid));
+    if (devices.has(id) || (reading.from !== "accelens" && agentHasIt)) continue;
+    const held = holders.map(({ namespace, pod, doubtful }) => {
+      const holder = podId(namespace, pod);
+      return !doubtful || Object.keys(pods.get(holder)?.accelerators ?? {}).length > 0 ? holder : undefined;
+    });
+    devices.set(id, { id, ...figures, node, pods: distinct(held) });
+  }
+  const sorted = sortById([...devices.values()]);
+  for (const device of sorted) {
+    for (const pod of device.pods) pods.get(pod)?.devices.push(device.id);
+  }
+  return sorted;
+}
+
+export function totalsOf(devices: readonly ClusterDevice[]): DeviceTotals {
+  const busy = devices.filter((device) => device.utilization !== undefined);
+  const sized = devices.filter(
+    (device) => device.memoryUsedBytes !== undefined && device.memoryTotalBytes !== undefined,
+  );
+  return {
+    devices: devices.length,
+    utilization: ratioOf(
+      sumOf(busy, (device) => device.utilization),
+      busy.length,
+    ),
+    memoryUsedBytes: sumOf(sized, (device) => device.memoryUsedBytes),
+    memoryTotalBytes: sumOf(sized, (device) => device.memoryTotalBytes),
+    powerWatts: sumOf(devices, (device) => device.powerWatts),
+  };
+}
+
+export function agentFindingsOf(store: Store, devices: readonly ClusterDevice[], nodeOf: NodeNamer): AgentFinding[] {
+  const byUuid = new Map(devices.map((device) => [`${device.node}/${device.uuid}`, device]));
+  const findings = (store.inputs.readings?.findings ?? []).map((reading): AgentFinding => {
+    const { uuid, nodeHints: _, pods = [], ...rest } = reading;
+    const node = nodeOf(reading);
+    const device = uuid === undefined ? undefined : byUuid.get(`${node}/${uuid}`);
+    const named = pods.map(({ namespace, pod }) => podId(namespace, pod));
+    return { ...rest, node, device: device?.id, pods: distinct(named.length > 0 ? named : (device?.pods ?? [])) };
+  });
+  return findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}

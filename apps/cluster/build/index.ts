@@ -1,0 +1,99 @@
+import type { PictureInputs } from "../picture/inputs.ts";
+import { byId } from "../picture/lookup.ts";
+import {
+  type ClusterDevice,
+  type ClusterModel,
+  type ClusterNode,
+  type ClusterTotals,
+  PICTURE_VERSION,
+  type Picture,
+} from "../picture/types/index.ts";
+import { airmOf } from "./airm.ts";
+import { groupBy, sumOf } from "./collections.ts";
+import { agentFindingsOf, devicesOf, totalsOf } from "./devices.ts";
+import { eventsOf } from "./events.ts";
+import { figuresOf } from "./figures.ts";
+import { grafanaOf } from "./grafana.ts";
+import { nodeNamer } from "./node-names.ts";
+import { nodesOf } from "./nodes.ts";
+import { isHelper, Pods } from "./pods.ts";
+import { poolsOf } from "./pools.ts";
+import { gatewaysOf, routesOf } from "./routes.ts";
+import { setupOf } from "./setup.ts";
+import { Store } from "./store.ts";
+import { modelsOf, workloadsOf } from "./workloads.ts";
+
+const DEFAULT_WINDOW_SECONDS = 120;
+
+function clusterTotals(
+  store: Store,
+  nodes: readonly ClusterNode[],
+  devices: readonly ClusterDevice[],
+  pods: Pods,
+  models: readonly ClusterModel[],
+): ClusterTotals {
+  const serving = figuresOf(
+    pods.enginesOf(pods.all.filter((pod) => !isHelper(pod))),
+    pods.enginesOf(pods.all.filter(isHelper)),
+  );
+  const unreportedDevices = store.knows("nodes") ? (sumOf(nodes, (node) => node.unreportedDevices) ?? 0) : undefined;
+  // No device is a fact only when the figures were read, and the nodes offer none either.
+  const knowsDevices = devices.length > 0 || (store.inputs.readings !== undefined && unreportedDevices === 0);
+  const totals: ClusterTotals = knowsDevices ? totalsOf(devices) : {};
+  if (store.knows("nodes")) {
+    totals.nodes = nodes.length;
+    totals.readyNodes = nodes.filter((node) => node.ready).length;
+  }
+  if (nodes.some(({ drain }) => drain.verdict !== "unknown")) {
+    totals.drainNodes = nodes.filter(({ drain }) => drain.verdict === "drain").length;
+  }
+  return {
+    ...totals,
+    unreportedDevices,
+    pods: store.knows("pods") ? pods.all.length : undefined,
+    models: store.knows("deployments") ? models.length : undefined,
+    requestsPerSecond: serving.requestsPerSecond,
+    tokensPerSecond: serving.tokensPerSecond,
+    joulesPerToken: serving.joulesPerToken,
+  };
+}
+
+/** Does no I/O and reads no clock. The picture's `findings` are left empty. */
+export function buildPicture(inputs: PictureInputs): Picture {
+  const store = new Store(inputs);
+  const pods = new Pods(store);
+  const nodeOf = nodeNamer(store);
+  // The order matters, because each step notes on the pods, devices and pools what the next ones read.
+  const devices = devicesOf(store, pods, nodeOf);
+  const airm = airmOf(store, devices);
+  const nodes = nodesOf(store, devices, nodeOf);
+  const pools = poolsOf(store, pods);
+  const poolsById = byId(pools);
+  const workloads = workloadsOf(store, pods, poolsById);
+  const models = modelsOf(workloads, pods);
+  const routes = routesOf(store, pods, poolsById);
+  return {
+    version: PICTURE_VERSION,
+    time: inputs.time,
+    context: inputs.context,
+    windowSeconds: inputs.windowSeconds ?? DEFAULT_WINDOW_SECONDS,
+    sources: store.sources,
+    figuresFrom: inputs.figuresFrom,
+    totals: clusterTotals(store, nodes, devices, pods, models),
+    vendors: [...groupBy(devices, (device) => device.vendor)].map(([vendor, own]) => ({ vendor, ...totalsOf(own) })),
+    nodes,
+    devices,
+    workloads,
+    pods: pods.all,
+    models,
+    gateways: gatewaysOf(store, routes),
+    routes,
+    pools,
+    airm,
+    events: eventsOf(store),
+    setup: setupOf(store, nodes),
+    grafana: grafanaOf(store, routes),
+    agentFindings: agentFindingsOf(store, devices, nodeOf),
+    findings: [],
+  };
+}

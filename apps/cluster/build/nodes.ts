@@ -1,0 +1,146 @@
+import type { HostReading } from "../picture/inputs.ts";
+import {
+  type ClusterDevice,
+  type ClusterNode,
+  type Drain,
+  type NodeAccelerators,
+  nodeId,
+} from "../picture/types/index.ts";
+import { distinct, groupBy, maxOf, sortById, sumOf } from "./collections.ts";
+import { totalsOf } from "./devices.ts";
+import type { NodeNamer } from "./node-names.ts";
+import { conditionOf, type NodeObject, type PodObject, timeOf } from "./objects.ts";
+import { hasEnded, statusOf } from "./pod-status.ts";
+import { identify, type Store } from "./store.ts";
+import { factsOf, imageName, vendorOfResource } from "./template.ts";
+
+export const AGENT_LABEL = "app.kubernetes.io/name";
+const AGENT_PORT = 9430;
+/** These resources count whole devices. Others count slices of them, or memory. */
+const WHOLE_DEVICE = /^(nvidia\.com\/gpu|rebellions\.ai\/(ATOM|REBEL|npu)|furiosa\.ai\/(rngd|warboy))$/;
+
+function agentAmong(pods: readonly PodObject[], now: number): ClusterNode["agent"] {
+  const agents = pods.flatMap((pod) => {
+    const isDaemon = pod.metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet");
+    const containers = pod.spec?.containers ?? [];
+    const byImage = isDaemon ? containers.find((one) => imageName(one) === "accelens") : undefined;
+    const container = byImage ?? (pod.metadata.labels?.[AGENT_LABEL] === "accelens" ? containers[0] : undefined);
+    if (!container) return [];
+    return {
+      pod: identify("pods", pod).id,
+      port:
+        (container.ports?.find(({ name }) => name === "metrics") ?? container.ports?.[0])?.containerPort ?? AGENT_PORT,
+      https: container.readinessProbe?.httpGet?.scheme === "HTTPS",
+      ready: statusOf(pod, now).ready,
+    };
+  });
+  return agents.find(({ ready }) => ready) ?? agents[0];
+}
+
+function acceleratorsOf({ status }: NodeObject, pods: readonly PodObject[] | undefined): NodeAccelerators[] {
+  return Object.entries({ ...status?.allocatable, ...status?.capacity }).flatMap(([resource, amount]) => {
+    const vendor = vendorOfResource(resource);
+    if (!vendor || !(Number(amount) > 0)) return [];
+    return {
+      resource,
+      vendor,
+      capacity: Number(amount),
+      allocatable: Number(status?.allocatable?.[resource] ?? 0),
+      requested: pods && (sumOf(pods, (pod) => factsOf(pod).accelerators[resource]) ?? 0),
+    };
+  });
+}
+
+function unreportedOn(
+  labels: Record<string, string>,
+  offered: readonly NodeAccelerators[],
+  devices: readonly ClusterDevice[],
+): number {
+  const whole = offered.filter(({ resource }) => WHOLE_DEVICE.test(resource));
+  const expected = new Map<string, number>();
+  for (const [vendor, resources] of groupBy(whole, (one) => one.vendor)) {
+    expected.set(vendor, maxOf(resources, ({ capacity }) => capacity) ?? 0);
+  }
+  // Time-slicing multiplies the resource, and the label still counts the GPUs.
+  const labelled = Number(labels["nvidia.com/gpu.count"]);
+  if (labelled > 0) expected.set("nvidia", labelled);
+  const missing = [...expected].map(([vendor, count]) => count - devices.filter((one) => one.vendor === vendor).length);
+  return sumOf(missing, (count) => Math.max(0, count)) ?? 0;
+}
+
+function drainOf(hosts: readonly HostReading[], hasAgent: boolean, store: Store): Drain {
+  const drain = hosts.find((host) => host.drain)?.drain;
+  const unknown = (reason: string): Drain => ({
+    verdict: "unknown",
+    action: "none",
+    reasons: [reason],
+    blindSpots: [],
+  });
+  if (drain) return drain.verdict === "ok" && store.figuresAreStale ? unknown("The last verdict is old.") : drain;
+  if (hasAgent || hosts.some(({ from }) => from === "accelens")) return unknown("No verdict has come from its agent.");
+  return unknown("No agent is seen on this node.");
+}
+
+/** The nodes of the API, and those of which only an accelerator's exporter tells. */
+export function nodesOf(store: Store, devices: readonly ClusterDevice[], nodeOf: NodeNamer): ClusterNode[] {
+  const objects = new Map(store.everywhere<NodeObject>("nodes").map((node) => [node.metadata.name, node]));
+  const hostsByNode = groupBy(store.inputs.readings?.hosts ?? [], nodeOf);
+  const devicesByNode = groupBy(devices, (device) => device.node);
+  const livePods = store.everywhere<PodObject>("pods").filter((pod) => !hasEnded(pod));
+  const podsByNode = groupBy(livePods, (pod) => pod.spec?.nodeName);
+  const knowsAllPods = store.knows("pods") && store.inputs.context.namespace === undefined;
+  const withAgent = [...hostsByNode]
+    .filter(([, hosts]) => hosts.some(({ from }) => from === "accelens"))
+    .map(([name]) => name);
+  const namedByPods = store.knows("nodes") ? [] : [...podsByNode.keys()];
+
+  const nodes = distinct([...objects.keys(), ...devicesByNode.keys(), ...withAgent, ...namedByPods]).map(
+    (name): ClusterNode => {
+      const object = objects.get(name);
+      const { conditions = [], addresses, nodeInfo } = object?.status ?? {};
+      const labels = object?.metadata.labels ?? {};
+      const hosts = hostsByNode.get(name) ?? [];
+      const own = devicesByNode.get(name) ?? [];
+      const pods = podsByNode.get(name) ?? [];
+      const accelerators = object ? acceleratorsOf(object, knowsAllPods ? pods : undefined) : [];
+      const agent = agentAmong(pods, store.inputs.time);
+      const readiness = conditionOf(conditions, "Ready")?.status;
+      const cpu = hosts.find((host) => host.cpuRatio !== undefined);
+      const memory = hosts.find((host) => host.memoryTotalBytes !== undefined);
+      const disk = hosts.find((host) => host.diskTotalBytes !== undefined);
+      return {
+        id: nodeId(name),
+        group: "",
+        kind: "Node",
+        name,
+        createdAt: timeOf(object?.metadata.creationTimestamp),
+        ready: readiness === "True" || readiness === "False" ? readiness === "True" : undefined,
+        cordoned: object && object.spec?.unschedulable === true,
+        pressures: conditions
+          .filter(({ type, status }) => status === "True" && /Pressure$|Unavailable$/.test(type))
+          .map(({ type }) => type),
+        taints: (object?.spec?.taints ?? []).map(
+          ({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`,
+        ),
+        labels,
+        kubeletVersion: nodeInfo?.kubeletVersion || undefined,
+        address: addresses?.find(({ type }) => type === "InternalIP")?.address,
+        cpus: maxOf(hosts, (host) => host.cpus) ?? (Number(object?.status?.capacity?.cpu) || undefined),
+        cpuRatio: cpu?.cpuRatio,
+        memoryUsedBytes: memory?.memoryUsedBytes,
+        memoryTotalBytes: memory?.memoryTotalBytes,
+        diskUsedBytes: disk?.diskUsedBytes,
+        diskTotalBytes: disk?.diskTotalBytes,
+        hostFrom: (cpu ?? memory)?.from,
+        accelerators,
+        devices: own.map(({ id }) => id),
+        unreportedDevices: unreportedOn(labels, accelerators, own),
+        totals: totalsOf(own),
+        drain: drainOf(hosts, agent !== undefined, store),
+        demo: hosts.some((host) => host.demo) || undefined,
+        agent,
+      };
+    },
+  );
+  return sortById(nodes);
+}

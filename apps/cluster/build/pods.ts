@@ -1,0 +1,115 @@
+import type { EngineReading } from "../picture/inputs.ts";
+import { KINDS } from "../picture/kinds.ts";
+import { type ClusterPod, type ObjectId, objectId, podId } from "../picture/types/index.ts";
+import { groupBy, sortById } from "./collections.ts";
+import { figuresOf } from "./figures.ts";
+import type { Labels, PodObject } from "./objects.ts";
+import { statusOf } from "./pod-status.ts";
+import { identify, type Store } from "./store.ts";
+import { factsOf } from "./template.ts";
+
+const SET_LABEL = "leaderworkerset.sigs.k8s.io/name";
+const WORKER_LABEL = "leaderworkerset.sigs.k8s.io/worker-index";
+
+/** By the UID of each ReplicaSet, the Deployment that owns it. */
+function deploymentsByReplicaSet(store: Store): Map<string, ObjectId> {
+  const byUid = new Map(store.inView("deployments").map((one) => [one.metadata.uid, identify("deployments", one).id]));
+  const owners = new Map<string, ObjectId>();
+  for (const { metadata } of store.inView("replicasets")) {
+    const owner = metadata.ownerReferences?.map(({ uid }) => uid && byUid.get(uid)).find(Boolean);
+    if (metadata.uid && owner) owners.set(metadata.uid, owner);
+  }
+  return owners;
+}
+
+function workloadOf(
+  { metadata }: PodObject,
+  store: Store,
+  owners: ReadonlyMap<string, ObjectId>,
+): ObjectId | undefined {
+  const setName = metadata.labels?.[SET_LABEL];
+  if (setName === undefined) return metadata.ownerReferences?.map(({ uid = "" }) => owners.get(uid)).find(Boolean);
+  const id = objectId({ ...KINDS.leaderworkersets, namespace: metadata.namespace, name: setName });
+  return store.get("leaderworkersets", id) ? id : undefined;
+}
+
+/** The pods in view. Later steps of the same build fill in their roles, pools and devices. */
+export class Pods {
+  readonly all: ClusterPod[] = [];
+  readonly #byId = new Map<ObjectId, ClusterPod>();
+  readonly #objects = new Map<ObjectId, PodObject>();
+  readonly #engines = new Map<ObjectId, EngineReading>();
+  readonly #byNamespace: Map<string, ClusterPod[]>;
+  readonly #byLabel = new Map<string, Map<string, ClusterPod[]>>();
+
+  constructor(store: Store) {
+    for (const engine of store.inputs.readings?.engines ?? []) {
+      const id = podId(engine.namespace, engine.pod);
+      if (!this.#engines.has(id)) this.#engines.set(id, engine);
+    }
+    const owners = deploymentsByReplicaSet(store);
+    for (const object of store.inView<PodObject>("pods")) {
+      const identity = identify("pods", object);
+      const facts = factsOf(object);
+      const engine = this.#engines.get(identity.id);
+      const labels = object.metadata.labels ?? {};
+      const pod: ClusterPod = {
+        ...identity,
+        ...statusOf(object, store.inputs.time),
+        node: object.spec?.nodeName,
+        ip: object.status?.podIP,
+        labels,
+        workload: workloadOf(object, store, owners),
+        role: facts.statedRole?.role ?? facts.guessedRole?.role ?? (engine ? "model" : "other"),
+        leader: (labels[WORKER_LABEL] ?? "0") === "0",
+        engine: engine?.engine ?? facts.engine,
+        model: engine?.model ?? facts.model,
+        container: facts.container,
+        sidecarPort: facts.sidecarPort,
+        pools: [],
+        accelerators: facts.accelerators,
+        devices: [],
+        figures: figuresOf(engine ? [engine] : []),
+      };
+      this.all.push(pod);
+      this.#byId.set(pod.id, pod);
+      this.#objects.set(pod.id, object);
+    }
+    sortById(this.all);
+    this.#byNamespace = groupBy(this.all, (pod) => pod.namespace);
+  }
+
+  get(id: ObjectId): ClusterPod | undefined {
+    return this.#byId.get(id);
+  }
+
+  objectOf(pod: ClusterPod): PodObject {
+    return this.#objects.get(pod.id) ?? { metadata: { name: pod.name } };
+  }
+
+  enginesOf(pods: readonly ClusterPod[]): EngineReading[] {
+    return pods.flatMap(({ id }) => this.#engines.get(id) ?? []);
+  }
+
+  /** An empty selector selects nothing, as a Service's does. An index keeps many selectors from scanning every pod. */
+  matching(namespace: string, selector: Labels | undefined): ClusterPod[] {
+    const wanted = Object.entries(selector ?? {});
+    const candidates = wanted.map(([key, value]) => this.#withLabel(namespace, key).get(value) ?? []);
+    const [fewest = []] = candidates.sort((a, b) => a.length - b.length);
+    return fewest.filter((pod) => wanted.every(([key, value]) => pod.labels[key] === value));
+  }
+
+  #withLabel(namespace: string, key: string): Map<string, ClusterPod[]> {
+    let index = this.#byLabel.get(`${namespace}/${key}`);
+    if (!index) {
+      index = groupBy(this.#byNamespace.get(namespace) ?? [], (pod) => pod.labels[key]);
+      this.#byLabel.set(`${namespace}/${key}`, index);
+    }
+    return index;
+  }
+}
+
+/** A pod whose requests another pod counts again. */
+export function isHelper({ role }: Pick<ClusterPod, "role">): boolean {
+  return role === "prefill" || role === "encode";
+}

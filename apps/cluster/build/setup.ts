@@ -1,0 +1,140 @@
+// What an llm-d cluster needs before it can serve. The names in the commands are the user's own, checked as flags.
+import { fieldsOf, listOf } from "../../../common/json-values.ts";
+import { counted } from "../../../common/text/format.ts";
+import { DEFAULT_SITE, type Fetched, type SiteNames } from "../picture/inputs.ts";
+import type { ClusterNode, KindName, Prerequisite } from "../picture/types/index.ts";
+import { sumOf } from "./collections.ts";
+import type { Store } from "./store.ts";
+
+type Outcome = Pick<Prerequisite, "state" | "detail">;
+
+const RELEASES = "https://github.com/kubernetes-sigs";
+const GATEWAY_API = `kubectl apply --server-side -f ${RELEASES}/gateway-api/releases/download/v1.6.1/standard-install.yaml`;
+const INFERENCE_API = `kubectl apply -f ${RELEASES}/gateway-api-inference-extension/releases/download/v1.6.0/manifests.yaml`;
+
+const present = (detail: string): Outcome => ({ state: "present", detail });
+const missing = (detail: string): Outcome => ({ state: "missing", detail });
+const unknown = (detail = "it has not been read yet"): Outcome => ({ state: "unknown", detail });
+
+function ofFetched(
+  fetched: Fetched | undefined,
+  judge: (object: Record<string, unknown>) => Outcome = () => present("it exists"),
+): Outcome {
+  if (fetched?.state === "found") return judge(fetched.object);
+  return fetched?.state === "missing" ? missing("it does not exist") : unknown(fetched?.cause);
+}
+
+function ofCrd(store: Store, ...kinds: KindName[]): Outcome {
+  const sources = kinds.map((kind) => store.source(kind));
+  if (sources.some((source) => source?.state === "ok")) return present("it is served");
+  const unread = sources.find((source) => source?.state !== "absent");
+  return unread ? unknown(unread.detail) : missing("it is not installed");
+}
+
+function ofObjects(store: Store, kind: KindName, names: readonly string[]): Outcome {
+  if (names.length > 0) return present(names.join(", "));
+  return store.knows(kind) ? missing("there is none") : unknown(store.source(kind)?.detail);
+}
+
+function ofSource(store: Store, name: "api" | "prometheus"): Outcome {
+  const { state, detail } = store.source(name) ?? {};
+  if (state === "ok" || state === "partial") return present(detail ?? "it answers");
+  return state === "absent" ? missing(detail ?? "none was found") : unknown(detail);
+}
+
+function ofModelStore({ spec, status }: Record<string, unknown>): Outcome {
+  const { phase = "Pending" } = fieldsOf(status);
+  if (phase !== "Bound") return missing(`it is ${String(phase)}, not Bound`);
+  const isShared = listOf(fieldsOf(spec).accessModes).includes("ReadWriteMany");
+  return isShared
+    ? present("Bound, ReadWriteMany")
+    : missing("it is not ReadWriteMany, so only one node can write to it");
+}
+
+function ofToken({ data }: Record<string, unknown>): Outcome {
+  return Object.hasOwn(fieldsOf(data), "HF_TOKEN")
+    ? present("it has the key HF_TOKEN")
+    : missing("it has no key HF_TOKEN");
+}
+
+function ofAccelerators(store: Store, nodes: readonly ClusterNode[]): Outcome {
+  if (!store.knows("nodes")) return unknown(store.source("nodes")?.detail);
+  const count = sumOf(nodes, (node) => sumOf(node.accelerators, ({ allocatable }) => allocatable));
+  return count ? present(`${counted(count, "device")} can be allocated`) : missing("no node offers one");
+}
+
+function gatewayCommand({ namespace, gateway }: SiteNames): string {
+  const spec = { gatewayClassName: "CLASS", listeners: [{ name: "http", port: 80, protocol: "HTTP" }] };
+  const object = { apiVersion: "gateway.networking.k8s.io/v1", kind: "Gateway", metadata: { name: gateway }, spec };
+  return `echo '${JSON.stringify(object)}' | kubectl -n ${namespace} apply -f -`;
+}
+
+export function setupOf(store: Store, nodes: readonly ClusterNode[]): Prerequisite[] {
+  const { site = DEFAULT_SITE, setupObjects = {} } = store.inputs;
+  const { namespace } = site;
+  const checks: Prerequisite[] = [];
+  const add = (id: string, title: string, required: boolean, outcome: Outcome, fix: string): void => {
+    checks.push({ id, title, required, ...outcome, fix: outcome.state === "present" ? undefined : fix });
+  };
+  const classes = store.everywhere("gatewayclasses").map(({ metadata }) => metadata.name);
+  const gateways = store.everywhere("gateways").filter(({ metadata }) => metadata.name === site.gateway);
+  const gatewayNames = gateways.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+
+  add("api", "API server", true, ofSource(store, "api"), "kubectl cluster-info");
+  add(
+    "namespace",
+    `Namespace ${namespace}`,
+    true,
+    ofFetched(setupObjects.namespace),
+    `kubectl create namespace ${namespace}`,
+  );
+  add("crd-gateways", "CRD gateways", true, ofCrd(store, "gateways"), GATEWAY_API);
+  add("crd-httproutes", "CRD httproutes", true, ofCrd(store, "httproutes"), GATEWAY_API);
+  add(
+    "crd-inferencepools",
+    "CRD inferencepools",
+    true,
+    ofCrd(store, "inferencepools", "inferencepools-v1alpha2"),
+    INFERENCE_API,
+  );
+  add(
+    "gatewayclass",
+    "A GatewayClass",
+    true,
+    ofObjects(store, "gatewayclasses", classes),
+    "Install a gateway controller that supports InferencePools.",
+  );
+  add("gateway", `Gateway ${site.gateway}`, true, ofObjects(store, "gateways", gatewayNames), gatewayCommand(site));
+  for (const [index, role] of site.roles.entries()) {
+    add(
+      `role-${role}`,
+      `Role ${role}`,
+      true,
+      ofFetched(setupObjects.roles?.[index]),
+      "Install the router's Helm chart, which makes it.",
+    );
+  }
+  add(
+    "model-store",
+    `Volume claim ${site.modelStore}`,
+    false,
+    ofFetched(setupObjects.modelStore, ofModelStore),
+    `Create the claim ${site.modelStore} in ${namespace} as ReadWriteMany, with a class from: kubectl get storageclass`,
+  );
+  add(
+    "token",
+    `Secret ${site.tokenSecret}`,
+    false,
+    ofFetched(setupObjects.tokenSecret, ofToken),
+    `kubectl -n ${namespace} create secret generic ${site.tokenSecret} --from-literal=HF_TOKEN="$HF_TOKEN"`,
+  );
+  add("accelerators", "Accelerators", false, ofAccelerators(store, nodes), "Install the vendor's device plugin.");
+  add(
+    "prometheus",
+    "Prometheus",
+    false,
+    ofSource(store, "prometheus"),
+    "Install Prometheus, or name it with --prometheus URL.",
+  );
+  return checks;
+}

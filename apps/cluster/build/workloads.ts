@@ -1,0 +1,176 @@
+import type {
+  ClusterModel,
+  ClusterPod,
+  ClusterPool,
+  ClusterWorkload,
+  ObjectId,
+  Phase,
+} from "../picture/types/index.ts";
+import { distinct, groupBy, sortById, sumOf } from "./collections.ts";
+import { figuresOf, objectivesOf } from "./figures.ts";
+import { conditionOf, type PodTemplate, type WorkloadObject } from "./objects.ts";
+import { hasEnded } from "./pod-status.ts";
+import { isHelper, type Pods } from "./pods.ts";
+import { identify, type Store } from "./store.ts";
+import { factsOf, isServer, type RoleSign, statedRoleOf } from "./template.ts";
+
+const WORST_FIRST: readonly Phase[] = ["failed", "degraded", "unknown", "starting", "serving", "stopped"];
+
+function templateOf({ spec }: WorkloadObject): PodTemplate {
+  return (
+    spec?.template ?? spec?.leaderWorkerTemplate?.leaderTemplate ?? spec?.leaderWorkerTemplate?.workerTemplate ?? {}
+  );
+}
+
+function phaseOf(
+  object: WorkloadObject,
+  own: readonly ClusterPod[],
+  pods: Pods,
+  knowsPods: boolean,
+): Pick<ClusterWorkload, "phase" | "phaseReason"> {
+  const wanted = object.spec?.replicas ?? 1;
+  const ready = object.status?.readyReplicas ?? 0;
+  if (wanted === 0) return { phase: "stopped" };
+  // An evicted pod stays in the list long after its replacement has come up.
+  const counted = ready >= wanted ? own.filter((pod) => !hasEnded(pods.objectOf(pod))) : own;
+  const troubled = counted.find((pod) => pod.problem?.failing) ?? counted.find((pod) => pod.problem);
+  const phaseReason = troubled && `${troubled.problem?.reason} in ${troubled.name}`;
+  if (troubled?.problem?.failing) return { phase: ready === 0 ? "failed" : "degraded", phaseReason };
+  const { conditions } = object.status ?? {};
+  const progress = conditionOf(conditions, "Progressing");
+  const refusal = conditionOf(conditions, "ReplicaFailure")?.message;
+  const stall = progress?.reason === "ProgressDeadlineExceeded" ? progress.reason : undefined;
+  const reasons = distinct([phaseReason, refusal, stall]).join("; ") || undefined;
+  if (ready >= wanted) return { phase: "serving", phaseReason: reasons };
+  return knowsPods
+    ? { phase: "starting", phaseReason: reasons }
+    : { phase: "unknown", phaseReason: "its pods cannot be read" };
+}
+
+function roleOf(
+  object: WorkloadObject,
+  own: readonly ClusterPod[],
+  inPools: readonly ClusterPool[],
+  pickedPool: ClusterPool | undefined,
+): RoleSign {
+  const facts = factsOf(templateOf(object));
+  const ofWorkload = statedRoleOf({ metadata: object.metadata });
+  const stated = ofWorkload?.evidence.startsWith("annotation") ? ofWorkload : (facts.statedRole ?? ofWorkload);
+  if (stated) return stated;
+  if (pickedPool) return { role: "epp", evidence: `the pool ${pickedPool.name} names it as its EPP` };
+  if (inPools[0]) return { role: "model", evidence: `its pods are in the pool ${inPools[0].name}` };
+  if (facts.guessedRole) return facts.guessedRole;
+  if (own.some((pod) => pod.figures.from)) return { role: "model", evidence: "its pods report an engine's metrics" };
+  return { role: "other", evidence: "no label, pool, command or image marks it" };
+}
+
+/** A pool's selector is matched with the template, so that a workload without pods is still in its pool. */
+function poolsSelecting(template: PodTemplate, candidates: readonly ClusterPool[]): ClusterPool[] {
+  const labels = template.metadata?.labels ?? {};
+  return candidates.filter(({ selector }) => {
+    const wanted = Object.entries(selector);
+    return wanted.length > 0 && wanted.every(([key, value]) => labels[key] === value);
+  });
+}
+
+/** A `decode` label alone marks an ordinary server. It takes a prefill, or a sign that one is expected, to make a pair. */
+function demoteLoneDecoders(workloads: readonly ClusterWorkload[], pools: ReadonlyMap<ObjectId, ClusterPool>): void {
+  const paired = new Set(workloads.filter(({ role }) => role === "prefill").map(({ servingGroup }) => servingGroup));
+  for (const workload of workloads) {
+    if (
+      workload.role !== "decode" ||
+      paired.has(workload.servingGroup) ||
+      workload.roleEvidence.startsWith("annotation")
+    )
+      continue;
+    const kvRole = workload.container?.kvTransfer;
+    const expectsPrefill =
+      kvRole?.kvRole === "kv_consumer" ||
+      kvRole?.connector === "NixlConnector" ||
+      workload.pools.some((id) => pools.get(id)?.config.profiles.some(({ name }) => name === "prefill"));
+    if (expectsPrefill) continue;
+    workload.role = "model";
+    workload.roleEvidence += ", with no prefill";
+  }
+}
+
+/** Also gives each pod the role of its workload. */
+export function workloadsOf(store: Store, pods: Pods, pools: ReadonlyMap<ObjectId, ClusterPool>): ClusterWorkload[] {
+  const podsByWorkload = groupBy(pods.all, (pod) => pod.workload);
+  const poolsByNamespace = groupBy(pools.values(), (pool) => pool.namespace);
+  const poolsByEpp = groupBy(pools.values(), (pool) => pool.epp?.workload);
+  const workloads: ClusterWorkload[] = [];
+  for (const kind of ["deployments", "leaderworkersets"] as const) {
+    const knowsPods = kind === "deployments" ? store.knows("pods", "replicasets") : store.knows("pods");
+    for (const object of store.inView<WorkloadObject>(kind)) {
+      const identity = identify(kind, object);
+      const own = podsByWorkload.get(identity.id) ?? [];
+      const template = templateOf(object);
+      const facts = factsOf(template);
+      const inPools =
+        own.length > 0
+          ? distinct(own.flatMap((pod) => pod.pools)).flatMap((id) => pools.get(id) ?? [])
+          : poolsSelecting(template, poolsByNamespace.get(identity.namespace) ?? []);
+      const { role, evidence } = roleOf(object, own, inPools, poolsByEpp.get(identity.id)?.[0]);
+      const engines = pods.enginesOf(own);
+      const figures = figuresOf(engines);
+      const model = engines.find((engine) => engine.model)?.model ?? facts.model;
+      const modelLabel = template.metadata?.labels?.["llm-d.ai/model"];
+      const takesRequests = isServer(role) && !isHelper({ role });
+      workloads.push({
+        ...identity,
+        kind: kind === "deployments" ? "Deployment" : "LeaderWorkerSet",
+        role,
+        roleEvidence: evidence,
+        ...phaseOf(object, own, pods, knowsPods),
+        wanted: object.spec?.replicas ?? 1,
+        ready: object.status?.readyReplicas ?? 0,
+        groupSize: object.spec?.leaderWorkerTemplate?.size ?? 1,
+        engine: engines.find((engine) => engine.engine)?.engine ?? facts.engine,
+        model,
+        container: facts.container,
+        servingGroup: isServer(role)
+          ? (inPools[0]?.id ?? `${identity.namespace}/${modelLabel ?? model ?? ""}`)
+          : undefined,
+        pods: own.map(({ id }) => id),
+        pools: inPools.map(({ id }) => id),
+        nodes: distinct(own.map((pod) => pod.node)),
+        devices: distinct(own.flatMap((pod) => pod.devices)),
+        // Prefill makes one token for each request, so a cost for each token would mislead.
+        figures: isHelper({ role }) ? { ...figures, joulesPerToken: undefined } : figures,
+        objectives: takesRequests
+          ? objectivesOf(store.inputs.targets ?? {}, figures, engines, store.figuresAreStale)
+          : [],
+      });
+    }
+  }
+  demoteLoneDecoders(workloads, pools);
+  for (const { id, role } of workloads) {
+    for (const pod of podsByWorkload.get(id) ?? []) {
+      if (role !== "other") pod.role = role;
+      if (isHelper(pod)) pod.figures.joulesPerToken = undefined;
+    }
+  }
+  return sortById(workloads);
+}
+
+export function modelsOf(workloads: readonly ClusterWorkload[], pods: Pods): ClusterModel[] {
+  const servers = workloads.filter(({ role }) => isServer(role));
+  const models: ClusterModel[] = [];
+  for (const [id, group] of groupBy(servers, ({ namespace, model, name }) => `${namespace}/${model ?? name}`)) {
+    const own = group.flatMap((workload) => workload.pods.flatMap((pod) => pods.get(pod) ?? []));
+    const namespace = id.slice(0, id.indexOf("/"));
+    models.push({
+      id,
+      namespace,
+      name: id.slice(namespace.length + 1),
+      workloads: group.map((workload) => workload.id),
+      pools: distinct(group.flatMap((workload) => workload.pools)),
+      phase: WORST_FIRST.find((phase) => group.some((workload) => workload.phase === phase)) ?? "unknown",
+      wanted: sumOf(group, (workload) => workload.wanted) ?? 0,
+      ready: sumOf(group, (workload) => workload.ready) ?? 0,
+      figures: figuresOf(pods.enginesOf(own.filter((pod) => !isHelper(pod))), pods.enginesOf(own.filter(isHelper))),
+    });
+  }
+  return sortById(models);
+}
