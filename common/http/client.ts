@@ -15,7 +15,7 @@ const TCP_PROBE_AFTER_MS = 30_000;
 
 export interface HttpClientOptions {
   /** The authorities to trust and the client's certificate, as PEM text or as a ready context. */
-  tls?: Pick<ConnectionOptions, "ca" | "cert" | "key" | "secureContext" | "rejectUnauthorized">;
+  tls?: Pick<ConnectionOptions, "ca" | "cert" | "key" | "secureContext" | "rejectUnauthorized" | "servername">;
   /**
    * Whether a connection carries further requests. The default is `always`. `until-stale` gives that up for a server
    * once it has closed a connection under a request, so that no later request loses time to being sent twice.

@@ -1,0 +1,183 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Clock, systemClock } from "../../../common/clock.ts";
+import { within } from "../../../common/deadline.ts";
+import type { Settings } from "../../../common/settings/setting.ts";
+import type { Remote } from "../../../toolkit/clients/agent/index.ts";
+import { causeOf } from "../../../toolkit/clients/cause.ts";
+import { proxyPath } from "../../../toolkit/clients/kubernetes/api.ts";
+import type { Prometheus } from "../../../toolkit/clients/prometheus/index.ts";
+import { buildPicture } from "../build/index.ts";
+import { findingsOf } from "../diagnose/findings.ts";
+import type { ClusterFeed, ProxyAnswer, ProxyRequest } from "../picture/feed.ts";
+import type { SetupObjects } from "../picture/inputs.ts";
+import { lookupOf } from "../picture/lookup.ts";
+import { type ClusterSource, type ObjectId, type Picture, refOf } from "../picture/types/index.ts";
+import { remoteOf } from "./agents.ts";
+import { type Connection, connectionOf } from "./connection.ts";
+import { Figures } from "./figures.ts";
+import { WatchedObjects } from "./objects.ts";
+import { fetchSetupObjects, yamlOf } from "./single-objects.ts";
+
+/** How long a headless command waits for the slowest source. */
+const SETTLE_MS = 15_000;
+const SETUP_EVERY_MS = 60_000;
+const POLL_MS = 20;
+const LEAST_REBUILD_MS = 200;
+/** The wait before the next build is this many times as long as the last one took, so keys stay quick in a large cluster. */
+const REBUILD_SPACING = 4;
+const PROXY_DEADLINE_MS = 30_000;
+const MAX_PROXY_BYTES = 16 * 1024 * 1024;
+
+/** A real cluster. */
+export class LiveFeed implements ClusterFeed {
+  picture: Picture;
+  readonly #connection: Connection;
+  readonly #clock: Clock;
+  readonly #objects: WatchedObjects;
+  readonly #figures: Figures;
+  readonly #stop = new AbortController();
+  #setupObjects: SetupObjects | undefined;
+  #firstSeen = new Map<string, number>();
+  #listener: (() => void) | undefined;
+  #running = false;
+  #rebuild: NodeJS.Timeout | undefined;
+  #rebuildNotBefore = 0;
+
+  constructor(connection: Connection, clock: Clock = systemClock) {
+    const { api, context, prometheus, windowSeconds } = connection;
+    this.#connection = connection;
+    this.#clock = clock;
+    this.#objects = new WatchedObjects(api, context.namespace, clock, () => this.#changed());
+    this.#figures = new Figures({
+      api,
+      objects: this.#objects,
+      prometheus,
+      windowSeconds,
+      clock,
+      nodes: () => this.#build().nodes,
+      until: (condition) => this.#until(condition),
+    });
+    this.picture = this.#build();
+  }
+
+  /** The one that is named or was found. */
+  get prometheus(): Prometheus | undefined {
+    return this.#figures.prometheus;
+  }
+
+  async start(changed: () => void): Promise<void> {
+    this.#listener = changed;
+    this.#run();
+  }
+
+  async settle(): Promise<void> {
+    this.#run();
+    const isSettled = (): boolean => {
+      const sources = this.#sources();
+      const isCutOff = sources.some(({ name, state }) => name === "api" && state === "failed");
+      return sources.every(({ state }) => state !== "loading") && (isCutOff || this.#setupObjects !== undefined);
+    };
+    await within(this.#until(isSettled), SETTLE_MS);
+    this.picture = this.#build();
+  }
+
+  stop(): void {
+    this.#stop.abort();
+    clearTimeout(this.#rebuild);
+    this.#objects.stop();
+    this.#figures.prometheus?.close();
+    this.#connection.api.close();
+  }
+
+  yamlOf(id: ObjectId): Promise<string> {
+    return yamlOf(this.#connection.api, id);
+  }
+
+  agentOf(node: string): Remote {
+    return remoteOf(this.#connection.api, lookupOf(this.picture).nodes.get(node) ?? { name: node });
+  }
+
+  async proxy({ target, port, path, json, deadlineMs = PROXY_DEADLINE_MS }: ProxyRequest): Promise<ProxyAnswer> {
+    const { kind, namespace = "", name } = refOf(target);
+    if (kind !== "Pod" && kind !== "Service") throw new Error(`the proxy does not lead to a ${kind}`);
+    const prefix = proxyPath({ plural: kind === "Pod" ? "pods" : "services", namespace, name, port });
+    const content =
+      json === undefined ? {} : { body: JSON.stringify(json), headers: { "content-type": "application/json" } };
+    try {
+      const response = await this.#connection.api.request(prefix + path, { ...content, deadlineMs });
+      return { status: response.status, text: (await response.bytes(MAX_PROXY_BYTES)).toString() };
+    } catch (error) {
+      throw new Error(causeOf(error));
+    }
+  }
+
+  #run(): void {
+    if (this.#running) return;
+    this.#running = true;
+    const { api, site, refreshMs } = this.#connection;
+    this.#objects.start();
+    void this.#repeat(refreshMs, () => this.#objects.heartbeat());
+    void this.#repeat(refreshMs, () => this.#figures.refresh());
+    void this.#repeat(SETUP_EVERY_MS, async () => {
+      this.#setupObjects = await fetchSetupObjects(api, site);
+    });
+  }
+
+  async #repeat(waitMs: number, work: () => Promise<void>): Promise<void> {
+    const { signal } = this.#stop;
+    while (!signal.aborted) {
+      await work();
+      this.#changed();
+      await sleep(waitMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  async #until(condition: () => boolean): Promise<void> {
+    while (!condition() && !this.#stop.signal.aborted) await sleep(POLL_MS);
+  }
+
+  #changed(): void {
+    if (this.#rebuild || !this.#listener || this.#stop.signal.aborted) return;
+    const rebuild = (): void => {
+      const began = this.#clock.now();
+      this.#rebuild = undefined;
+      this.picture = this.#build();
+      const ended = this.#clock.now();
+      this.#rebuildNotBefore = ended + Math.max(LEAST_REBUILD_MS, REBUILD_SPACING * (ended - began));
+      this.#listener?.();
+    };
+    this.#rebuild = setTimeout(rebuild, Math.max(0, this.#rebuildNotBefore - this.#clock.now()));
+  }
+
+  #sources(): ClusterSource[] {
+    const { prometheus, agents } = this.#figures.sources;
+    return [...this.#objects.sources, prometheus, agents];
+  }
+
+  #build(): Picture {
+    const { context, windowSeconds, targets, site } = this.#connection;
+    const time = this.#clock.wall();
+    const picture = buildPicture({
+      time,
+      context,
+      sources: this.#sources(),
+      objects: this.#objects.all,
+      readings: this.#figures.readings,
+      figuresFrom: this.#figures.from,
+      windowSeconds,
+      targets,
+      site,
+      setupObjects: this.#setupObjects,
+    });
+    const findings = findingsOf(picture).map((one) => ({
+      ...one,
+      since: one.since ?? this.#firstSeen.get(one.id) ?? time,
+    }));
+    this.#firstSeen = new Map(findings.map(({ id, since }) => [id, since]));
+    return { ...picture, findings };
+  }
+}
+
+export async function openLiveFeed(setting: Settings): Promise<LiveFeed> {
+  return new LiveFeed(connectionOf(setting));
+}

@@ -1,0 +1,48 @@
+// The endpoint picker's own series. They name no pool, so they are joined by the picker's pod.
+import { PICKER_RULES } from "../../../agent/sources/inference/engines/picker.ts";
+import type { Sample } from "../../../toolkit/clients/prometheus/index.ts";
+import type { PickerReading } from "../picture/inputs.ts";
+import { entryOf, rateOf, together } from "./promql.ts";
+
+const SERVER_LABELS = ["model_server_endpoint", "model_server_pod", "endpoint_name", "pod_name"];
+
+/** Newer routers serve each figure under an old and a new name. For each picker, only the first that it has counts. */
+function underOneName(names: readonly string[], seriesOf: (name: string) => string, by = ""): string {
+  const labels = `namespace, pod${by}`;
+  const sums = names.map((name) => `max by (${labels}) (sum by (job, instance, ${labels}) (${seriesOf(name)}))`);
+  return `(${sums.join(" or on (namespace, pod) ")})`;
+}
+
+export function pickerQuery(window: string): string {
+  const byServer = `, ${SERVER_LABELS.join(", ")}`;
+  const rate = (name: string): string => rateOf(name, window);
+  const requests = underOneName(PICKER_RULES.requests.names, rate);
+  const anyRequest = underOneName(PICKER_RULES.requests.names, (name) => name);
+  const alive = underOneName(PICKER_RULES.readyServers.names, (name) => name);
+  return together({
+    // A picker that has never seen a request has no counter, and that is the plainest sign of a bypass.
+    requests: `${requests} or (0 * ${alive} unless ${anyRequest})`,
+    errors: underOneName(PICKER_RULES.errors.names, rate),
+    queue: underOneName(PICKER_RULES.serverWaiting.names, (name) => name, byServer),
+    picks: underOneName(PICKER_RULES.picks.names, (name) => rate(`${name}{status="success"}`), byServer),
+  });
+}
+
+export function readPickerSeries(samples: readonly Sample[]): PickerReading[] {
+  const pickers = new Map<string, PickerReading>();
+  for (const { labels, value } of samples) {
+    const { namespace, pod, figure } = labels;
+    if (!namespace || !pod) continue;
+    const picker = entryOf(
+      pickers,
+      `${namespace}/${pod}`,
+      (): PickerReading => ({ namespace, pod, queues: {}, picksPerSecond: {} }),
+    );
+    const server = SERVER_LABELS.map((label) => labels[label]).find(Boolean);
+    if (figure === "requests") picker.requestsPerSecond = value;
+    else if (figure === "errors") picker.errorsPerSecond = value;
+    else if (figure === "queue" && server) picker.queues[server] = value;
+    else if (figure === "picks" && server) picker.picksPerSecond[server] = value;
+  }
+  return [...pickers.values()];
+}

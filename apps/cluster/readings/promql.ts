@@ -1,0 +1,46 @@
+// Every query is made of constants. No text from the cluster is ever part of one.
+import type { Sample } from "../../../toolkit/clients/prometheus/index.ts";
+import type { PodName } from "../picture/inputs.ts";
+
+export type Labels = Sample["labels"];
+
+/** Without `honor_labels`, Prometheus renames a series' own `pod` to `exported_pod`. */
+export const POD = "namespace, pod, exported_namespace, exported_pod";
+
+export function podOf(labels: Labels): PodName | undefined {
+  const namespace = labels.exported_namespace ?? labels.namespace;
+  const pod = labels.exported_pod ?? labels.pod;
+  return namespace && pod ? { namespace, pod } : undefined;
+}
+
+/** Several expressions as one request. Each one's results carry its name in the label `figure`. */
+export function together(figures: Record<string, string>): string {
+  return Object.entries(figures)
+    .map(([figure, expression]) => `label_replace(${expression}, "figure", "${figure}", "", "")`)
+    .join(" or ");
+}
+
+/** The first name that has a series wins, so a figure that is served under an old and a new name counts once. */
+export function firstOf(names: readonly string[], expressionOf: (name: string) => string): string {
+  return `(${names.map(expressionOf).join(" or ")})`;
+}
+
+/**
+ * `rate` spreads a young series' increase over the whole window, which would show a pod that has just started as nearly
+ * idle. Such a series gets the rate of its last two samples. A series that has ended gets none.
+ */
+export function rateOf(counter: string, window: string): string {
+  return `((rate(${counter}[${window}]) and ${counter} offset ${window} or irate(${counter}[${window}])) and ${counter})`;
+}
+
+/** `10.0.0.1` of `10.0.0.1:9400`. */
+export function hostOf(instance: string | undefined): string | undefined {
+  return instance?.replace(/:\d+$/, "").replace(/^\[(.*)\]$/, "$1");
+}
+
+/** The entry under a key, which is made when it is first asked for. */
+export function entryOf<T>(entries: Map<string, T>, key: string, make: () => T): T {
+  const entry = entries.get(key) ?? make();
+  entries.set(key, entry);
+  return entry;
+}

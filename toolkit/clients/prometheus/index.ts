@@ -1,0 +1,74 @@
+import { HttpClient } from "../../../common/http/client.ts";
+import { fieldsOf, listOf } from "../../../common/json-values.ts";
+import { jsonOf, type KubeApi } from "../kubernetes/api.ts";
+
+const DEADLINE_MS = 15_000;
+/** A server that takes longer over the simplest query is treated as down, and gets none of the costly ones. */
+const PROBE_DEADLINE_MS = 3000;
+
+export interface Sample {
+  labels: Record<string, string | undefined>;
+  value: number;
+}
+
+type Ask = (query: string, deadlineMs: number) => Promise<unknown>;
+
+export class Prometheus {
+  /** Where it is, without any password. */
+  readonly name: string;
+  readonly close: () => void;
+  readonly #ask: Ask;
+
+  constructor(name: string, ask: Ask, close: () => void = () => {}) {
+    this.name = name;
+    this.#ask = ask;
+    this.close = close;
+  }
+
+  /** An instant query. Values that are not finite, such as the percentile of no requests, are left out. */
+  async query(expression: string, deadlineMs = DEADLINE_MS): Promise<Sample[]> {
+    const answer = fieldsOf(await this.#ask(expression, deadlineMs));
+    if (answer.status !== "success") throw new Error("its answer is not that of a Prometheus");
+    const samples = listOf(fieldsOf(answer.data).result).map((row): Sample => {
+      const { metric, value } = fieldsOf(row);
+      return { labels: fieldsOf(metric) as Sample["labels"], value: Number(listOf(value)[1]) };
+    });
+    return samples.filter(({ value }) => Number.isFinite(value));
+  }
+
+  async probe(): Promise<void> {
+    await this.query("vector(1)", PROBE_DEADLINE_MS);
+  }
+}
+
+export interface PrometheusAccess {
+  /** Called for each request, so that a token may be renewed. */
+  token?(): string | undefined;
+  ca?: string;
+}
+
+export function prometheusAt(url: URL, { token, ca }: PrometheusAccess): Prometheus {
+  const client = new HttpClient({ tls: { ca } });
+  // People paste the address of the page that they have open.
+  const prefix = url.pathname.replace(/\/(graph|query|api\/v1(\/query)?)?\/?$/, "");
+  const target = new URL(url);
+  target.pathname = `${prefix}/api/v1/query`;
+  target.search = "";
+  const ask: Ask = async (query, deadlineMs) => {
+    const headers: Record<string, string> = {
+      "accept-encoding": "gzip",
+      "content-type": "application/x-www-form-urlencoded",
+    };
+    const bearer = token?.();
+    if (bearer) headers.authorization = `Bearer ${bearer}`;
+    return jsonOf(await client.request(target, { headers, body: `${new URLSearchParams({ query })}`, deadlineMs }));
+  };
+  return new Prometheus(url.origin + prefix, ask, () => client.close());
+}
+
+/** It asks with GET, because a POST through the proxy needs the right to create. */
+export function prometheusThrough(api: KubeApi, proxyPath: string, name: string): Prometheus {
+  return new Prometheus(name, (query, deadlineMs) =>
+    api.get(`${proxyPath}/api/v1/query`, { query: { query }, deadlineMs }),
+  );
+}
