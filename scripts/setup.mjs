@@ -70,5 +70,5 @@ whenChanged([...sources, ...configuration], "dist/.built", () => {
   run(compiler, "--project", "tsconfig.build.json");
   // A second run, because the declarations keep their comments, while Node would hold those of the code in memory.
   run(compiler, "--project", "tsconfig.types.json");
-  chmodSync("dist/cli/main.js", 0o755);
+  for (const program of ["main", "kubectl"]) chmodSync(`dist/cli/${program}.js`, 0o755);
 });

@@ -1,5 +1,6 @@
 import { analyze } from "./analyze.ts";
 import { check } from "./check.ts";
+import { cluster, clusterDoctor } from "./cluster.ts";
 import type { Command } from "./command.ts";
 import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
@@ -15,6 +16,8 @@ export const COMMANDS: readonly Command[] = [
   snapshot,
   check,
   doctor,
+  cluster,
+  clusterDoctor,
   record,
   probe,
   analyze,

@@ -82,7 +82,7 @@ describe("the image", () => {
     const has = (name: string) => existsSync(join(app, "node_modules", name));
     expect(readdirSync(app)).toEqual(["LICENSE", "dist", "node_modules", "package.json"]);
     expect(Object.keys(dependencies).filter((name) => !has(name))).toEqual([]);
-    expect(["typescript", "vitest", "tsx"].filter(has)).toEqual([]);
+    expect(["typescript", "vitest", "tsx", "@kubernetes/client-node", "openid-client"].filter(has)).toEqual([]);
     expect(Object.keys(stages).at(-1)).toBe("agent");
   });
 
