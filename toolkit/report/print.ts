@@ -21,7 +21,8 @@ export function printReport(snapshot: Snapshot, summary: string, tables: Table[]
 }
 
 /** JSON leaves C1 controls as they are, and a terminal would act on them. */
-export function printJson(value: unknown): void {
+export function printJson(value: unknown, { oneLine = false } = {}): void {
   const escaped = (control: string): string => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  process.stdout.write(`${JSON.stringify(value, undefined, 2).replace(/[\u007f-\u009f]/g, escaped)}\n`);
+  const text = JSON.stringify(value, undefined, oneLine ? undefined : 2);
+  process.stdout.write(`${text.replace(/[\u007f-\u009f]/g, escaped)}\n`);
 }

@@ -1,15 +1,15 @@
 import type { ClusterFinding, Picture } from "../picture/types/index.ts";
+import { CHECKS } from "./checks/index.ts";
+import { type Judgement, merged, runCheck } from "./judge/index.ts";
+import { type Past, sceneOf } from "./judge/scene.ts";
+
+/** Runs every check that only reads. With the `past` of a watch, counters are judged by their increase. */
+export function judge(picture: Picture, past?: Past): Judgement {
+  const scene = sceneOf(picture, past);
+  return merged(CHECKS.map((check) => runCheck(check, scene)));
+}
 
 /** Judges one picture, whose own `findings` are still empty. The worst comes first. */
 export function findingsOf(picture: Picture): ClusterFinding[] {
-  return picture.agentFindings.map((finding) => ({
-    id: [finding.kind, finding.node, finding.device, finding.endpoint].join("|"),
-    kind: finding.kind,
-    severity: finding.severity,
-    summary: finding.summary ?? `${finding.kind} on ${finding.device ?? finding.node}`,
-    evidence: finding.evidence ?? [],
-    cause: finding.advice ?? `The agent on ${finding.node} reports it.`,
-    subjects: [...(finding.device ? [finding.device] : []), ...finding.pods],
-    since: finding.since,
-  }));
+  return judge(picture).findings;
 }

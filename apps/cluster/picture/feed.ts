@@ -10,6 +10,7 @@ export interface ProxyRequest {
   path: string;
   /** With a body the request is a POST, which needs the right to `create` on `pods/proxy` or `services/proxy`. */
   json?: unknown;
+  headers?: Record<string, string>;
   deadlineMs?: number;
 }
 

@@ -12,6 +12,8 @@ export interface ClusterContext {
   /** The kubeconfig's context. */
   name: string;
   server: string;
+  /** The file that `--kubeconfig` named, so that a suggested command reaches the same cluster. */
+  kubeconfig?: string;
   /** Absent for all namespaces. */
   namespace?: string;
   demo: boolean;

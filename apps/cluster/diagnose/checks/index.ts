@@ -1,0 +1,51 @@
+import type { Check } from "../judge/check.ts";
+import { agentFindings } from "./agents.ts";
+import { cacheFull, decodeImbalance, objectiveMissed } from "./load.ts";
+import { devicesUnreported, nodeDrain, nodeNotReady } from "./nodes.ts";
+import { pickerConfig, pickerDown, poolEmpty, sideDoor } from "./pools.ts";
+import { gatewayNotReady, routeBroken, routeBypass, routeDetached, trafficBypass } from "./routes.ts";
+import { modelSlowed } from "./slow-model.ts";
+import {
+  abortTimeout,
+  imagesDiffer,
+  kvRole,
+  noDecode,
+  noPrefill,
+  sideChannelHost,
+  singlePrefill,
+} from "./split-setup.ts";
+import { requestsExpired, transferDoubled, transferSlow, transfersFailed } from "./transfers.ts";
+import { podNotReady } from "./workloads.ts";
+
+/** Findings of equal severity are listed in this order, which puts causes before their symptoms. */
+export const CHECKS: readonly Check[] = [
+  nodeDrain,
+  nodeNotReady,
+  modelSlowed,
+  podNotReady,
+  gatewayNotReady,
+  pickerConfig,
+  pickerDown,
+  routeBroken,
+  routeDetached,
+  routeBypass,
+  poolEmpty,
+  noDecode,
+  noPrefill,
+  kvRole,
+  imagesDiffer,
+  sideChannelHost,
+  transfersFailed,
+  requestsExpired,
+  agentFindings,
+  devicesUnreported,
+  transferSlow,
+  transferDoubled,
+  cacheFull,
+  decodeImbalance,
+  objectiveMissed,
+  trafficBypass,
+  singlePrefill,
+  sideDoor,
+  abortTimeout,
+];

@@ -1,0 +1,117 @@
+// Whether each pool has pods, and an endpoint picker that can do its work.
+import { counted } from "../../../../common/text/format.ts";
+import { type ClusterPool, refOf, wasRead } from "../../picture/types/index.ts";
+import { type Check, type Outcome, PASSED, POOL_SOURCES, raised, unchecked } from "../judge/check.ts";
+import type { Scene } from "../judge/scene.ts";
+import { fullName } from "../judge/words.ts";
+
+function pickedPools({ picture }: Scene): ClusterPool[] {
+  return picture.pools.filter(({ epp }) => epp);
+}
+
+function judgePicker({ kubectl }: Scene, pool: ClusterPool): Outcome {
+  const { epp, failureMode } = pool;
+  if (epp?.ready === undefined) return unchecked(fullName(pool), "its picker's pods cannot be read");
+  if (epp.ready > 0 && !epp.problem) return PASSED;
+  const isDown = epp.ready === 0;
+  const effect = failureMode === "FailOpen" ? "the gateway chooses pods blindly" : "the gateway refuses its requests";
+  return raised({
+    severity: isDown && failureMode === "FailClose" && pool.routes.length > 0 ? "critical" : "warning",
+    summary: `The pool ${fullName(pool)} has ${isDown ? "no ready endpoint picker" : "an endpoint picker that does not fit it"}`,
+    evidence: [...(epp.problem ? [epp.problem] : []), `${epp.name} has ${counted(epp.ready, "ready pod")}`],
+    cause: isDown
+      ? `The pool is set to ${failureMode}, so ${effect}.`
+      : "The pool and its endpoint picker have to name each other.",
+    fix: kubectl.on("describe", epp.workload ? refOf(epp.workload) : pool),
+    subjects: [pool.id, ...(epp.workload ? [epp.workload] : [])],
+  });
+}
+
+export const pickerDown: Check = {
+  kind: "picker_down",
+  title: "Every pool has its endpoint picker ready",
+  needs: POOL_SOURCES,
+  run: (scene) => pickedPools(scene).map((pool) => judgePicker(scene, pool)),
+};
+
+function judgeConfig({ kubectl }: Scene, pool: ClusterPool): Outcome {
+  const { config, epp } = pool;
+  if (config.state === "unknown")
+    return unchecked(fullName(pool), config.problem ?? "its picker's configuration cannot be read");
+  const picker = epp?.workload ? refOf(epp.workload) : pool;
+  if (config.state === "broken") {
+    return raised({
+      severity: epp?.ready === 0 ? "critical" : "warning",
+      summary: `The configuration of the endpoint picker of ${fullName(pool)} is broken`,
+      evidence: [`${config.origin}: ${config.problem}`],
+      cause: "An endpoint picker reads its configuration when it starts, and does not start with this one.",
+      fix: kubectl.on("edit", config.configMap && config.text !== undefined ? refOf(config.configMap) : picker),
+      subjects: [pool.id, ...(config.configMap ? [config.configMap] : [])],
+    });
+  }
+  if (!config.changedSinceStart) return PASSED;
+  return raised({
+    severity: "warning",
+    summary: `The endpoint picker of ${fullName(pool)} may run with an older configuration`,
+    evidence: [`${config.origin}: the ConfigMap was changed after the picker started`],
+    cause: "An endpoint picker reads its configuration only when it starts.",
+    fix: kubectl.on(picker.kind === "Deployment" ? "rollout restart" : "describe", picker),
+    subjects: [pool.id],
+  });
+}
+
+export const pickerConfig: Check = {
+  kind: "picker_config",
+  title: "Every endpoint picker runs with a valid, current configuration",
+  needs: [...POOL_SOURCES, "configmaps"],
+  run: (scene) => pickedPools(scene).map((pool) => judgeConfig(scene, pool)),
+};
+
+export const poolEmpty: Check = {
+  kind: "pool_empty",
+  title: "Every pool that a route leads to has a ready pod",
+  needs: [...POOL_SOURCES, "httproutes"],
+  run: ({ picture, lookup, kubectl }) =>
+    picture.pools
+      .filter(({ routes }) => routes.length > 0)
+      .map((pool) => {
+        if (pool.members.some(({ ready }) => ready)) return PASSED;
+        if (!wasRead(lookup.sources.get("pods"))) return unchecked(fullName(pool), "pods cannot be read");
+        const selector = Object.entries(pool.selector).map(([label, value]) => `${label}=${value}`);
+        const isStopped =
+          pool.workloads.length > 0 && pool.workloads.every((id) => lookup.workloads.get(id)?.wanted === 0);
+        const [workload] = pool.workloads;
+        return raised({
+          severity: isStopped ? "warning" : "critical",
+          summary: `The pool ${fullName(pool)} has no ready pod`,
+          evidence: [`${selector.join(",")} selects ${counted(pool.members.length, "pod")}`],
+          cause: `A route leads to it, so those requests fail. ${isStopped ? "Its servers are stopped." : "Its servers are down, or their labels differ from its selector."}`,
+          fix:
+            isStopped && workload
+              ? kubectl.scale(refOf(workload), 1)
+              : kubectl.run(pool.namespace, "get", "pods", "--show-labels"),
+          subjects: [pool.id, ...pool.workloads],
+        });
+      }),
+};
+
+export const sideDoor: Check = {
+  kind: "side_door",
+  title: "No Service exposes a pool's pods outside the gateway",
+  needs: POOL_SOURCES,
+  run: ({ picture, kubectl }) =>
+    picture.pools.flatMap((pool) => {
+      if (pool.sideDoors.length === 0) return PASSED;
+      return pool.sideDoors.map(({ service, name, type }) =>
+        raised({
+          severity: "info",
+          summary: `The Service ${pool.namespace}/${name} is a side door to the pool ${pool.name}`,
+          evidence: [`it is of type ${type}, and selects pods of the pool`],
+          cause: "Clients outside the cluster can reach these pods past the gateway and the endpoint picker.",
+          fix: kubectl.on("patch", refOf(service), "-p", JSON.stringify({ spec: { type: "ClusterIP" } })),
+          subjects: [service, pool.id],
+          key: pool.id,
+        }),
+      );
+    }),
+};

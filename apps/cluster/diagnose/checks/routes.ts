@@ -1,0 +1,164 @@
+// Whether requests get from the gateway to the pods, and by way of the endpoint picker.
+import { formatNumber, formatPercent } from "../../../../common/text/format.ts";
+import { type Backend, type ClusterPool, type ClusterRoute, refOf } from "../../picture/types/index.ts";
+import { type Check, type Need, type Outcome, PASSED, POOL_SOURCES, raised, unchecked } from "../judge/check.ts";
+import type { Scene } from "../judge/scene.ts";
+import { fullName } from "../judge/words.ts";
+
+const NEEDS: readonly Need[] = ["httproutes", "gateways", "referencegrants", ...POOL_SOURCES];
+
+export const gatewayNotReady: Check = {
+  kind: "gateway_not_ready",
+  title: "Every gateway is programmed",
+  needs: ["gateways"],
+  run: ({ picture, kubectl }) =>
+    picture.gateways.map((gateway) => {
+      if (gateway.programmed === undefined) return unchecked(fullName(gateway), "no controller has reported on it");
+      if (gateway.programmed) return PASSED;
+      return raised({
+        severity: gateway.routes.length > 0 ? "critical" : "warning",
+        summary: `The gateway ${fullName(gateway)} is not programmed`,
+        evidence: [gateway.problem ?? "its condition Programmed does not hold"],
+        cause: `The controller of the class ${gateway.className} has not set it up, so its routes may get no requests.`,
+        fix: kubectl.on("describe", gateway),
+        subjects: [gateway.id, ...gateway.routes],
+      });
+    }),
+};
+
+export const routeDetached: Check = {
+  kind: "route_detached",
+  title: "Every route is accepted by its gateway",
+  needs: ["httproutes", "gateways"],
+  run: ({ picture, kubectl }) =>
+    picture.routes.map((route) => {
+      if (route.attachment === "attached") return PASSED;
+      if (route.attachment === "unknown")
+        return unchecked(fullName(route), route.problem ?? "no gateway has reported on it");
+      return raised({
+        severity: "warning",
+        summary: `The route ${fullName(route)} is attached to no gateway`,
+        evidence: [route.problem ?? "no gateway accepts it"],
+        cause:
+          "No request takes this route. Its parentRefs, its host names and the gateway's allowedRoutes have to agree.",
+        fix: kubectl.on("describe", route),
+        subjects: [route.id, ...route.gateways],
+      });
+    }),
+};
+
+/** A backend that gets requests, with its place in the route's object. */
+interface Placed {
+  route: ClusterRoute;
+  backend: Backend;
+  path: string;
+}
+
+function backendsOf({ picture }: Scene): Placed[] {
+  return picture.routes
+    .filter(({ attachment }) => attachment !== "detached")
+    .flatMap((route) =>
+      route.backends.map((backend, position) => {
+        const index = position - route.backends.findIndex(({ rule }) => rule === backend.rule);
+        return { route, backend, path: `/spec/rules/${backend.rule}/backendRefs/${index}` };
+      }),
+    )
+    .filter(({ backend }) => backend.share > 0);
+}
+
+function ruleInWords({ match, share, kind, name }: Backend): string {
+  return `the rule for ${match} sends ${formatPercent(share)} to the ${kind} ${name}`;
+}
+
+function bypassFix({ kubectl }: Scene, { route, backend, path }: Placed, pool: ClusterPool | undefined): string {
+  // The first step makes the patch fail if the route has been changed since.
+  const guard = { op: "test", path: `${path}/name`, value: backend.name };
+  const patched = (step: object): string =>
+    kubectl.on("patch", route, "--type=json", "-p", JSON.stringify([guard, step]));
+  if (backend.bypass === "partial") return patched({ op: "add", path: `${path}/weight`, value: 0 });
+  if (!pool || pool.version === "none" || pool.namespace !== route.namespace) return kubectl.on("edit", route);
+  const value = {
+    group: pool.group,
+    kind: pool.kind,
+    name: pool.name,
+    port: pool.targetPorts[0],
+    weight: backend.weight,
+  };
+  return patched({ op: "replace", path, value });
+}
+
+function judgeBypass(scene: Scene, placed: Placed): Outcome {
+  const { route, backend, path } = placed;
+  if (backend.verdict === "unknown") return unchecked(fullName(route), backend.reason);
+  if (backend.verdict !== "bypass") return PASSED;
+  const pool = scene.lookup.pools.get(backend.pools[0] ?? "");
+  const failsOpen = backend.bypass === "fail-open";
+  const picker = pool?.epp?.workload ?? pool?.epp?.service;
+  return raised({
+    severity: "warning",
+    summary: `The route ${fullName(route)} sends ${formatPercent(backend.share)} of a rule's requests past the endpoint picker`,
+    evidence: [
+      ruleInWords(backend),
+      backend.reason,
+      ...(pool && pool.traffic.verdict !== "unknown" ? [pool.traffic.summary] : []),
+    ],
+    cause: failsOpen
+      ? "The pool fails open and has no ready endpoint picker, so the gateway chooses pods without regard to their queues or caches."
+      : "A Service chooses pods without regard to their queues, caches or roles. Only a backend that is the pool asks the endpoint picker.",
+    fix: failsOpen ? scene.kubectl.on("describe", refOf(picker ?? backend.target)) : bypassFix(scene, placed, pool),
+    subjects: [route.id, ...new Set([backend.target, ...backend.pools])],
+    key: path,
+  });
+}
+
+export const routeBypass: Check = {
+  kind: "route_bypass",
+  title: "No route leads past an endpoint picker",
+  needs: NEEDS,
+  run: (scene) => backendsOf(scene).map((placed) => judgeBypass(scene, placed)),
+};
+
+function judgeBackend({ kubectl }: Scene, { route, backend, path }: Placed): Outcome {
+  if (backend.verdict === "unknown") return unchecked(fullName(route), backend.reason);
+  if (backend.verdict !== "broken") return PASSED;
+  return raised({
+    severity: "critical",
+    summary: `The route ${fullName(route)} fails ${formatPercent(backend.share)} of a rule's requests`,
+    evidence: [ruleInWords(backend), backend.reason],
+    cause: "The gateway cannot use this backend, and answers its share of the requests with an error.",
+    fix: kubectl.on("edit", route),
+    subjects: [route.id, backend.target],
+    key: path,
+  });
+}
+
+export const routeBroken: Check = {
+  kind: "route_broken",
+  title: "Every backend of a route can be used",
+  needs: NEEDS,
+  run: (scene) => backendsOf(scene).map((placed) => judgeBackend(scene, placed)),
+};
+
+export const trafficBypass: Check = {
+  kind: "traffic_bypass",
+  title: "Each endpoint picker sees the requests that its pods serve",
+  needs: [...POOL_SOURCES, "figures"],
+  run: ({ picture, kubectl }) =>
+    picture.pools
+      .filter(({ epp }) => epp)
+      .map((pool) => {
+        const { verdict, bypassShare, summary, eppRequestsPerSecond, podRequestsPerSecond } = pool.traffic;
+        if (verdict === "picked") return PASSED;
+        if (verdict !== "bypass") return unchecked(fullName(pool), verdict === "idle" ? "it has no traffic" : summary);
+        return raised({
+          severity: "warning",
+          summary: `${formatPercent(bypassShare)} of the requests to the pool ${fullName(pool)} do not pass its endpoint picker`,
+          evidence: [
+            `its pods serve ${formatNumber(podRequestsPerSecond)} requests/s, and the picker sees ${formatNumber(eppRequestsPerSecond)}`,
+          ],
+          cause: "A route leads to a Service over these pods, or clients call such a Service themselves.",
+          fix: kubectl.run(pool.namespace, "get", "services,httproutes", "-o", "wide"),
+          subjects: [pool.id, ...pool.routes],
+        });
+      }),
+};

@@ -1,0 +1,98 @@
+import { type Lookup, lookupOf } from "../../picture/lookup.ts";
+import type { ClusterPod, ClusterWorkload, ObjectId, Picture } from "../../picture/types/index.ts";
+import { Kubectl } from "./kubectl.ts";
+
+/** The prefill and decode workloads that are meant to work together. One side may be missing. */
+export interface SplitGroup {
+  /** The model's name, or else a workload's. */
+  name: string;
+  prefill: ClusterWorkload[];
+  decode: ClusterWorkload[];
+  /** One of its workloads that is not stopped. */
+  running: ClusterWorkload;
+}
+
+/** The counters and means of one pod in an earlier round. */
+export type PastTransfers = Pick<ClusterPod["figures"], "failedTransfers" | "expiredRequests" | "transferMeanSeconds">;
+
+/** What `--watch` remembers of its earlier rounds, oldest first. */
+export type Past = readonly { time: number; pods: ReadonlyMap<ObjectId, PastTransfers> }[];
+
+/** A picture, with what several checks derive from it. */
+export interface Scene {
+  picture: Picture;
+  lookup: Lookup;
+  kubectl: Kubectl;
+  /** The workloads that run an engine and are not stopped. */
+  servers: ClusterWorkload[];
+  groups: SplitGroup[];
+  /** Absent for a single look. */
+  past?: Past;
+  /** Its pods that are neither ended nor being deleted. */
+  podsOf(workload: ClusterWorkload): ClusterPod[];
+  /** Its pods that take requests, and so should have figures. */
+  enginesOf(workload: ClusterWorkload): ClusterPod[];
+}
+
+const ENGINE_ROLES = new Set(["model", "prefill", "decode", "encode"]);
+const ENDED = new Set(["Terminating", "Succeeded", "Completed", "Failed", "Evicted"]);
+
+export function usesNixl({ container }: ClusterWorkload): boolean {
+  return container?.kvTransfer?.connector === "NixlConnector";
+}
+
+export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** A decode without any prefill is shown as an ordinary server, but its set-up can tell that it waits for one. */
+function expectsPrefill(workload: ClusterWorkload, lookup: Lookup): boolean {
+  if (workload.role !== "model") return workload.role === "decode";
+  if (workload.container?.kvTransfer?.kvRole === "kv_consumer") return true;
+  const isLabelledDecode = workload.pods.some((id) => lookup.pods.get(id)?.labels["llm-d.ai/role"] === "decode");
+  return isLabelledDecode && usesNixl(workload);
+}
+
+function splitGroups({ workloads }: Picture, lookup: Lookup): SplitGroup[] {
+  const sides = workloads.filter((workload) => workload.role === "prefill" || expectsPrefill(workload, lookup));
+  const groups = groupBy(
+    sides,
+    (one) => one.servingGroup ?? one.pools[0] ?? `${one.namespace}/${one.model ?? one.name}`,
+  );
+  return [...groups.values()].flatMap((members) => {
+    const running = members.find(({ wanted }) => wanted > 0);
+    if (!running) return [];
+    const prefill = members.filter(({ role }) => role === "prefill");
+    const decode = members.filter(({ role }) => role !== "prefill");
+    return [{ name: running.model ?? running.name, prefill, decode, running }];
+  });
+}
+
+export function sceneOf(picture: Picture, past?: Past): Scene {
+  const lookup = lookupOf(picture);
+  function podsOf(workload: ClusterWorkload): ClusterPod[] {
+    return workload.pods.flatMap((id) => lookup.pods.get(id) ?? []).filter((pod) => !ENDED.has(pod.status));
+  }
+  return {
+    picture,
+    lookup,
+    kubectl: new Kubectl(picture.context),
+    servers: picture.workloads.filter(({ role, wanted }) => ENGINE_ROLES.has(role) && wanted > 0),
+    groups: splitGroups(picture, lookup),
+    past,
+    podsOf,
+    enginesOf: (workload) => podsOf(workload).filter((pod) => pod.ready && pod.leader),
+  };
+}
+
+/** Those of both sides that are not stopped. */
+export function runningIn({ prefill, decode }: SplitGroup): ClusterWorkload[] {
+  return [...prefill, ...decode].filter(({ wanted }) => wanted > 0);
+}

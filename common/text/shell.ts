@@ -1,0 +1,4 @@
+/** One argument, quoted where a POSIX shell would otherwise split or expand it. */
+export function shellWord(argument: string): string {
+  return /^[\w@%+=:,./-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`;
+}
