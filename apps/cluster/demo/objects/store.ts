@@ -24,7 +24,7 @@ const AGE_MINUTES = 3 * 24 * 60;
 
 /** Collects the demo's objects as an API server would hold them. */
 export class Store {
-  readonly objects: Partial<Record<KindName, KubeObject[]>> = { statefulsets: [], referencegrants: [] };
+  readonly objects: Partial<Record<KindName, KubeObject[]>> = { referencegrants: [] };
   readonly #startedAt: number;
 
   constructor(startedAt: number) {

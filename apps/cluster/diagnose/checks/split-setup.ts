@@ -129,6 +129,7 @@ function judgeKvRole({ kubectl }: Scene, workload: ClusterWorkload): Outcome {
     return unchecked(fullName(workload), "only vLLM's --kv-transfer-config is understood");
   }
   if (!transfer?.kvRole && container.envIncomplete) return unchecked(fullName(workload), MAY_BE_SET_ELSEWHERE);
+  if (transfer?.error?.includes("shell")) return unchecked(fullName(workload), MAY_BE_SET_ELSEWHERE);
   let seen = "it has no --kv-transfer-config";
   if (transfer) seen = `--kv-transfer-config: ${transfer.error ?? `kv_role is ${transfer.kvRole ?? "not set"}`}`;
   return raised({

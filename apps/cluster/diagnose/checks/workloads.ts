@@ -38,7 +38,7 @@ function explain(
     return { cause, fix: kubectl.on("describe", workload) };
   }
   const { problem } = pod;
-  const known = problem && CAUSES.get(problem.reason);
+  const known = problem && CAUSES.get(problem.message?.includes("OOMKilled") ? "OOMKilled" : problem.reason);
   if (known) return { cause: known, fix: kubectl.on("describe", pod) };
   if (problem?.failing) {
     const cause = "Its container keeps ending, and the log of its last run should say why.";

@@ -52,20 +52,9 @@ export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): M
   return groups;
 }
 
-/** A decode without any prefill is shown as an ordinary server, but its set-up can tell that it waits for one. */
-function expectsPrefill(workload: ClusterWorkload, lookup: Lookup): boolean {
-  if (workload.role !== "model") return workload.role === "decode";
-  if (workload.container?.kvTransfer?.kvRole === "kv_consumer") return true;
-  const isLabelledDecode = workload.pods.some((id) => lookup.pods.get(id)?.labels["llm-d.ai/role"] === "decode");
-  return isLabelledDecode && usesNixl(workload);
-}
-
-function splitGroups({ workloads }: Picture, lookup: Lookup): SplitGroup[] {
-  const sides = workloads.filter((workload) => workload.role === "prefill" || expectsPrefill(workload, lookup));
-  const groups = groupBy(
-    sides,
-    (one) => one.servingGroup ?? one.pools[0] ?? `${one.namespace}/${one.model ?? one.name}`,
-  );
+function splitGroups({ workloads }: Picture): SplitGroup[] {
+  const sides = workloads.filter(({ role }) => role === "prefill" || role === "decode");
+  const groups = groupBy(sides, ({ servingGroup }) => servingGroup);
   return [...groups.values()].flatMap((members) => {
     const running = members.find(({ wanted }) => wanted > 0);
     if (!running) return [];
@@ -85,7 +74,7 @@ export function sceneOf(picture: Picture, past?: Past): Scene {
     lookup,
     kubectl: new Kubectl(picture.context),
     servers: picture.workloads.filter(({ role, wanted }) => ENGINE_ROLES.has(role) && wanted > 0),
-    groups: splitGroups(picture, lookup),
+    groups: splitGroups(picture),
     past,
     podsOf,
     enginesOf: (workload) => podsOf(workload).filter((pod) => pod.ready && pod.leader),
