@@ -1,5 +1,5 @@
 // What the demo cluster consists of. One block of eight nodes is described here, and a larger cluster repeats it.
-import type { WorkloadRole } from "../picture/types/index.ts";
+import type { WorkloadRole } from "../../picture/types/index.ts";
 
 export const NAMESPACE = "llm-serving";
 export const DEVICES_PER_NODE = 8;
