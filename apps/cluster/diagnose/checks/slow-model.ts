@@ -80,8 +80,9 @@ function replicasOf(scene: Scene, workload: ClusterWorkload, kindsOn: (device: C
         .flatMap((id) => scene.lookup.devices.get(id) ?? [])
         .map((device) => ({ pod, device, signs: [...(device.throttled ?? []), ...kindsOn(device)] })),
     );
+    const marked = uses.filter(({ signs }) => signs.length > 0);
     const [held] = BRAKES.flatMap(([sign, brake]) =>
-      uses.filter(({ signs }) => signs.includes(sign)).map((use) => ({ ...use, brake })),
+      marked.filter(({ signs }) => signs.includes(sign)).map((use) => ({ ...use, brake })),
     );
     return [{ leader, devices: uses.map(({ device }) => device), held }];
   });

@@ -66,8 +66,14 @@ function splitGroups({ workloads }: Picture): SplitGroup[] {
 
 export function sceneOf(picture: Picture, past?: Past): Scene {
   const lookup = lookupOf(picture);
+  const livePods = new Map<ClusterWorkload, ClusterPod[]>();
   function podsOf(workload: ClusterWorkload): ClusterPod[] {
-    return workload.pods.flatMap((id) => lookup.pods.get(id) ?? []).filter((pod) => !ENDED.has(pod.status));
+    let pods = livePods.get(workload);
+    if (!pods) {
+      pods = workload.pods.flatMap((id) => lookup.pods.get(id) ?? []).filter((pod) => !ENDED.has(pod.status));
+      livePods.set(workload, pods);
+    }
+    return pods;
   }
   return {
     picture,
