@@ -1,6 +1,7 @@
 import { analyze } from "./analyze.ts";
 import { check } from "./check.ts";
 import { cluster, clusterDoctor } from "./cluster.ts";
+import { clusterDiagnose } from "./cluster-diagnose.ts";
 import type { Command } from "./command.ts";
 import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
@@ -18,6 +19,7 @@ export const COMMANDS: readonly Command[] = [
   doctor,
   cluster,
   clusterDoctor,
+  clusterDiagnose,
   record,
   probe,
   analyze,

@@ -53,7 +53,13 @@ export function connectionOf(setting: Settings): Connection {
   const namespace = setting(flags.allNamespaces) ? undefined : (setting(flags.namespace) ?? kube.namespace);
   return {
     api: new KubeApi(kube),
-    context: { name: kube.name, server: kube.server.origin, namespace, demo: false },
+    context: {
+      name: kube.name,
+      server: kube.server.origin,
+      kubeconfig: setting(flags.kubeconfig),
+      namespace,
+      demo: false,
+    },
     prometheus,
     refreshMs: setting(flags.refresh),
     windowSeconds: Math.round(setting(flags.rateWindow) / 1000),

@@ -97,12 +97,21 @@ export class LiveFeed implements ClusterFeed {
     return remoteOf(this.#connection.api, lookupOf(this.picture).nodes.get(node) ?? { name: node });
   }
 
-  async proxy({ target, port, path, json, deadlineMs = PROXY_DEADLINE_MS }: ProxyRequest): Promise<ProxyAnswer> {
+  async proxy({
+    target,
+    port,
+    path,
+    json,
+    headers,
+    deadlineMs = PROXY_DEADLINE_MS,
+  }: ProxyRequest): Promise<ProxyAnswer> {
     const { kind, namespace = "", name } = refOf(target);
     if (kind !== "Pod" && kind !== "Service") throw new Error(`the proxy does not lead to a ${kind}`);
     const prefix = proxyPath({ plural: kind === "Pod" ? "pods" : "services", namespace, name, port });
     const content =
-      json === undefined ? {} : { body: JSON.stringify(json), headers: { "content-type": "application/json" } };
+      json === undefined
+        ? { headers }
+        : { body: JSON.stringify(json), headers: { ...headers, "content-type": "application/json" } };
     try {
       const response = await this.#connection.api.request(prefix + path, { ...content, deadlineMs });
       return { status: response.status, text: (await response.bytes(MAX_PROXY_BYTES)).toString() };
