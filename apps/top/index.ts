@@ -6,7 +6,7 @@ import { codeOf, messageOf } from "../../common/errors.ts";
 import { type Settings, UsageError } from "../../common/settings/setting.ts";
 import { printable } from "../../common/text/printable.ts";
 import { auditLog } from "../../toolkit/actions/audit-log.ts";
-import { openRemotes, wantsRemotes } from "../../toolkit/clients/agent/index.ts";
+import { openRemotes, type Remote, wantsRemotes } from "../../toolkit/clients/agent/index.ts";
 import { showView } from "../../toolkit/terminal/app/index.ts";
 import { once } from "../../toolkit/terminal/settings.ts";
 import type { Feed } from "./feeds/feed.ts";
@@ -72,4 +72,13 @@ export async function runTop(setting: Settings): Promise<number> {
     if (damage) process.stderr.write(`accelens: ${printable(`${setting(replay)}: ${damage}`)}\n`);
     await feed.stop();
   }
+}
+
+const EMBEDDED_WINDOW_MS = 60_000;
+const EMBEDDED_STEP_MS = 1000;
+
+/** `top` for one agent, to be shown inside another app. That app starts the feed, and stopping it closes the remote. */
+export function topOf(remote: Remote): { view: TopView; feed: Feed } {
+  const feed = remoteFeed([remote], EMBEDDED_WINDOW_MS, EMBEDDED_STEP_MS, systemClock);
+  return { view: new TopView(feed, "all"), feed };
 }

@@ -3,8 +3,8 @@ import { BLANK, CODE_MASK, COVERED, type Grid, STYLE_SHIFT } from "./grid.ts";
 import type { Style } from "./style.ts";
 import { createPalette, type Look } from "./theme.ts";
 
-const SYMBOLS = "●○◐⚠✗–∪°·…■□▪─━│┃╭╮╰╯←→↑↓◂▸▴▾└×’";
-const STAND_INS = "*o~!x-U .~#=+-=|#++++<>^v<>^v`x'";
+const SYMBOLS = "●○◐⚠✗–∪°·…■□▪─━│┃╭╮╰╯←→↑↓◂▸▴▾└×’Σ";
+const STAND_INS = "*o~!x-U .~#=+-=|#++++<>^v<>^v`x'S";
 const ASCII = new Map([...SYMBOLS].map((symbol, index) => [symbol.charCodeAt(0), STAND_INS.charAt(index)]));
 
 // A braille character has one bit for each of its eight dots, which stand in four rows.

@@ -7,6 +7,8 @@ export interface Column<T> {
   width: number;
   /** How many more cells it takes when there is room. */
   grows?: number;
+  /** It grows only into the room that the other columns do not want. */
+  growsLast?: boolean;
   right?: boolean;
   /** Columns are left out from the highest number down until the rest fit. Without one it stays. */
   optional?: number;
@@ -44,15 +46,21 @@ export function placeColumns<T>(columns: readonly Column<T>[], width: number): P
     const least = Math.max(...kept.map((column) => column.optional ?? 0));
     kept = kept.filter((column) => column.optional !== least);
   }
+  const extras = new Map<Column<T>, number>();
   let spare = Math.max(0, spareOf(kept));
-  let wanted = kept.reduce((sum, column) => sum + (column.grows ?? 0), 0);
+  for (const group of [kept.filter((column) => !column.growsLast), kept.filter((column) => column.growsLast)]) {
+    let wanted = group.reduce((sum, column) => sum + (column.grows ?? 0), 0);
+    for (const column of group) {
+      const grows = column.grows ?? 0;
+      const extra = grows === 0 ? 0 : Math.min(grows, Math.round((spare * grows) / wanted));
+      extras.set(column, extra);
+      spare -= extra;
+      wanted -= grows;
+    }
+  }
   let x = 0;
   return kept.map((column) => {
-    const grows = column.grows ?? 0;
-    const extra = grows === 0 ? 0 : Math.min(grows, Math.round((spare * grows) / wanted));
-    spare -= extra;
-    wanted -= grows;
-    const place = { column, x, width: column.width + extra };
+    const place = { column, x, width: column.width + (extras.get(column) ?? 0) };
     x += place.width + gap;
     return place;
   });

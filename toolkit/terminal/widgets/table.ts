@@ -15,6 +15,8 @@ export interface TableView<Item> {
   /** The title of the column to sort by at first. Rows that it does not tell apart keep their order. */
   firstSort: string;
   rows: readonly Item[];
+  /** The same array always holds the same values, so a long table is sorted and filtered once and not in each frame. */
+  rowsNeverChange?: boolean;
   idOf(row: Item): string;
   /** The text that the filter looks in. */
   searchText(row: Item): string;
@@ -33,6 +35,9 @@ export interface DrawnTable<Item> {
   selected: Item | undefined;
   /** The part of the area under the last row. */
   below: Area;
+  /** The rows that pass the filter, and where the columns stand, for a row of totals. */
+  rows: readonly Item[];
+  placed: readonly Placed<Item>[];
 }
 
 /** Compares names as people count: `gpu2` comes before `gpu10`. */
@@ -82,17 +87,30 @@ function drawSortingTitles<Item>(
   controls.key("r", () => sortOn(sort.column), "reverse");
 }
 
+const arrangements = new WeakMap<readonly unknown[], { key: string; rows: readonly unknown[] }>();
+
+function arrangedRows<Item>(view: TableView<Item>, sort: SortState, filter: string | undefined): readonly Item[] {
+  const key = JSON.stringify([sort, filter]);
+  const known = arrangements.get(view.rows);
+  if (known?.key === key) return known.rows as readonly Item[];
+  const sortColumn = view.columns.find(({ title }) => title === sort.column) ?? {};
+  const matches = matcher(filter);
+  const matching = filter ? view.rows.filter((row) => matches(view.searchText(row))) : view.rows;
+  const parents = sortedRows(matching, sortColumn, sort.reversed);
+  const withChildren = (row: Item): Item[] => [
+    row,
+    ...sortedRows(view.childrenOf?.(row) ?? [], sortColumn, sort.reversed),
+  ];
+  const rows = view.childrenOf ? parents.flatMap(withChildren) : parents;
+  if (view.rowsNeverChange) arrangements.set(view.rows, { key, rows });
+  return rows;
+}
+
 /** Draw it after the view's other keys are bound, because a filter that is being typed takes all keys. */
 export function drawTable<Item>(controls: Controls, area: Area, view: TableView<Item>): DrawnTable<Item> {
   const { state } = controls;
   const sort = state.sorts.get(view.name) ?? { column: view.firstSort, reversed: false };
-  const sortColumn = view.columns.find(({ title }) => title === sort.column) ?? {};
-  const matches = matcher(state.filters.get(view.name));
-  const matching = view.rows.filter((row) => matches(view.searchText(row)));
-  const rows = sortedRows(matching, sortColumn, sort.reversed).flatMap((row) => [
-    row,
-    ...sortedRows(view.childrenOf?.(row) ?? [], sortColumn, sort.reversed),
-  ]);
+  const rows = arrangedRows(view, sort, state.filters.get(view.name));
 
   const columns = view.columns.map((column) => readyToSort(column, sort));
   const placed = placeColumns(columns, area.width - 1);
@@ -113,5 +131,5 @@ export function drawTable<Item>(controls: Controls, area: Area, view: TableView<
   if (filter.length > 0) area.part(0, 0, placed[0]?.width, 1).erase();
   area.line(0, 0, filter);
   bindFilter(controls, view.name);
-  return { selected, below: body.part(0, rows.length) };
+  return { selected, below: body.part(0, rows.length), rows, placed };
 }

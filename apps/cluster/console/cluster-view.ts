@@ -1,0 +1,182 @@
+import type { Clock } from "../../../common/clock.ts";
+import type { Effects, View } from "../../../toolkit/terminal/app/view.ts";
+import type { Area } from "../../../toolkit/terminal/grid.ts";
+import { terminalSize } from "../../../toolkit/terminal/terminal.ts";
+import type { ClusterFeed } from "../picture/feed.ts";
+import { lookupOf } from "../picture/lookup.ts";
+import type { Picture } from "../picture/types/index.ts";
+import { PAGES } from "../views/pages/index.ts";
+import { type Alert, alertsAfter } from "../views/parts/alert-log.ts";
+import { markSpan } from "../views/parts/marks.ts";
+import type { ViewName } from "../views/parts/names.ts";
+import type { ChosenColumns, Scene } from "../views/parts/scene.ts";
+import { noticesOf } from "../views/parts/source-status.ts";
+import {
+  type ConsoleControls,
+  type ConsoleState,
+  initialState,
+  jump,
+  openOverlay,
+  show,
+} from "../views/parts/state.ts";
+import { Trends } from "../views/parts/trends.ts";
+import { drawDetails, drawGrafana, drawRelated, drawYaml } from "./dialogs.ts";
+import { grafanaLink } from "./grafana.ts";
+import { drawContextRow, drawFindingRow } from "./header.ts";
+import { HELP } from "./help.ts";
+import { LiveYaml } from "./live-yaml.ts";
+import { drawNavigation } from "./navigation.ts";
+import { type Choice, drawPalette } from "./palette.ts";
+
+export interface ConsoleOptions {
+  clock: Clock;
+  firstView: ViewName;
+  columns?: ChosenColumns;
+  grafana?: URL;
+}
+
+/** The context, the worst finding, and two rows of sections and views. */
+const MOST_HEADER_ROWS = 4;
+
+/** Draws a cluster's pictures: the header, the chosen view, and whatever is open over it. */
+export class ClusterView implements View<ConsoleState> {
+  readonly state: ConsoleState;
+  readonly help = HELP;
+  readonly headerRows = 1;
+  readonly lastKeys = ["/", ":", "o", "y", "s", "d", "c", "A", "z", " ", "r"];
+  private readonly feed: ClusterFeed;
+  private readonly options: ConsoleOptions;
+  private readonly openTop: (node: string, effects: Effects) => void;
+  private readonly trends = new Trends();
+  private latest: { picture: Picture; alerts: readonly Alert[] };
+  /** What was shown at the pause. The feed goes on, so trends and alerts have no hole afterwards. */
+  private paused: typeof this.latest | undefined;
+  private yaml: LiveYaml | undefined;
+
+  constructor(feed: ClusterFeed, options: ConsoleOptions, openTop: (node: string, effects: Effects) => void) {
+    this.feed = feed;
+    this.options = options;
+    this.openTop = openTop;
+    this.state = initialState(options.firstView);
+    this.latest = { picture: feed.picture, alerts: alertsAfter([], feed.picture) };
+    this.trends.add(feed.picture);
+  }
+
+  /** Takes in the feed's picture if it is a new one, also while something else is on the screen. */
+  update(): void {
+    const { picture } = this.feed;
+    if (picture === this.latest.picture) return;
+    this.latest = { picture, alerts: alertsAfter(this.latest.alerts, picture) };
+    this.trends.add(picture);
+  }
+
+  printedRows(): number {
+    const scene = this.sceneFor(undefined);
+    const page = PAGES[this.state.view];
+    const [width] = terminalSize(true);
+    return MOST_HEADER_ROWS + noticesOf(scene, page.sources).length + page.printedRows(scene, width);
+  }
+
+  draw(controls: ConsoleControls, area: Area, effects: Effects | undefined): void {
+    const { state } = this;
+    const scene = this.sceneFor(effects);
+    const page = PAGES[state.view];
+    // The typing is the palette's while that is open, and a table must not take it for its filter's.
+    if (state.overlay) state.typing = false;
+
+    this.bindGeneralKeys(controls);
+    drawContextRow(controls, area.row(0), scene, this.paused !== undefined);
+    let y = 1;
+    if (!state.zoomed) drawFindingRow(controls, area.row(y++), scene);
+    y += drawNavigation(controls, area.part(0, y, area.width, state.zoomed ? 0 : 2), scene);
+    for (const notice of noticesOf(scene, page.sources)) area.line(0, y++, [markSpan(notice)]);
+    const body = area.part(0, y);
+    page.draw(controls, body, scene);
+    if (effects) this.drawOverlay(controls, body, scene, effects);
+
+    if (controls.editing) return;
+    controls.key("g", () => controls.handle({ type: "key", key: "home" }));
+    controls.key("G", () => controls.handle({ type: "key", key: "end" }));
+  }
+
+  private sceneFor(effects: Effects | undefined): Scene {
+    this.update();
+    const { picture, alerts } = this.paused ?? this.latest;
+    return {
+      picture,
+      lookup: lookupOf(picture),
+      state: this.state,
+      now: this.options.clock.wall(),
+      trends: this.trends,
+      alerts,
+      columns: this.options.columns ?? {},
+      printed: effects === undefined,
+      openTop: (node) => effects && this.openTop(node, effects),
+    };
+  }
+
+  private bindGeneralKeys(controls: ConsoleControls): void {
+    const { state } = this;
+    controls.key(":", () => openOverlay(state, { kind: "palette", text: "" }), "go to");
+    controls.key("A", () => jump(state, { view: "alerts" }), "alerts");
+    controls.key("S", () => jump(state, { view: "sources" }));
+    controls.key("L", () => openOverlay(state, { kind: "grafana" }));
+    controls.key("z", () => this.toggleZoom(), state.zoomed ? "unzoom" : "zoom");
+    controls.key([" ", "p"], () => this.togglePause(), this.paused ? "go on" : "pause");
+    if (state.trail.length > 0) controls.key("escape", () => this.goBack(), "back");
+    else if (state.zoomed) controls.key("escape", () => this.toggleZoom());
+  }
+
+  private goBack(): void {
+    const place = this.state.trail.pop();
+    if (place) show(this.state, place);
+  }
+
+  private toggleZoom(): void {
+    this.state.zoomed = !this.state.zoomed;
+  }
+
+  private togglePause(): void {
+    this.paused = this.paused ? undefined : this.latest;
+  }
+
+  private commands(effects: Effects): Choice[] {
+    const { state } = this;
+    const command = (name: string, note: string, act: () => void): Choice => ({ kind: "command", name, note, act });
+    const showHelp = (): void => {
+      state.dialog = "help";
+    };
+    return [
+      command("quit", "Leave the console", effects.quit),
+      command("pause", "Hold the picture, or go on", () => this.togglePause()),
+      command("zoom", "Give the view the whole screen", () => this.toggleZoom()),
+      command("theme", "The next theme", effects.nextTheme),
+      command("grafana", "A link to this view's dashboard", () => openOverlay(state, { kind: "grafana" })),
+      command("help", "The keys and signs", showHelp),
+    ];
+  }
+
+  private drawOverlay(controls: ConsoleControls, body: Area, scene: Scene, effects: Effects): void {
+    const { overlay, view } = this.state;
+    if (overlay?.kind !== "yaml" || overlay.object !== this.yaml?.object) this.yaml = undefined;
+    switch (overlay?.kind) {
+      case "details":
+        drawDetails(controls, body, scene, overlay);
+        break;
+      case "related":
+        drawRelated(controls, body, scene, overlay);
+        break;
+      case "palette":
+        drawPalette(controls, body, scene, overlay, this.commands(effects));
+        break;
+      case "grafana":
+        drawGrafana(controls, body, grafanaLink(this.options.grafana, scene.picture, view, overlay.model), effects);
+        break;
+      case "yaml":
+        this.yaml ??= new LiveYaml(this.feed, overlay.object);
+        void this.yaml.refresh(scene.now, this.paused !== undefined, effects.redraw);
+        drawYaml(controls, body, scene, overlay, this.yaml, effects);
+        break;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+// The `:` palette, which finds a view, a command or an object by its name.
+import type { Area } from "../../../toolkit/terminal/grid.ts";
+import { ACCENT, BOLD, INVERSE, MUTED } from "../../../toolkit/terminal/style.ts";
+import { openDialog } from "../../../toolkit/terminal/widgets/dialog.ts";
+import { matcher } from "../../../toolkit/terminal/widgets/filter.ts";
+import { drawList } from "../../../toolkit/terminal/widgets/scroll.ts";
+import { PAGES } from "../views/pages/index.ts";
+import { linksOf } from "../views/parts/links.ts";
+import { sectionOf, VIEW_NAMES } from "../views/parts/names.ts";
+import type { Scene } from "../views/parts/scene.ts";
+import { type ConsoleControls, jump } from "../views/parts/state.ts";
+
+export interface Choice {
+  kind: string;
+  name: string;
+  note?: string;
+  /** Other words that find it. */
+  aliases?: string;
+  act(): void;
+}
+
+const WIDTH = 100;
+const HEIGHT = 18;
+const LONGEST_TEXT = 100;
+const MOST_OBJECTS = 100;
+const KIND_WIDTH = 9;
+const NOTE_COLUMN = KIND_WIDTH + 13;
+
+function choicesFor(text: string, { picture, state }: Scene, commands: readonly Choice[]): Choice[] {
+  const matches = matcher(text);
+  const views = VIEW_NAMES.map((view) => ({
+    kind: "view",
+    name: view,
+    note: PAGES[view].summary,
+    aliases: sectionOf(view),
+    act: () => jump(state, { view }),
+  }));
+  const choices = [...views, ...commands].filter(({ name, aliases = "" }: Choice) => matches(`${name} ${aliases}`));
+  const typed = text.trim().toLowerCase();
+  if (typed === "") return choices;
+
+  const objects: Choice[] = [];
+  for (const { kind, name, place } of linksOf(picture).values()) {
+    // An object with exactly that name is offered however many others hold it as a part of theirs.
+    const isWanted = objects.length < MOST_OBJECTS ? matches(`${kind} ${name}`) : name === typed;
+    if (isWanted) objects.push({ kind, name, act: () => jump(state, place) });
+  }
+  const rankOf = ({ name }: Choice): number => (name === typed ? 0 : name.startsWith(typed) ? 1 : 2);
+  return [...choices, ...objects].sort((one, other) => rankOf(one) - rankOf(other));
+}
+
+export function drawPalette(
+  controls: ConsoleControls,
+  screen: Area,
+  scene: Scene,
+  palette: { text: string },
+  commands: readonly Choice[],
+): void {
+  const { state } = scene;
+  const close = (): void => {
+    state.overlay = undefined;
+    state.typing = false;
+  };
+  const retype = (text: string): void => {
+    palette.text = text;
+    state.lists.delete("palette");
+  };
+  const inside = openDialog(controls, screen, "Go to", WIDTH, HEIGHT, close);
+  inside.line(0, 0, [
+    [`:${palette.text}`, ACCENT | BOLD],
+    ["_", ACCENT | INVERSE],
+  ]);
+  const rows = choicesFor(palette.text, scene, commands);
+  drawList(controls, inside.part(0, 1), {
+    name: "palette",
+    rows,
+    idOf: ({ kind, name }) => `${kind} ${name}`,
+    draw(row, { kind, name, note }) {
+      row.text(0, 0, kind, MUTED);
+      row.text(KIND_WIDTH, 0, name);
+      if (note) row.text(NOTE_COLUMN, 0, note, MUTED);
+    },
+    open(choice) {
+      close();
+      choice.act();
+    },
+    openLabel: "go",
+    opensAtOnce: true,
+  });
+  if (rows.length === 0) inside.centered("Nothing has that name", MUTED);
+
+  const type = (character: string): void => retype((palette.text + character).slice(0, LONGEST_TEXT));
+  controls.editing = true;
+  controls.typed = type;
+  // The list takes these for moves, but here they are letters.
+  for (const letter of ["j", "k"]) controls.key(letter, () => type(letter));
+  controls.key("backspace", () => retype([...palette.text].slice(0, -1).join("")));
+}

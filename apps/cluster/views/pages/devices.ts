@@ -1,0 +1,66 @@
+import { LANES } from "../../../../agent/model/device.ts";
+import { formatPercent, formatWatts } from "../../../../common/text/format.ts";
+import { MUTED, WARN } from "../../../../toolkit/terminal/style.ts";
+import { reading } from "../../../../toolkit/terminal/units.ts";
+import { type ClusterDevice, nodeId } from "../../picture/types/index.ts";
+import { findingFacts } from "../parts/facts.ts";
+import { figure, meter, named, status, trend, usage, words } from "../parts/fields.ts";
+import { aroundPods, nameOf } from "../parts/links.ts";
+import { deviceMark, listed, vendorStyle } from "../parts/marks.ts";
+import { ratioOf, sumOver } from "../parts/readings.ts";
+import { TablePage } from "../parts/table.ts";
+
+function meanUtilization(devices: readonly ClusterDevice[]): number | undefined {
+  const reporting = devices.filter(({ utilization }) => utilization !== undefined);
+  const sum = sumOver(reporting, ({ utilization }) => utilization);
+  return ratioOf(sum, reporting.length);
+}
+
+function lanesText({ lanes }: ClusterDevice): string {
+  return LANES.flatMap((lane) => (lanes[lane] === undefined ? [] : `${lane} ${formatPercent(lanes[lane])}`)).join(", ");
+}
+
+export const devicesPage = new TablePage<ClusterDevice>({
+  view: "devices",
+  summary: "The devices of all vendors, with lanes, memory, power and pods",
+  sources: ["figures"],
+  rowsFrom: ["figures"],
+  noun: "device",
+  empty: "No exporter reports a device; `accelens cluster doctor` says which were found",
+  rows: ({ picture }) => picture.devices,
+  firstSort: "NODE",
+  fields: [
+    named("NODE", 10, ({ node }) => node),
+    words("DEVICE", 6, ({ name }) => name, { grows: 2, style: ({ vendor }) => vendorStyle(vendor) }),
+    words("VENDOR", 10, ({ vendor }) => vendor, { optional: 6, grows: 0, style: ({ vendor }) => vendorStyle(vendor) }),
+    words("MODEL", 10, ({ model }) => model, { optional: 1 }),
+    status("STATE", 11, (device, { picture }) => deviceMark(device, picture), { measured: true, grows: 0 }),
+    meter("UTIL", ({ utilization }) => utilization, { total: (rows) => [reading("ratio", meanUtilization(rows))] }),
+    trend("utilization", 7),
+    figure("SM", "ratio", ({ lanes }) => lanes.sm, { optional: 4 }),
+    figure("TENSOR", "ratio", ({ lanes }) => lanes.tensor, { optional: 4 }),
+    figure("DRAM", "ratio", ({ lanes }) => lanes.dram, { optional: 4 }),
+    usage("MEMORY", (device) => [device.memoryUsedBytes, device.memoryTotalBytes]),
+    figure("POWER", "watts", ({ powerWatts }) => powerWatts, { summed: true }),
+    figure("TEMP", "celsius", ({ temperatureCelsius }) => temperatureCelsius),
+    words("PODS", 16, ({ pods }) => listed(pods.map(nameOf)), { optional: 3, grows: 24 }),
+    words("FROM", 8, ({ from }) => from, { optional: 8, style: () => MUTED }),
+  ],
+  subject: ({ id, node, name, pods }, { picture }) => ({
+    title: `${name} on ${node}`,
+    related() {
+      const others = new Set(picture.devices.map((device) => device.id));
+      return [nodeId(node), ...aroundPods(picture, pods).filter((other) => !others.has(other))];
+    },
+    trend: { id, measures: ["utilization", "memory"] },
+  }),
+  facts: (device, scene) => [
+    ...findingFacts(scene, device.id),
+    ["throttled by", listed(device.throttled ?? []), WARN],
+    ["pods", listed(device.pods.map(nameOf))],
+    ["lanes", lanesText(device)],
+    ["power limit", device.powerLimitWatts === undefined ? undefined : formatWatts(device.powerLimitWatts)],
+    ["uuid", device.uuid, MUTED],
+    ["ai-rm profile", device.profile],
+  ],
+});

@@ -1,0 +1,34 @@
+import type { ViewName } from "../parts/names.ts";
+import type { Page } from "../parts/scene.ts";
+import { airmPage } from "./airm.ts";
+import { devicesPage } from "./devices.ts";
+import { eppPage } from "./epp.ts";
+import { alertsPage, eventsPage } from "./events.ts";
+import { flowPage } from "./flow.ts";
+import { nodesPage } from "./nodes.ts";
+import { overviewPage } from "./overview.ts";
+import { performancePage } from "./performance.ts";
+import { podsPage } from "./pods.ts";
+import { poolsPage } from "./pools.ts";
+import { setupPage, sourcesPage } from "./setup.ts";
+import { topologyPage } from "./topology.ts";
+import { modelsPage, workloadsPage } from "./workloads.ts";
+
+export const PAGES: Record<ViewName, Page> = {
+  overview: overviewPage,
+  flow: flowPage,
+  pools: poolsPage,
+  epp: eppPage,
+  workloads: workloadsPage,
+  models: modelsPage,
+  performance: performancePage,
+  pods: podsPage,
+  nodes: nodesPage,
+  devices: devicesPage,
+  topology: topologyPage,
+  airm: airmPage,
+  events: eventsPage,
+  alerts: alertsPage,
+  setup: setupPage,
+  sources: sourcesPage,
+};

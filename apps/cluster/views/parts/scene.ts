@@ -1,0 +1,53 @@
+// What a view is given, and what it gives to the console.
+import type { Area } from "../../../../toolkit/terminal/grid.ts";
+import type { Style } from "../../../../toolkit/terminal/style.ts";
+import type { Lookup } from "../../picture/lookup.ts";
+import type { ObjectId, Picture, SourceName } from "../../picture/types/index.ts";
+import type { Alert } from "./alert-log.ts";
+import type { ViewName } from "./names.ts";
+import type { ConsoleControls, ConsoleState } from "./state.ts";
+import type { Measure, Trends } from "./trends.ts";
+
+/** The titles of the columns that the configuration file chooses, in its order. */
+export type ChosenColumns = Partial<Record<ViewName, readonly string[]>>;
+
+export interface Scene {
+  picture: Picture;
+  lookup: Lookup;
+  state: ConsoleState;
+  /** Ages count up to this time, which goes on during a pause. */
+  now: number;
+  trends: Trends;
+  alerts: readonly Alert[];
+  columns: ChosenColumns;
+  /** Nobody can scroll or select, so the frame leaves nothing out. */
+  printed: boolean;
+  openTop(node: string): void;
+}
+
+/** A labelled sentence. One without text is left out. */
+export type Fact = readonly [label: string, text: string | undefined, style?: Style];
+
+/** What a row stands for, and so what the keys that act on it need. */
+export interface Subject {
+  title: string;
+  /** The Kubernetes object, where it is one. */
+  object?: ObjectId;
+  /** The ids of the objects, models and devices to offer for a jump. */
+  related(): readonly string[];
+  model?: string;
+  trend?: { id: string; measures: readonly Measure[] };
+}
+
+export interface Page {
+  /** One line for the palette and the manual. */
+  summary: string;
+  /** The sources of its rows and columns. `figures` is whichever gives the measured figures. */
+  sources: readonly (SourceName | "figures")[];
+  /** The titles of the columns that can be chosen. */
+  columns: readonly string[];
+  printedRows(scene: Scene, width: number): number;
+  draw(controls: ConsoleControls, area: Area, scene: Scene): void;
+  /** Everything about one row, or nothing when the row has gone. */
+  details?(scene: Scene, row: string): { subject: Subject; facts: readonly Fact[] } | undefined;
+}

@@ -1,0 +1,119 @@
+// The built command on the demo cluster: in tmux, printed, and saved as an asciicast.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { VIEW_NAMES, type ViewName } from "../../apps/cluster/views/parts/names.ts";
+import { run } from "../support/command.ts";
+import { scratch } from "../support/processes.ts";
+import { ACCELENS, inTmux } from "../support/tmux.ts";
+import { emulator } from "../support/top.ts";
+
+/** What each view must show of the demo's plan, also at 80 by 24. */
+const SHOWN: Record<ViewName, RegExp> = {
+  overview: /8\/8 nodes ready[\s\S]*64 devices[\s\S]*EPP path/,
+  flow: /gateway llm-d-gateway[\s\S]*route deepseek-r1[\s\S]*pool deepseek-r1 +● picked +100%/,
+  pools: /qwen3-8b .*⚠ bypass 30%/,
+  epp: /queue ×2[\s\S]*max-score[\s\S]*WHAT-IF/,
+  workloads: /exaone-32b +⚠ degraded +model/,
+  models: /Qwen\/Qwen3-8B +● serving +5\/5/,
+  performance: /llama-70b-decode +✗ violated/,
+  pods: /exaone-32b.*✗ CrashLoop/,
+  nodes: /demo-gpu-6 +● Ready +✗ drain/,
+  devices: /demo-atom-1 +rbln0[\s\S]*Σ 64 devices/,
+  topology: /utilization in %[\s\S]*demo-rngd-1 +furiosa/,
+  airm: /decision[\s\S]*profile/,
+  events: /Back-off restarting/,
+  alerts: /✗ critical[\s\S]*Σ \d+ alerts/,
+  setup: /CRD httproutes +● present/,
+  sources: /SOURCE[\s\S]*deployments +● ok/,
+};
+
+/** Nothing of the user's own configuration may choose the columns. */
+function ownConfiguration() {
+  return { XDG_CONFIG_HOME: scratch() };
+}
+
+test.each([
+  [80, 24],
+  [200, 50],
+])("tmux drives every view at %i by %i", async (columns, rows) => {
+  await inTmux(
+    `${ACCELENS} cluster --demo; echo "ended $?"`,
+    { columns, rows, env: ownConfiguration() },
+    async (pane) => {
+      for (const view of VIEW_NAMES) {
+        const screen = await pane.shows(SHOWN[view]);
+        expect(screen.split("\n")[0], view).toMatch(/DEMO +demo .*● prometheus/);
+        await pane.keys("Right");
+      }
+      await pane.keys("q");
+      await pane.shows("ended 0");
+    },
+  );
+});
+
+test("the mouse, the palette, YAML and top for a node work in a real terminal", async () => {
+  await inTmux(`${ACCELENS} cluster --demo`, { env: ownConfiguration() }, async (pane) => {
+    await pane.click("4 Infra");
+    await pane.shows("DRAIN");
+    await pane.type(":node demo-gpu-2\r");
+    await pane.shows("─ Node demo-gpu-2");
+    await pane.keys("y");
+    await pane.shows(/kind: Node[\s\S]*name: demo-gpu-2/);
+    await pane.keys("Escape");
+    await pane.hides("kind: Node");
+    await pane.keys("Enter");
+    await pane.shows(/DEMO +demo .*node demo-gpu-2[\s\S]*gpu7/);
+    await pane.keys("Escape");
+    await pane.shows("─ Node demo-gpu-2");
+    await pane.keys("C");
+    await pane.shows("Theme: soft");
+    await pane.keys("?");
+    await pane.shows("live YAML");
+  });
+});
+
+test("--once prints every row of a view, however few lines the terminal has", async () => {
+  const env = { ...ownConfiguration(), COLUMNS: "120", LINES: "10" };
+  const { stdout, code } = await run(["cluster", "--demo", "--once", "--view", "Devices"], { env });
+  expect(code).toBe(0);
+  expect(stdout.match(/^demo-\S+ +(gpu|rbln|npu)\d/gm)).toHaveLength(64);
+  expect(stdout).not.toContain("\x1b");
+  const pools = await run(["cluster", "--demo", "--once", "--view", "epp"], { env });
+  expect(pools.stdout.match(/^─ Pool /gm)).toHaveLength(3);
+});
+
+test("a mistake in the columns file gets one line, before the screen opens", async () => {
+  const file = join(scratch(), "columns.yaml");
+  writeFileSync(file, "columns:\n  nodes: [name, heat]\n");
+  const { stderr, code } = await run(["cluster", "--demo", "--columns-file", file]);
+  expect(code).toBe(2);
+  expect(stderr).toContain(`${file}, line 2: nodes has no column "heat"`);
+});
+
+test("--cast saves an asciicast that a terminal plays through the views, labelled as a demo throughout", async () => {
+  const file = join(scratch(), "demo.cast");
+  expect((await run(["cluster", "--demo", "--cast", file], { env: ownConfiguration() })).code).toBe(0);
+  const saved = readFileSync(file, "utf8");
+  const [header, ...events] = saved
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(header.version).toBe(2);
+  const times = events.map(([time]) => time);
+  expect(times).toEqual(times.toSorted((one, other) => one - other));
+  const terminal = emulator(header.width, header.height);
+  const screens: string[] = [];
+  for (const [, , output] of events.slice(1, -1)) {
+    await terminal.write(output);
+    screens.push(terminal.text());
+  }
+  expect(screens.filter((screen) => !screen.includes("DEMO"))).toEqual([]);
+  expect(
+    VIEW_NAMES.filter((view) => view !== "overview" && !screens.some((screen) => screen.includes(`▸${view}`))),
+  ).toEqual([]);
+
+  const again = await run(["cluster", "--demo", "--cast", file], { env: ownConfiguration() });
+  expect(again.stderr).toContain("it exists already");
+  expect(readFileSync(file, "utf8")).toBe(saved);
+});
