@@ -1,6 +1,7 @@
 import type { Settings } from "../../common/settings/setting.ts";
 import { printable } from "../../common/text/printable.ts";
 import { printJson } from "../../toolkit/report/print.ts";
+import { once } from "../../toolkit/terminal/settings.ts";
 import { examine, reportText } from "./doctor/index.ts";
 import { LiveFeed } from "./feed/live.ts";
 import { openFeed } from "./open.ts";
@@ -18,9 +19,14 @@ function statusOf({ sources, context }: Picture): number {
 export async function runCluster(setting: Settings): Promise<number> {
   const feed = await openFeed(setting);
   try {
-    await feed.settle();
-    printJson(feed.picture);
-    return statusOf(feed.picture);
+    if (setting(json)) {
+      await feed.settle();
+      printJson(feed.picture);
+      return statusOf(feed.picture);
+    }
+    const { runConsole } = await import("./console/index.ts");
+    await runConsole(feed, setting);
+    return setting(once) ? statusOf(feed.picture) : 0;
   } finally {
     feed.stop();
   }

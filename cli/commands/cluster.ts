@@ -1,14 +1,16 @@
+import { consoleSettings } from "../../apps/cluster/console/settings.ts";
 import { connectionSettings, demo, json } from "../../apps/cluster/settings/index.ts";
 import type { Command } from "./command.ts";
 
 export const cluster: Command = {
   name: "cluster",
   summary: "watch a Kubernetes cluster's serving stack, from gateway to device",
-  settings: [json, demo, ...connectionSettings],
+  settings: [...consoleSettings, json, demo, ...connectionSettings],
   examples: [
     ["cluster", "watch the cluster of your kubeconfig; ? lists the keys"],
     ["cluster --demo", "try it without a cluster"],
     ["cluster -n llm --prometheus https://prometheus.example.org", "watch one namespace, with this Prometheus"],
+    ["cluster --once --view flow", "print one view"],
     ["cluster --json", "print all that it knows"],
   ],
   async run(setting) {

@@ -3,9 +3,8 @@ import { type Settings, UsageError } from "../../../common/settings/setting.ts";
 import { printable } from "../../../common/text/printable.ts";
 import { showView } from "../../../toolkit/terminal/app/index.ts";
 import type { DataFeed } from "../../../toolkit/terminal/app/view.ts";
-import { once, theme } from "../../../toolkit/terminal/settings.ts";
+import { theme } from "../../../toolkit/terminal/settings.ts";
 import type { ClusterFeed } from "../picture/feed.ts";
-import type { Picture } from "../picture/types/index.ts";
 import { readColumns } from "./columns-file.ts";
 import { ConsoleView } from "./console-view.ts";
 import { castFile, columnsFile, firstView, grafana } from "./settings.ts";
@@ -14,16 +13,8 @@ import { castFile, columnsFile, firstView, grafana } from "./settings.ts";
 const TICK_MS = 1000;
 const LEAST_PRINT_GAP_MS = 5000;
 
-/** Says why nothing could be read, and returns the exit status, which is then 1. */
-function reportUnread({ sources }: Picture): number {
-  if (sources.some(({ lastSuccess }) => lastSuccess !== undefined)) return 0;
-  const cause = sources.find(({ name }) => name === "api")?.detail ?? "it has not answered";
-  process.stderr.write(`accelens: cannot read the cluster: ${printable(cause)}\n`);
-  return 1;
-}
-
 /** Shows the feed until a person ends it, prints it for `--once`, or saves the demo's tour. The caller stops the feed. */
-export async function runConsole(feed: ClusterFeed, setting: Settings): Promise<number> {
+export async function runConsole(feed: ClusterFeed, setting: Settings): Promise<void> {
   const columns = readColumns(setting(columnsFile), process.env);
   const file = setting(castFile);
   if (file !== undefined) {
@@ -31,7 +22,7 @@ export async function runConsole(feed: ClusterFeed, setting: Settings): Promise<
     const { castOfDemo, saveCast } = await import("./cast.ts");
     await saveCast(file, castOfDemo(setting(theme), columns, systemClock.wall()));
     process.stdout.write(`Saved ${printable(file)}. Play it with asciinema play.\n`);
-    return 0;
+    return;
   }
 
   const options = { clock: systemClock, firstView: setting(firstView), columns, grafana: setting(grafana) };
@@ -49,7 +40,6 @@ export async function runConsole(feed: ClusterFeed, setting: Settings): Promise<
   };
   try {
     await showView(view, ticking, setting, LEAST_PRINT_GAP_MS);
-    return setting(once) ? reportUnread(feed.picture) : 0;
   } finally {
     clearInterval(ticker);
     view.closeTop();

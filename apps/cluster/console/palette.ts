@@ -5,7 +5,7 @@ import { openDialog } from "../../../toolkit/terminal/widgets/dialog.ts";
 import { matcher } from "../../../toolkit/terminal/widgets/filter.ts";
 import { drawList } from "../../../toolkit/terminal/widgets/scroll.ts";
 import { PAGES } from "../views/pages/index.ts";
-import { linksOf } from "../views/parts/links.ts";
+import { allLinks } from "../views/parts/links.ts";
 import { sectionOf, VIEW_NAMES } from "../views/parts/names.ts";
 import type { Scene } from "../views/parts/scene.ts";
 import { type ConsoleControls, jump } from "../views/parts/state.ts";
@@ -40,7 +40,7 @@ function choicesFor(text: string, { picture, state }: Scene, commands: readonly 
   if (typed === "") return choices;
 
   const objects: Choice[] = [];
-  for (const { kind, name, place } of linksOf(picture).values()) {
+  for (const { kind, name, place } of allLinks(picture)) {
     // An object with exactly that name is offered however many others hold it as a part of theirs.
     const isWanted = objects.length < MOST_OBJECTS ? matches(`${kind} ${name}`) : name === typed;
     if (isWanted) objects.push({ kind, name, act: () => jump(state, place) });

@@ -2,7 +2,7 @@ import { ACCENT, MUTED } from "../../../../toolkit/terminal/style.ts";
 import { type ClusterEvent, type ClusterFinding, type ObjectId, refOf } from "../../picture/types/index.ts";
 import type { Alert } from "../parts/alert-log.ts";
 import { age, figure, status, words } from "../parts/fields.ts";
-import { linksOf } from "../parts/links.ts";
+import { linkTo } from "../parts/links.ts";
 import { type Mark, SEVERITY_TONES } from "../parts/marks.ts";
 import type { Fact, Scene } from "../parts/scene.ts";
 import { noFindingsMark } from "../parts/source-status.ts";
@@ -31,7 +31,7 @@ function eventEntry({ id, time, warning, reason, message, count, object }: Clust
 }
 
 function alertEntry({ finding, since, goneAt }: Alert, { picture }: Scene): Entry {
-  const link = linksOf(picture).get(finding.subjects[0] ?? "");
+  const link = linkTo(picture, finding.subjects[0] ?? "");
   return {
     id: `finding ${finding.id}`,
     time: goneAt ?? since,

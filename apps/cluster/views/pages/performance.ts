@@ -70,6 +70,11 @@ export const performancePage = new TablePage<ClusterWorkload>({
     ...findingFacts(scene, workload.id),
     ["objective", workload.objectives.length === 0 ? "none is set; see --slo" : undefined, MUTED],
     ["latencies", `p95 over the last ${windowText(scene.picture)}; the stages do not add up`, MUTED],
+    [
+      "read from",
+      workload.figures.p95OfSlowestPod ? "the slowest pod, as the agents give no buckets to merge" : "",
+      MUTED,
+    ],
     serving.transferFact(workload.figures),
   ],
   printsFacts: ({ objectives }) => objectives.some(({ state }) => state === "violated"),

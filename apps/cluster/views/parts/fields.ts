@@ -25,7 +25,7 @@ export interface Field<Row> {
   number?: Reader<Row, number | undefined>;
   line(row: Row, scene: Scene, width: number): Line;
   /** Its cell in the Σ row. */
-  total?(rows: readonly Row[], scene: Scene, width: number): Line;
+  total?(rows: readonly Row[], scene: Scene): Line;
 }
 
 interface Options<Row> extends Partial<Field<Row>> {

@@ -18,33 +18,44 @@ export function isListed({ role, devices }: ClusterWorkload): boolean {
   return role !== "other" || devices.length > 0;
 }
 
+const modelsOf = perPicture(({ models }) => byId(models));
+
+/** The way to whatever has this id. It is absent when no view has a row for that. */
+export function linkTo(picture: Picture, id: string): Link | undefined {
+  const { gateways, routes, pools, workloads, pods, nodes, devices } = lookupOf(picture);
+  const device = devices.get(id);
+  if (device) return { id, kind: "device", name: `${device.node} ${device.name}`, place: { view: "devices", row: id } };
+  const node = nodes.get(nameOf(id));
+  if (node?.id === id) return { id, kind: "node", name: node.name, place: { view: "nodes", row: id } };
+
+  const link = (kind: Link["kind"], place: Place, item?: { namespace: string; name: string }): Link | undefined => {
+    if (!item) return undefined;
+    const name = item.namespace === picture.context.namespace ? item.name : `${item.namespace}/${item.name}`;
+    return { id, kind, name, place };
+  };
+  const workload = workloads.get(id);
+  return (
+    link("pod", { view: "pods", row: id }, pods.get(id)) ??
+    link("workload", { view: "workloads", row: id }, workload && isListed(workload) ? workload : undefined) ??
+    link("model", { view: "models", row: id }, modelsOf(picture).get(id)) ??
+    link("pool", { view: "epp", pool: id }, pools.get(id)) ??
+    link("route", { view: "flow", row: id }, routes.get(id)) ??
+    link("gateway", { view: "flow", row: id }, gateways.get(id))
+  );
+}
+
 /** Everything that some view has a row for, in the order of a request's way. */
-export const linksOf = perPicture((picture): ReadonlyMap<string, Link> => {
-  const qualified = (item: { namespace: string; name: string }): string =>
-    item.namespace === picture.context.namespace ? item.name : `${item.namespace}/${item.name}`;
-  const link = (kind: Link["kind"], view: Place["view"], id: string, name: string): Link => ({
-    id,
-    kind,
-    name,
-    place: view === "epp" ? { view, pool: id } : { view, row: id },
-  });
-  return byId([
-    ...picture.gateways.map((gateway) => link("gateway", "flow", gateway.id, qualified(gateway))),
-    ...picture.routes.map((route) => link("route", "flow", route.id, qualified(route))),
-    ...picture.pools.map((pool) => link("pool", "epp", pool.id, qualified(pool))),
-    ...picture.models.map((model) => link("model", "models", model.id, qualified(model))),
-    ...picture.workloads.filter(isListed).map((one) => link("workload", "workloads", one.id, qualified(one))),
-    ...picture.nodes.map((node) => link("node", "nodes", node.id, node.name)),
-    ...picture.pods.map((pod) => link("pod", "pods", pod.id, qualified(pod))),
-    ...picture.devices.map((device) => link("device", "devices", device.id, `${device.node} ${device.name}`)),
-  ]);
+export const allLinks = perPicture((picture): Link[] => {
+  const { gateways, routes, pools, models, workloads, nodes, pods, devices } = picture;
+  return [gateways, routes, pools, models, workloads, nodes, pods, devices]
+    .flat()
+    .flatMap(({ id }) => linkTo(picture, id) ?? []);
 });
 
 /** The links for those ids that the picture has, each once. */
 export function linksTo(picture: Picture, ids: readonly string[]): Link[] {
-  const links = linksOf(picture);
   return [...new Set(ids)]
-    .flatMap((id) => links.get(id) ?? [])
+    .flatMap((id) => linkTo(picture, id) ?? [])
     .sort((one, other) => LINK_KINDS.indexOf(one.kind) - LINK_KINDS.indexOf(other.kind));
 }
 

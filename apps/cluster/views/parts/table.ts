@@ -120,6 +120,8 @@ export class TablePage<Row extends { id: string }> implements Page {
   readonly columns: readonly string[];
   private readonly table: Table<Row>;
   private readonly contents = new WeakMap<Picture, Content<Row>>();
+  /** The cells of the Σ row, for each set of filtered rows. */
+  private readonly totals = new WeakMap<readonly Row[], Map<Field<Row>, Line>>();
 
   constructor(table: Table<Row>) {
     this.table = table;
@@ -217,11 +219,14 @@ export class TablePage<Row extends { id: string }> implements Page {
   }
 
   private drawTotals(area: Area, scene: Scene, rows: readonly Row[], placed: readonly Placed<Row>[]): void {
+    const totals = this.totals.get(rows) ?? new Map<Field<Row>, Line>();
+    this.totals.set(rows, totals);
     let labelWidth = area.width;
     for (const place of placed) {
       const field = this.table.fields.find(({ title }) => title === place.column.title);
       if (!field?.total || place.x === 0) continue;
-      const line = field.total(rows, scene, place.width);
+      const line = totals.get(field) ?? field.total(rows, scene);
+      totals.set(field, line);
       const isOld = field.measured && figuresAreStale(scene);
       drawCell(area, place, () => (isOld ? dimmed(line) : line.map(([text, style = 0]) => [text, style | BOLD])));
       labelWidth = Math.min(labelWidth, place.x - 1);
