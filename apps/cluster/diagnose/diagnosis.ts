@@ -16,6 +16,8 @@ export interface Diagnosis extends Judgement {
   version: typeof DIAGNOSIS_VERSION;
   time: number;
   context: ClusterContext;
+  /** The cluster is synthetic, or some of its agents serve synthetic figures. */
+  demo: boolean;
   verdict: Health;
   /** Why it could not look at everything that it should. It is empty when it could. */
   unread: string[];
@@ -70,6 +72,7 @@ export function createDiagnoser(
       version: DIAGNOSIS_VERSION,
       time,
       context,
+      demo: context.demo || picture.nodes.some(({ demo }) => demo),
       verdict: verdictOf(judgement, unread, picture),
       unread,
       ...judgement,

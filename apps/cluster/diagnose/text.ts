@@ -10,6 +10,7 @@ import { groupBy } from "./judge/scene.ts";
 import { listed } from "./judge/words.ts";
 
 const DEMO_NOTICE = "DEMO: this cluster is synthetic, and nothing was read from a real one.";
+const DEMO_AGENTS_NOTICE = "DEMO: some agents of this cluster serve synthetic figures.";
 
 function countOf({ checks }: Diagnosis, state: CheckResult["state"]): number {
   return checks.filter((check) => check.state === state).length;
@@ -66,7 +67,7 @@ export function diagnosisLines(diagnosis: Diagnosis, width: number): string[] {
     `${countOf(diagnosis, "not-applicable")} with nothing to check`,
   ];
   return [
-    ...(context.demo ? [DEMO_NOTICE] : []),
+    ...(diagnosis.demo ? [context.demo ? DEMO_NOTICE : DEMO_AGENTS_NOTICE] : []),
     printable(`Context ${context.name}, ${scope}, ${new Date(time).toISOString()}`),
     ...wrapWords(headline(diagnosis), width),
     ...findings.flatMap((finding) => findingLines(finding, width)),
@@ -95,7 +96,7 @@ export function changeLines(before: Diagnosis, now: Diagnosis, width: number): s
     });
   });
   return [
-    ...wrapWords(`${now.context.demo ? "DEMO " : ""}${headline(now)}`, width, {
+    ...wrapWords(`${now.demo ? "DEMO " : ""}${headline(now)}`, width, {
       lead: `${new Date(now.time).toISOString()} `,
     }),
     ...endings,

@@ -25,10 +25,19 @@ const PORT_BEHIND_SIDECAR = 8200;
 const LWS = "leaderworkerset.sigs.k8s.io";
 
 function containerStatus(store: Store, { name, image }: Container, crashes: boolean): object {
-  if (!crashes) return { name, image, ready: true, restartCount: 0, state: { running: { startedAt: store.ago(600) } } };
+  if (!crashes)
+    return {
+      name,
+      image,
+      imageID: image,
+      ready: true,
+      restartCount: 0,
+      state: { running: { startedAt: store.ago(600) } },
+    };
   return {
     name,
     image,
+    imageID: image,
     ready: false,
     restartCount: 14,
     state: { waiting: { reason: "CrashLoopBackOff", message: `back-off 5m0s restarting failed container=${name}` } },
