@@ -1,12 +1,13 @@
 // A diagnosis as lines for a terminal or a log. Everything from the cluster is made printable here.
+
 import { SEVERITIES } from "../../../agent/model/finding.ts";
 import { counted } from "../../../common/text/format.ts";
 import { printable } from "../../../common/text/printable.ts";
 import { wrapWords } from "../../../common/text/wrap.ts";
+import { groupBy } from "../build/collections.ts";
 import type { ClusterFinding } from "../picture/types/index.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 import { type CheckResult, checkOf } from "./judge/index.ts";
-import { groupBy } from "./judge/scene.ts";
 import { listed } from "./judge/words.ts";
 
 const DEMO_NOTICE = "DEMO: this cluster is synthetic, and nothing was read from a real one.";

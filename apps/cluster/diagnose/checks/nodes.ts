@@ -1,8 +1,10 @@
 // Whether the nodes that have accelerators, or that run servers, should take work.
+
 import { counted } from "../../../../common/text/format.ts";
+import { groupBy } from "../../build/collections.ts";
 import type { ClusterNode } from "../../picture/types/index.ts";
 import { type Check, type Outcome, PASSED, raised, unchecked } from "../judge/check.ts";
-import { groupBy, type Scene } from "../judge/scene.ts";
+import type { Scene } from "../judge/scene.ts";
 import { firstLines, listed } from "../judge/words.ts";
 
 const ACTIONS: Record<string, string> = {

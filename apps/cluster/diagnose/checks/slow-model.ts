@@ -1,9 +1,11 @@
 // Joins the layers: from a device that is held back, through the pod that uses it, to the model that the pod serves.
+
 import { median } from "simple-statistics";
 import { formatCelsius, formatSeconds } from "../../../../common/text/format.ts";
+import { groupBy } from "../../build/collections.ts";
 import { type ClusterDevice, type ClusterPod, type ClusterWorkload, nodeId } from "../../picture/types/index.ts";
 import { type Check, type Outcome, PASSED, raised, unchecked, WORKLOAD_SOURCES } from "../judge/check.ts";
-import { groupBy, type Scene } from "../judge/scene.ts";
+import type { Scene } from "../judge/scene.ts";
 import { firstLines, fullName } from "../judge/words.ts";
 import { objectiveInWords } from "./load.ts";
 

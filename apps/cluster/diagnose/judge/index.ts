@@ -1,9 +1,11 @@
 // Runs checks on a picture, and keeps account of what each could not look at.
+
 import { SEVERITIES } from "../../../../agent/model/finding.ts";
 import { formatSeconds } from "../../../../common/text/format.ts";
+import { groupBy } from "../../build/collections.ts";
 import type { ClusterFinding, ClusterSource } from "../../picture/types/index.ts";
 import type { Check, Fault, Need, Outcome } from "./check.ts";
-import { groupBy, type Scene } from "./scene.ts";
+import type { Scene } from "./scene.ts";
 
 /** Something that a check could not look at. */
 export interface Gap {

@@ -1,3 +1,4 @@
+import { groupBy } from "../../build/collections.ts";
 import { type Lookup, lookupOf } from "../../picture/lookup.ts";
 import type { ClusterPod, ClusterWorkload, ObjectId, Picture } from "../../picture/types/index.ts";
 import { Kubectl } from "./kubectl.ts";
@@ -39,17 +40,6 @@ const ENDED = new Set(["Terminating", "Succeeded", "Completed", "Failed", "Evict
 
 export function usesNixl({ container }: ClusterWorkload): boolean {
   return container?.kvTransfer?.connector === "NixlConnector";
-}
-
-export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 function splitGroups({ workloads }: Picture): SplitGroup[] {
