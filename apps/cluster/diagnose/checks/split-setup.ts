@@ -105,7 +105,7 @@ function judgeImages(scene: Scene, group: SplitGroup): Outcome {
       summary: `The prefill and decode pods of ${group.name} run different images`,
       evidence: firstLines([...new Set(alike.map(({ workload, image }) => `${workload.name}: ${image}`))]),
       cause: stray
-        ? "Different versions of the engine may disagree on the handshake or on the layout of KV blocks."
+        ? `Different versions of the engine may disagree on how KV blocks are sent. The command assumes that ${first.workload.name} has the right one.`
         : "A rollout has not finished. Until it has, old and new pods may disagree on how KV blocks are sent.",
       fix,
       subjects: [...new Set([stray ?? rolling, first.workload, other.workload].map(({ id }) => id))],
