@@ -10,7 +10,7 @@ export const CLUSTER_TOOLS = ["etcd", "kube-apiserver", "kube-controller-manager
 const flags = (values: Record<string, unknown>) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
 /** A real etcd, API server and DaemonSet controller on loopback. With no kubelet, pods stay Pending. */
-export async function startCluster() {
+export async function startCluster(moreControllers: string[] = []) {
   const folder = scratch();
   const file = (name: string, text: string | Buffer) => {
     writeFileSync(join(folder, name), text);
@@ -63,10 +63,15 @@ export async function startCluster() {
     return started;
   };
   let server = await startServer();
-  const controllers = { controllers: "daemonset,serviceaccount", "leader-elect": false, "secure-port": 0 };
+  const controllers = {
+    controllers: ["daemonset", "serviceaccount", ...moreControllers].join(),
+    "leader-elect": false,
+    "secure-port": 0,
+  };
   start(tool("kube-controller-manager"), flags({ kubeconfig: env.KUBECONFIG, ...controllers }));
 
   return {
+    kubeconfig: env.KUBECONFIG,
     kubectl,
     helm: (...args: string[]) => runTool(tool("helm"), args, { env }),
     create: (objects: object[], ...args: string[]) =>
@@ -82,6 +87,7 @@ export async function startCluster() {
       copyFileSync(ca, join(credentials, "ca.crt"));
       return { credentials, env: { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: `${port}` } };
     },
+    signalServer: (signal: NodeJS.Signals) => server.child.kill(signal),
     stopServer: () => server.stop("SIGKILL"),
     async startServer() {
       server = await startServer();

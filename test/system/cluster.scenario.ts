@@ -1,0 +1,198 @@
+// A real API server, controller manager and Prometheus, with agents. The proxy refuses loopback, hence another address.
+import assert from "node:assert";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { openLiveFeed } from "../../apps/cluster/feed/live.ts";
+import { latencyQuery } from "../../apps/cluster/readings/engine-series.ts";
+import { settingsFrom } from "../../common/settings/setting.ts";
+import { jsonOf, KubeApi } from "../../toolkit/clients/kubernetes/api.ts";
+import { loadContext } from "../../toolkit/clients/kubernetes/kubeconfig.ts";
+import { objectsIn } from "../support/chart.ts";
+import { startCluster } from "../support/cluster.ts";
+import { run, serve } from "../support/command.ts";
+import { OBJECTS, podStatus, routeStatus } from "../support/llm-d-objects.ts";
+import { scrapeTargets } from "../support/llm-d-series.ts";
+import { eventually, ROOT, scratch } from "../support/processes.ts";
+import { startPrometheus } from "../support/prometheus.ts";
+import { SAMPLES } from "../support/tools.ts";
+
+const ADDRESS = "10.9.0.1";
+const LLM_D = join(SAMPLES, "llm-d");
+const STACKS = ["pool-v1-with-epp", "stack-v1alpha2-prefill-decode", "server-rebellions-atom"];
+type Cluster = Awaited<ReturnType<typeof startCluster>>;
+
+function adminOf(cluster: Cluster) {
+  const api = new KubeApi(loadContext(cluster.kubeconfig, undefined, {}));
+  const setStatus = async (path: string, status: object) => {
+    const headers = { "content-type": "application/merge-patch+json" };
+    await jsonOf(await api.request(`${path}/status`, { method: "PATCH", headers, body: JSON.stringify({ status }) }));
+  };
+  return { setStatus, items: async (path: string): Promise<any[]> => ((await api.get(path)) as any).items };
+}
+
+/** Returns the names of an app's pods. */
+async function installStacks(cluster: Cluster) {
+  const { setStatus, items } = adminOf(cluster);
+  await cluster.kubectl("create", "-f", join(LLM_D, "crds"), "-f", join(ROOT, "daemonset/cluster-view.yaml"));
+  await cluster.kubectl("wait", "--for=condition=Established", "crd", "--all");
+  const samples = STACKS.flatMap((name) => objectsIn(readFileSync(join(LLM_D, `${name}.yaml`), "utf8")).all);
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "t" } };
+  await cluster.create([namespace, ...samples.filter(({ kind }) => kind !== "InferenceModel"), ...OBJECTS]);
+  const pods = await eventually(async () => {
+    const wanted = (await items("/apis/apps/v1/deployments")).reduce((sum, { spec }) => sum + spec.replicas, 0);
+    const made = await items("/api/v1/pods");
+    assert.equal(made.length, wanted);
+    return made;
+  });
+  const podsOf = (app: string) =>
+    pods.filter(({ metadata }) => metadata.labels.app === app).map(({ metadata }) => metadata.name);
+  for (const {
+    metadata: { namespace, name, labels },
+  } of pods) {
+    await setStatus(
+      `/api/v1/namespaces/${namespace}/pods/${name}`,
+      podStatus(labels.app, podsOf(labels.app).indexOf(name)),
+    );
+  }
+  const routes = "/apis/gateway.networking.k8s.io/v1";
+  for (const {
+    metadata: { namespace, name },
+  } of await items(`${routes}/httproutes`)) {
+    await setStatus(`${routes}/namespaces/${namespace}/httproutes/${name}`, routeStatus(name));
+  }
+  return podsOf;
+}
+
+/** Gives a server on loopback a pod, which the API server's proxy can reach. */
+async function addPod(cluster: Cluster, name: string, app: string, port: number, url: string) {
+  createServer((socket) => {
+    const upstream = connect(Number(new URL(url).port), "127.0.0.1");
+    upstream
+      .on("error", () => socket.destroy())
+      .pipe(socket.on("error", () => upstream.destroy()))
+      .pipe(upstream);
+  }).listen(port, ADDRESS);
+  const metadata = { name, namespace: "default", labels: { "app.kubernetes.io/name": app } };
+  const containers = [{ name: "main", image: app, ports: [{ name: "metrics", containerPort: port }] }];
+  await cluster.create([{ apiVersion: "v1", kind: "Pod", metadata, spec: { nodeName: name, containers } }]);
+  await adminOf(cluster).setStatus(`/api/v1/namespaces/default/pods/${name}`, { ...podStatus(app, 0), podIP: ADDRESS });
+}
+
+async function startMonitoring(cluster: Cluster, podsOf: (app: string) => string[], agents: { address: string }[]) {
+  const targets = scrapeTargets({ servers: podsOf("m"), lookalike: podsOf("m-fp8")[0], epp: podsOf("m-epp")[0] });
+  const began = Date.now();
+  const exporters = createHttpServer((request, response) => {
+    // Each sample carries its time, so that rates are exact however late a busy machine answers.
+    const now = Date.now();
+    const lines = targets[Number(request.url!.slice(1))].body((now - began) / 1000);
+    response.setHeader("content-type", "text/plain; version=0.0.4");
+    response.end(lines.map((line) => (line.includes("\n") ? `${line}\n` : `${line} ${now}\n`)).join(""));
+  }).listen(9400, "127.0.0.1");
+  await once(exporters, "listening");
+  const job = (name: string, target: string, labels: object, path = "/metrics") => {
+    return { job_name: name, honor_labels: true, metrics_path: path, static_configs: [{ targets: [target], labels }] };
+  };
+  const prometheus = await startPrometheus([
+    ...targets.map(({ labels }, index) => job(`job-${index}`, "127.0.0.1:9400", labels, `/${index}`)),
+    ...agents.map(({ address }, index) => job(`agent-${index}`, address, { node: `agent-${index}` })),
+  ]);
+  await addPod(cluster, "agent-0-prometheus", "prometheus", 9090, prometheus.url);
+  const metadata = { name: "prometheus-operated", namespace: "default" };
+  const ports = [{ name: "web", port: 9090 }];
+  const addresses = [{ ip: ADDRESS, targetRef: { kind: "Pod", namespace: "default", name: "agent-0-prometheus" } }];
+  await cluster.create([
+    { apiVersion: "v1", kind: "Service", metadata, spec: { ports } },
+    { apiVersion: "v1", kind: "Endpoints", metadata, subsets: [{ addresses, ports }] },
+  ]);
+  await eventually(async () =>
+    assert.equal((await prometheus.query("sum_over_time(up[1m]) >= 3")).length, targets.length + agents.length),
+  );
+  return prometheus;
+}
+
+async function kubeconfigOf(cluster: Cluster, account: string, role: string) {
+  await cluster.kubectl("create", "serviceaccount", account);
+  await cluster.kubectl(
+    "create",
+    "clusterrolebinding",
+    account,
+    `--clusterrole=${role}`,
+    `--serviceaccount=default:${account}`,
+  );
+  const config = JSON.parse(readFileSync(cluster.kubeconfig, "utf8"));
+  config.users[0].user.token = (await cluster.kubectl("create", "token", account)).trim();
+  const file = join(scratch(), "kubeconfig");
+  writeFileSync(file, JSON.stringify(config));
+  return file;
+}
+
+export async function observe() {
+  execFileSync("ip", ["address", "add", `${ADDRESS}/32`, "dev", "lo"]);
+  const [cluster, ...agents] = await Promise.all([
+    startCluster(["deployment", "replicaset"]),
+    serve(["--demo", "2"]),
+    serve(["--demo", "4", "--demo-sick"]),
+  ]);
+  const command = async (kubeconfig: string, ...args: string[]) => {
+    const { stdout, stderr, code } = await run(["cluster", ...args, "--json", "--kubeconfig", kubeconfig]);
+    assert.equal(code, 0, stderr);
+    return JSON.parse(stdout);
+  };
+  const bare = await command(cluster.kubeconfig);
+
+  const podsOf = await installStacks(cluster);
+  const node = (name: string, status: object = {}) => ({ apiVersion: "v1", kind: "Node", metadata: { name }, status });
+  await cluster.create([
+    node("agent-0"),
+    node("agent-1"),
+    node("t4", { addresses: [{ type: "InternalIP", address: "10.9.0.44" }] }),
+    node("evicted", { capacity: { "nvidia.com/gpu": "4" } }),
+  ]);
+  for (const [index, { url }] of agents.entries())
+    await addPod(cluster, `agent-${index}`, "accelens", 9430 + index, url);
+  const prometheus = await startMonitoring(cluster, podsOf, agents);
+  const viewer = await kubeconfigOf(cluster, "viewer", "accelens-cluster-view");
+  await cluster.kubectl(
+    "create",
+    "clusterrole",
+    "routes-only",
+    "--verb=list,watch",
+    "--resource=httproutes,deployments",
+  );
+  const limited = await kubeconfigOf(cluster, "limited", "routes-only");
+
+  const [whole, doctor, fromAgents, forbidden] = await Promise.all([
+    command(viewer, "--slo", "ttft=500ms"),
+    command(viewer, "doctor"),
+    command(viewer, "--no-prometheus", "-n", "t"),
+    command(limited, "--prometheus", prometheus.url),
+  ]);
+  const eachPodsP95 = await Promise.all(
+    (["accelens", "vllm"] as const).map((from) => prometheus.query(latencyQuery(from, "1m", false))),
+  );
+
+  const feed = await openLiveFeed(settingsFrom({ kubeconfig: cluster.kubeconfig, namespace: "t", refresh: "1s" }));
+  const stateOf = (name: string) => feed.picture.sources.find((source) => source.name === name)?.state;
+  const pictureOnce = (holds: () => boolean) => eventually(() => (holds() ? feed.picture : assert.fail(`${holds}`)));
+  await feed.start(() => {});
+  await feed.settle();
+  const live = {
+    setup: feed.picture.setup,
+    secret: await feed.yamlOf("/Secret/t/hf-token"),
+    devices: (await feed.agentOf("agent-1").snapshot()).devices.length,
+  };
+  await cluster.kubectl("-n", "t", "scale", "deployment/stopped", "--replicas=1");
+  await pictureOnce(() => feed.picture.workloads.find(({ name }) => name === "stopped")?.phase === "starting");
+  await prometheus.stop("SIGKILL");
+  const withoutPrometheus = await pictureOnce(() => stateOf("prometheus") === "failed");
+  cluster.signalServer("SIGSTOP");
+  const hung = await pictureOnce(() => stateOf("pods") === "failed");
+  cluster.signalServer("SIGCONT");
+  await pictureOnce(() => stateOf("pods") === "ok");
+  feed.stop();
+  return { bare, whole, doctor, fromAgents, forbidden, eachPodsP95, live, withoutPrometheus, hung };
+}

@@ -1,0 +1,211 @@
+import { beforeAll, describe, expect, it } from "vitest";
+import { CLUSTER_TOOLS } from "../support/cluster.ts";
+import { inNamespace, lacksNamespaces } from "../support/namespace.ts";
+import { lacks, lacksSamples } from "../support/tools.ts";
+
+const GIB = 1024 ** 3;
+const named = (items: any[], name: string) => items.find((item) => item.name === name);
+const statesOf = (picture: any) => Object.fromEntries(picture.sources.map(({ name, state }) => [name, state]));
+
+describe.skipIf(lacksSamples || lacksNamespaces() || lacks(...CLUSTER_TOOLS, "prometheus"))(
+  "the picture of a real cluster",
+  () => {
+    let seen: any;
+    beforeAll(async () => {
+      seen = await inNamespace(new URL("./cluster.scenario.ts", import.meta.url), "observe");
+    }, 400_000);
+
+    it("takes missing CRDs for no error, and counts no device where nothing measures", () => {
+      expect(statesOf(seen.bare)).toMatchObject({
+        api: "ok",
+        pods: "ok",
+        httproutes: "absent",
+        prometheus: "absent",
+        agents: "absent",
+      });
+      expect(seen.bare.totals.devices).toBeUndefined();
+      expect(seen.bare.setup.find(({ id }) => id === "crd-httproutes").state).toBe("missing");
+    });
+
+    it("reads every source with the shipped role, and finds Prometheus, which answers every query", () => {
+      expect(seen.whole.sources.filter(({ state }) => state !== "ok").map(({ name }) => name)).toEqual([
+        "referencegrants",
+        "agents",
+      ]);
+      expect(named(seen.whole.sources, "prometheus").detail).toContain("default/prometheus-operated:9090");
+    });
+
+    it.each([
+      ["picked", ["picked 1"]],
+      ["whole", ["bypass 1 whole"]],
+      ["partial", ["picked 0.75", "bypass 0.25 partial"]],
+      ["specific", ["picked 1", "bypass 1 match"]],
+      ["direct", ["direct 1"]],
+      ["fail-open", ["bypass 1 fail-open"]],
+      ["fail-close", ["broken 1"]],
+      ["standalone", ["picked 1"]],
+      ["weightless", ["picked 1", "direct 0"]],
+      ["missing", ["broken 1"]],
+      ["other-group", ["broken 1"]],
+      ["no-group", ["broken 1"]],
+      ["unresolved", ["broken 1"]],
+      ["refused", ["unknown 1"]],
+      ["silent", ["unknown 1"]],
+      ["pd-llm-d-modelservice", ["picked 1"]],
+    ])("judges the route %s", (name, expected) => {
+      const { backends } = named(seen.whole.routes, name);
+      expect(backends.map(({ verdict, share, bypass = "" }) => `${verdict} ${share} ${bypass}`.trim())).toEqual(
+        expected,
+      );
+    });
+
+    it.each([
+      ["stopped", "stopped", "model"],
+      ["failed", "failed", "model"],
+      ["degraded", "degraded", "model"],
+      ["starting", "starting", "model"],
+      ["recovered", "serving", "model"],
+      ["wide", "starting", "model"],
+      ["m-epp", "serving", "epp"],
+      ["pd-llm-d-modelservice-prefill", "serving", "prefill"],
+      ["pd-llm-d-modelservice-decode", "serving", "decode"],
+      ["rebellions-atom-llm-d-modelservice-decode", "serving", "model"],
+    ])("finds the workload %s %s, as %s", (name, phase, role) => {
+      expect(named(seen.whole.workloads, name)).toMatchObject({ phase, role });
+    });
+
+    it("reads the configuration in use for both versions of pool, and shows a broken one", () => {
+      const summary = (name: string) => {
+        const { version, picker, scorers, config } = named(seen.whole.pools, name);
+        return [version, config.state, picker, ...scorers.map(({ type, weight }) => `${type}=${weight}`)].join(" ");
+      };
+      expect(summary("pd-llm-d-modelservice")).toBe("v1alpha2 ok max-score-picker prefix-cache-scorer=50");
+      expect(summary("vllm-llama3-8b-instruct")).toBe(
+        "v1 ok max-score-picker queue-scorer=1 kv-cache-utilization-scorer=1 prefix-cache-scorer=1",
+      );
+      expect(summary("m")).toBe(
+        "v1 default max-score-picker queue-scorer=2 kv-cache-utilization-scorer=2 prefix-cache-scorer=3",
+      );
+      expect(summary("open")).toBe("v1 broken ");
+      expect(named(seen.whole.pools, "closed").epp.problem).toBe("its --pool-name is open, not closed");
+    });
+
+    it("compares the EPP's traffic with the pods', and sees a side door", () => {
+      const { traffic, members, sideDoors } = named(seen.whole.pools, "m");
+      expect(traffic).toMatchObject({
+        verdict: "bypass",
+        eppRequestsPerSecond: expect.closeTo(4),
+        bypassShare: expect.closeTo(0.6),
+      });
+      expect(members.toSorted((a, b) => b.share - a.share)).toMatchObject([
+        { queue: 7, share: expect.closeTo(0.75) },
+        { queue: 1, share: expect.closeTo(0.25) },
+      ]);
+      expect(sideDoors.map(({ name }) => name)).toEqual(["side-door"]);
+    });
+
+    it("joins figures by identity, and takes a percentile from merged buckets", () => {
+      // Of 10 requests 8 are below 0.1 s, so the 9.5th lies three quarters into the bucket up to 1 s.
+      expect(named(seen.whole.workloads, "m")).toMatchObject({
+        figures: {
+          from: "vllm",
+          tokensPerSecond: expect.closeTo(200),
+          running: 6,
+          p95Seconds: { ttft: expect.closeTo(0.775) },
+        },
+        objectives: [{ state: "violated" }],
+      });
+      expect(named(seen.whole.workloads, "m").figures.joulesPerToken).toBeUndefined();
+      expect(named(seen.whole.workloads, "m-fp8")).toMatchObject({
+        figures: { from: "accelens", tokensPerSecond: expect.closeTo(1000), joulesPerToken: expect.closeTo(0.4) },
+        objectives: [{ state: "met" }],
+      });
+      expect(named(seen.whole.workloads, "recovered").objectives).toMatchObject([{ state: "unknown" }]);
+      expect(seen.eachPodsP95[0].find(({ labels }) => labels.namespace === "t").value).toBeCloseTo(0.095);
+      expect(seen.eachPodsP95[1].map(({ value }) => value).sort()).toEqual([
+        expect.closeTo(0.095),
+        expect.closeTo(0.91),
+      ]);
+    });
+
+    it("reads the other exporters in base units, and counts a card's power once", () => {
+      const { nodes, devices, airm } = seen.whole;
+      expect(named(nodes, "atom").totals).toEqual({
+        devices: 4,
+        utilization: 0.01,
+        powerWatts: 200,
+        memoryUsedBytes: 8 * GIB,
+        memoryTotalBytes: 64 * GIB,
+      });
+      expect(named(nodes, "t4")).toMatchObject({
+        cpuRatio: expect.closeTo(0.25),
+        memoryUsedBytes: 600,
+        diskUsedBytes: 400,
+        drain: { verdict: "unknown" },
+      });
+      const [t4, mig, rngd] = ["t4", "mig", "rngd"].map((name) => devices.find(({ node }) => node === name));
+      expect(t4.memoryTotalBytes / GIB).toBeCloseTo(15, 0);
+      expect(mig.powerWatts).toBeLessThan(400);
+      expect(rngd).toMatchObject({ vendor: "furiosa", up: true, powerWatts: expect.any(Number) });
+      expect(named(nodes, "evicted").unreportedDevices).toBe(4);
+      expect(airm.series).toMatchObject([{ name: "airm_tok_s", value: 12 }]);
+    });
+
+    it.each(["whole", "fromAgents"])("has the agents' devices and verdicts in the picture %s", (which) => {
+      const { nodes, agentFindings, figuresFrom } = seen[which];
+      expect(figuresFrom).toBe(which === "whole" ? "prometheus" : "agents");
+      expect(named(nodes, "agent-0")).toMatchObject({
+        demo: true,
+        totals: { devices: 2, powerWatts: expect.any(Number) },
+        drain: { verdict: "ok" },
+      });
+      expect(named(nodes, "agent-1").drain.verdict).toBe("drain");
+      expect(agentFindings[0]).toMatchObject({ node: "agent-1", severity: "critical" });
+    });
+
+    it("loses only what a forbidden list would have told", () => {
+      const { routes, workloads, totals } = seen.forbidden;
+      expect(statesOf(seen.forbidden)).toMatchObject({ pods: "forbidden", httproutes: "ok", prometheus: "ok" });
+      expect(named(routes, "whole").backends[0].verdict).toBe("unknown");
+      expect(named(routes, "missing").backends[0].verdict).toBe("unknown");
+      expect(named(workloads, "failed").phase).toBe("unknown");
+      expect([totals.pods, totals.nodes, totals.devices]).toEqual([undefined, undefined, seen.whole.totals.devices]);
+    });
+
+    it("keeps old values, with their age, when Prometheus dies and the API server hangs", () => {
+      const { sources, nodes, totals, time } = seen.withoutPrometheus;
+      expect(named(sources, "prometheus").lastSuccess).toBeLessThan(time);
+      expect(totals.devices).toBe(seen.whole.totals.devices);
+      expect(named(nodes, "agent-0").drain.verdict).toBe("unknown");
+      expect(seen.hung.routes).toHaveLength(15);
+      expect(named(seen.hung.sources, "pods")).toMatchObject({
+        detail: "it gave no answer within 4 s",
+        lastSuccess: expect.any(Number),
+      });
+    });
+
+    it("checks the prerequisites, hides a Secret's values, and reaches an agent", () => {
+      const { setup, secret, devices } = seen.live;
+      const states = Object.fromEntries(setup.map(({ id, state }) => [id, state]));
+      expect(states).toMatchObject({
+        namespace: "present",
+        gateway: "present",
+        gatewayclass: "missing",
+        token: "missing",
+        prometheus: "present",
+      });
+      expect(seen.whole.setup.find(({ id }) => id === "token").state).toBe("unknown");
+      expect(secret).toContain("token: <hidden>");
+      expect(secret).not.toContain(btoa("hunter2"));
+      expect(devices).toBeGreaterThan(2);
+    });
+
+    it("has a doctor that says which metrics are missing", () => {
+      const furiosa = seen.doctor.exporters.find(({ exporter }) => exporter === "furiosa-exporter");
+      expect(furiosa.metrics.filter(({ series }) => series === 0).map(({ name }) => name)).toEqual([
+        "furiosa_npu_dram_usage",
+      ]);
+      expect(seen.doctor.gaps).toContain("No exporter reports some devices of: evicted.");
+    });
+  },
+);
