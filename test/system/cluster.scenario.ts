@@ -165,12 +165,10 @@ export async function observe() {
   );
   const limited = await kubeconfigOf(cluster, "limited", "routes-only");
 
-  const [whole, doctor, fromAgents, forbidden] = await Promise.all([
-    command(viewer, "--slo", "ttft=500ms"),
-    command(viewer, "doctor"),
-    command(viewer, "--no-prometheus", "-n", "t"),
-    command(limited, "--prometheus", prometheus.url),
-  ]);
+  const whole = await command(viewer, "--slo", "ttft=500ms");
+  const doctor = await command(viewer, "doctor");
+  const fromAgents = await command(viewer, "--no-prometheus", "-n", "t");
+  const forbidden = await command(limited, "--prometheus", prometheus.url);
   const eachPodsP95 = await Promise.all(
     (["accelens", "vllm"] as const).map((from) => prometheus.query(latencyQuery(from, "1m", false))),
   );

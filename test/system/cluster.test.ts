@@ -179,7 +179,7 @@ describe.skipIf(lacksSamples || lacksNamespaces() || lacks(...CLUSTER_TOOLS, "pr
       expect(named(nodes, "agent-0").drain.verdict).toBe("unknown");
       expect(seen.hung.routes).toHaveLength(15);
       expect(named(seen.hung.sources, "pods")).toMatchObject({
-        detail: "it gave no answer within 4 s",
+        detail: "it gave no answer within 8 s",
         lastSuccess: expect.any(Number),
       });
     });

@@ -11,7 +11,7 @@ import type { Round } from "../readings/prometheus.ts";
 import { addSnapshot } from "../readings/snapshots.ts";
 
 const AT_ONCE = 16;
-const SNAPSHOT_DEADLINE_MS = 3000;
+const SNAPSHOT_DEADLINE_MS = 5000;
 const HISTORY_DEADLINE_MS = 15_000;
 
 export function remoteOf(api: KubeApi, { name: node, agent }: Pick<ClusterNode, "name" | "agent">): Remote {

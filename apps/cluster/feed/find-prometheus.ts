@@ -1,6 +1,6 @@
 import { causeOf } from "../../../toolkit/clients/cause.ts";
 import { type KubeApi, proxyPath } from "../../../toolkit/clients/kubernetes/api.ts";
-import { type Prometheus, prometheusThrough } from "../../../toolkit/clients/prometheus/index.ts";
+import { PROBE_DEADLINE_MS, type Prometheus, prometheusThrough } from "../../../toolkit/clients/prometheus/index.ts";
 import type { ServiceObject } from "../build/objects.ts";
 
 const MOST_CANDIDATES = 6;
@@ -37,7 +37,9 @@ export async function findPrometheus(
     );
   });
   if (candidates.length === 0) return undefined;
-  const answers = await Promise.allSettled(candidates.map((candidate) => candidate.query(HAS_OUR_SERIES, 3000)));
+  const answers = await Promise.allSettled(
+    candidates.map((candidate) => candidate.query(HAS_OUR_SERIES, PROBE_DEADLINE_MS)),
+  );
   // A cluster may have several, and only one of them may scrape the accelerators.
   const useful = answers.findIndex((answer) => answer.status === "fulfilled" && answer.value.length > 0);
   const found = candidates[useful] ?? candidates[answers.findIndex(({ status }) => status === "fulfilled")];

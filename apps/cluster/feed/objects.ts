@@ -11,7 +11,7 @@ import { KINDS } from "../picture/kinds.ts";
 import type { ClusterSource, KindName } from "../picture/types/index.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
-const HEARTBEAT_DEADLINE_MS = 4000;
+const HEARTBEAT_DEADLINE_MS = 8000;
 /** A route's gateway, and Prometheus, are usually in another namespace than the one in view. */
 const BEYOND_THE_NAMESPACE: readonly KindName[] = ["gateways", "referencegrants", "services"];
 
@@ -73,12 +73,15 @@ export class WatchedObjects {
 
   /** A server that hangs leaves its watches open and quiet, so only a request can tell. */
   async heartbeat(): Promise<void> {
+    const began = this.#clock.wall();
     try {
       const { gitVersion } = fieldsOf(await this.#api.get("/version", { deadlineMs: HEARTBEAT_DEADLINE_MS }));
       if (typeof gitVersion !== "string") throw new Error("it is no Kubernetes API server");
       this.#confirm(`Kubernetes ${gitVersion}`);
     } catch (error) {
-      if (statusOf(error) === 403) this.#confirm("it answers");
+      // A server that has sent a list in the meantime is busy, and not down.
+      const hasListed = [...this.#watchers.values()].some(({ status }) => (status.lastSuccess ?? 0) > began);
+      if (hasListed || statusOf(error) === 403) this.#confirm("it answers");
       else this.#server = { ...this.#server, state: "failed", detail: causeOf(error), fix: "kubectl cluster-info" };
     }
   }

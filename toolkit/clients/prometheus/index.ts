@@ -4,7 +4,7 @@ import { jsonOf, type KubeApi } from "../kubernetes/api.ts";
 
 const DEADLINE_MS = 15_000;
 /** A server that takes longer over the simplest query is treated as down, and gets none of the costly ones. */
-const PROBE_DEADLINE_MS = 3000;
+export const PROBE_DEADLINE_MS = 5000;
 
 export interface Sample {
   labels: Record<string, string | undefined>;
