@@ -4,6 +4,7 @@ import { printable } from "../../../common/text/printable.ts";
 import { causeOf } from "../../../toolkit/clients/cause.ts";
 import type { Prometheus } from "../../../toolkit/clients/prometheus/index.ts";
 import type { ClusterContext, ClusterSource, Exporter, Picture } from "../picture/types/index.ts";
+import { AIRM_SERIES } from "../readings/exporter-series.ts";
 
 interface Expected {
   exporter: Exporter;
@@ -17,7 +18,7 @@ const EXPECTED: readonly Expected[] = [
   { exporter: "accelens", fix: "Install the chart with monitor.kind=PodMonitor.", metrics: {
     devices: ["accel_device_info"], lanes: ["accel_lane_active_ratio"], "pods on devices": ["accel_allocation_info"],
     "drain verdict": ["accel_node_drain"], engines: ["accel_engine_info"], "joules per token": ["accel_engine_energy_joules_total"],
-    latencies: ["accel_engine_latency_seconds_count"] } },
+    latencies: ["accel_engine_latency_seconds_bucket"] } },
   { exporter: "dcgm-exporter", fix: "It is needed only on NVIDIA nodes without an agent.", metrics: {
     utilization: ["DCGM_FI_DEV_GPU_UTIL", "DCGM_FI_DEV_GPU_UTIL_RATIO"], memory: ["DCGM_FI_DEV_FB_USED", "DCGM_FI_DEV_FB_USED_BYTES"],
     power: ["DCGM_FI_DEV_POWER_USAGE", "DCGM_FI_DEV_BOARD_POWER_WATTS"], temperature: ["DCGM_FI_DEV_GPU_TEMP", "DCGM_FI_DEV_GPU_TEMP_CELSIUS"] } },
@@ -28,14 +29,14 @@ const EXPECTED: readonly Expected[] = [
     utilization: ["furiosa_npu_core_utilization"], memory: ["furiosa_npu_dram_usage"], power: ["furiosa_npu_hw_power"], health: ["furiosa_npu_alive"] } },
   { exporter: "vllm", fix: "It is needed only for engines that no agent reads: add a PodMonitor for them.", metrics: {
     queue: ["vllm:num_requests_waiting"], tokens: ["vllm:generation_tokens_total"], "KV use": ["vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc"],
-    latencies: ["vllm:time_to_first_token_seconds_count"] } },
+    latencies: ["vllm:time_to_first_token_seconds_bucket"] } },
   { exporter: "epp", fix: "Scrape the EPP's port 9090, with a token that may get /metrics.", metrics: {
     requests: ["llm_d_epp_request_total", "inference_objective_request_total", "inference_model_request_total"],
     "each pod's queue": ["llm_d_epp_per_endpoint_queue_size", "inference_pool_per_pod_queue_size"],
     "each pod's share": ["llm_d_epp_scheduler_attempts_total", "inference_extension_scheduler_attempts_total"] } },
   { exporter: "node_exporter", fix: "It is needed only on nodes without an agent.", metrics: {
     CPU: ["node_cpu_seconds_total"], memory: ["node_memory_MemAvailable_bytes"], disk: ["node_filesystem_size_bytes"] } },
-  { exporter: "airm", fix: "It is optional.", metrics: { "the ai-rm panel": ["airm_accelerators", "airm_power_w"] } },
+  { exporter: "airm", fix: "It is optional.", metrics: { "the ai-rm panel": AIRM_SERIES } },
 ];
 
 interface ExporterReport {

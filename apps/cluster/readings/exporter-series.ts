@@ -226,7 +226,8 @@ const AIRM_LABELS = [
   "commit",
 ];
 
-export const AIRM_QUERY = `{__name__=~"airm_(${Object.keys(AIRM_UNITS).join("|")})"}`;
+export const AIRM_SERIES = Object.keys(AIRM_UNITS).map((name) => `airm_${name}`);
+export const AIRM_QUERY = `{__name__=~"${AIRM_SERIES.join("|")}"}`;
 
 export function readAirm(samples: readonly Sample[]): AirmSeries[] {
   return samples.map(({ labels, value }) => {
