@@ -13,16 +13,33 @@ export function devicesOf(store: Store, pods: Pods, nodeOf: NodeNamer): ClusterD
   const ourVendors = new Set(ours.map((reading) => `${nodeOf(reading)}/${reading.vendor}`));
   const devices = new Map<string, ClusterDevice>();
   for (const reading of readings) {
-    const { nodeHints: _, pods: holders, ...figures } = reading;
     const node = nodeOf(reading);
     const id = `${node}/${reading.vendor}/${reading.name}`;
     const agentHasIt = ourVendors.has(`${node}/${reading.vendor}`) || (reading.uuid && ourUuids.has(reading.uuid));
     if (devices.has(id) || (reading.from !== "accelens" && agentHasIt)) continue;
-    const held = holders.map(({ namespace, pod, doubtful }) => {
+    const held = reading.pods.map(({ namespace, pod, doubtful }) => {
       const holder = podId(namespace, pod);
       return !doubtful || Object.keys(pods.get(holder)?.accelerators ?? {}).length > 0 ? holder : undefined;
     });
-    devices.set(id, { id, ...figures, node, pods: distinct(held) });
+    devices.set(id, {
+      id,
+      node,
+      vendor: reading.vendor,
+      name: reading.name,
+      uuid: reading.uuid,
+      model: reading.model,
+      from: reading.from,
+      up: reading.up,
+      utilization: reading.utilization,
+      lanes: reading.lanes,
+      memoryUsedBytes: reading.memoryUsedBytes,
+      memoryTotalBytes: reading.memoryTotalBytes,
+      powerWatts: reading.powerWatts,
+      powerLimitWatts: reading.powerLimitWatts,
+      temperatureCelsius: reading.temperatureCelsius,
+      throttled: reading.throttled,
+      pods: distinct(held),
+    });
   }
   const sorted = sortById([...devices.values()]);
   for (const device of sorted) {

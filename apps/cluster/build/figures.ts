@@ -21,8 +21,9 @@ function p95Of(buckets: Buckets): number | undefined {
 /** Absent when the histograms have different bounds, as those of two engine versions may. */
 function merged(histograms: readonly Buckets[]): Buckets | undefined {
   const [first = []] = histograms;
+  if (histograms.length === 1) return first;
   const fits = (other: Buckets): boolean =>
-    other.length === first.length && other.every(([bound], index) => bound === first[index]?.[0]);
+    other.length === first.length && other.every((bucket, index) => bucket[0] === first[index]?.[0]);
   if (!histograms.every(fits)) return undefined;
   return first.map(([bound], index) => [bound, sumOf(histograms, (one) => one[index]?.[1]) ?? 0]);
 }
@@ -52,14 +53,14 @@ function weightedMean(
 }
 
 /** `helpers` work on the same requests, as prefill does, so they add their energy and queues but count nothing again. */
-export function figuresOf(engines: readonly EngineReading[], helpers: readonly EngineReading[] = []): ServingFigures {
+export function amountsOf(engines: readonly EngineReading[], helpers: readonly EngineReading[] = []): ServingFigures {
   const all = [...engines, ...helpers];
   if (all.length === 0) return { p95Seconds: {} };
   const tokensPerSecond = sumOf(engines, (one) => one.tokensPerSecond);
   const powerWatts = sumOf(all, (one) => one.powerWatts);
   const isWhole =
     all.every((one) => one.powerWatts !== undefined) && engines.every((one) => one.tokensPerSecond !== undefined);
-  const figures: ServingFigures = {
+  return {
     from: all[0]?.from,
     requestsPerSecond: sumOf(engines, (one) => one.requestsPerSecond),
     promptTokensPerSecond: sumOf(engines, (one) => one.promptTokensPerSecond),
@@ -85,7 +86,21 @@ export function figuresOf(engines: readonly EngineReading[], helpers: readonly E
     failedTransfers: sumOf(all, (one) => one.failedTransfers),
     expiredRequests: sumOf(all, (one) => one.expiredRequests),
   };
+}
+
+/** The amounts, and the latencies too. */
+export function figuresOf(engines: readonly EngineReading[], helpers: readonly EngineReading[] = []): ServingFigures {
+  const figures = amountsOf(engines, helpers);
   for (const stage of STAGES) addLatency(figures, stage, engines);
+  return figures;
+}
+
+const figuresByReading = new WeakMap<EngineReading, ServingFigures>();
+
+/** Pods change far more often than readings do, so many pictures share these. */
+export function figuresOfPod(engine: EngineReading): ServingFigures {
+  const figures = figuresByReading.get(engine) ?? figuresOf([engine]);
+  figuresByReading.set(engine, figures);
   return figures;
 }
 

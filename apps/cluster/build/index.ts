@@ -12,7 +12,7 @@ import { airmOf } from "./airm.ts";
 import { groupBy, sumOf } from "./collections.ts";
 import { agentFindingsOf, devicesOf, totalsOf } from "./devices.ts";
 import { eventsOf } from "./events.ts";
-import { figuresOf } from "./figures.ts";
+import { amountsOf } from "./figures.ts";
 import { grafanaOf } from "./grafana.ts";
 import { nodeNamer } from "./node-names.ts";
 import { nodesOf } from "./nodes.ts";
@@ -32,7 +32,7 @@ function clusterTotals(
   pods: Pods,
   models: readonly ClusterModel[],
 ): ClusterTotals {
-  const serving = figuresOf(
+  const serving = amountsOf(
     pods.enginesOf(pods.all.filter((pod) => !isHelper(pod))),
     pods.enginesOf(pods.all.filter(isHelper)),
   );

@@ -2,7 +2,7 @@ import type { EngineReading } from "../picture/inputs.ts";
 import { KINDS } from "../picture/kinds.ts";
 import { type ClusterPod, type ObjectId, objectId, podId } from "../picture/types/index.ts";
 import { groupBy, sortById } from "./collections.ts";
-import { figuresOf } from "./figures.ts";
+import { figuresOfPod } from "./figures.ts";
 import type { Labels, PodObject } from "./objects.ts";
 import { statusOf } from "./pod-status.ts";
 import { identify, type Store } from "./store.ts";
@@ -53,9 +53,19 @@ export class Pods {
       const facts = factsOf(object);
       const engine = this.#engines.get(identity.id);
       const labels = object.metadata.labels ?? {};
+      const { status, ready, restarts, problem } = statusOf(object, store.inputs.time);
+      // The fields are written out, because an object that starts with a spread takes many times as long to make.
       const pod: ClusterPod = {
-        ...identity,
-        ...statusOf(object, store.inputs.time),
+        id: identity.id,
+        group: identity.group,
+        kind: identity.kind,
+        namespace: identity.namespace,
+        name: identity.name,
+        createdAt: identity.createdAt,
+        status,
+        ready,
+        restarts,
+        problem,
         node: object.spec?.nodeName,
         ip: object.status?.podIP,
         labels,
@@ -69,7 +79,7 @@ export class Pods {
         pools: [],
         accelerators: facts.accelerators,
         devices: [],
-        figures: figuresOf(engine ? [engine] : []),
+        figures: engine ? figuresOfPod(engine) : { p95Seconds: {} },
       };
       this.all.push(pod);
       this.#byId.set(pod.id, pod);

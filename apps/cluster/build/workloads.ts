@@ -118,7 +118,11 @@ export function workloadsOf(store: Store, pods: Pods, pools: ReadonlyMap<ObjectI
       const modelLabel = template.metadata?.labels?.["llm-d.ai/model"];
       const takesRequests = isServer(role) && !isHelper({ role });
       workloads.push({
-        ...identity,
+        id: identity.id,
+        group: identity.group,
+        namespace: identity.namespace,
+        name: identity.name,
+        createdAt: identity.createdAt,
         kind: kind === "deployments" ? "Deployment" : "LeaderWorkerSet",
         role,
         roleEvidence: evidence,
@@ -148,7 +152,7 @@ export function workloadsOf(store: Store, pods: Pods, pools: ReadonlyMap<ObjectI
   for (const { id, role } of workloads) {
     for (const pod of podsByWorkload.get(id) ?? []) {
       if (role !== "other") pod.role = role;
-      if (isHelper(pod)) pod.figures.joulesPerToken = undefined;
+      if (isHelper(pod)) pod.figures = { ...pod.figures, joulesPerToken: undefined };
     }
   }
   return sortById(workloads);
