@@ -14,7 +14,7 @@ const SHOWN: Record<ViewName, RegExp> = {
   flow: /gateway llm-d-gateway[\s\S]*route deepseek-r1[\s\S]*pool deepseek-r1 +● picked +100%/,
   pools: /qwen3-8b .*⚠ bypass 30%/,
   epp: /queue ×2[\s\S]*max-score[\s\S]*WHAT-IF/,
-  workloads: /exaone-32b +⚠ degraded +model/,
+  workloads: /exaone-32b .*⚠ degraded +model/,
   models: /Qwen\/Qwen3-8B +● serving +5\/5/,
   performance: /llama-70b-decode +✗ violated/,
   pods: /exaone-32b.*✗ CrashLoop/,

@@ -1,4 +1,5 @@
 import type { Clock } from "../../../common/clock.ts";
+import { printable } from "../../../common/text/printable.ts";
 import type { Effects, View } from "../../../toolkit/terminal/app/view.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { terminalSize } from "../../../toolkit/terminal/terminal.ts";
@@ -43,7 +44,7 @@ export class ClusterView implements View<ConsoleState> {
   readonly state: ConsoleState;
   readonly help = HELP;
   readonly headerRows = 1;
-  readonly lastKeys = ["/", ":", "o", "y", "s", "d", "c", "A", "z", " ", "r"];
+  readonly lastKeys = ["/", ":", "c", "o", "y", "s", "d", "A", "z", " ", "r"];
   private readonly feed: ClusterFeed;
   private readonly options: ConsoleOptions;
   private readonly openTop: (node: string, effects: Effects) => void;
@@ -112,6 +113,7 @@ export class ClusterView implements View<ConsoleState> {
       columns: this.options.columns ?? {},
       printed: effects === undefined,
       openTop: (node) => effects && this.openTop(node, effects),
+      copy: (line, name) => effects?.deliver({ text: printable(line), name, extension: "txt" }, "clipboard"),
     };
   }
 

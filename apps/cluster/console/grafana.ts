@@ -1,4 +1,4 @@
-import { shellWord } from "../../../common/text/shell.ts";
+import { Kubectl } from "../diagnose/judge/kubectl.ts";
 import { type Picture, refOf } from "../picture/types/index.ts";
 import type { ViewName } from "../views/parts/names.ts";
 
@@ -41,10 +41,8 @@ export function grafanaLink(
   if (!grafana) return undefined;
   const { url, service, port } = grafana;
   if (url && /^https?:/.test(url) && URL.canParse(url)) return { url: dashboardUrl(url, view, model) };
-  const { namespace = "", name } = refOf(service);
-  const words = [`--context=${context.name}`, `--namespace=${namespace}`, `service/${name}`, `${LOCAL_PORT}:${port}`];
   return {
     url: dashboardUrl(`http://localhost:${LOCAL_PORT}`, view, model),
-    forward: `kubectl port-forward ${words.map(shellWord).join(" ")}`,
+    forward: new Kubectl(context).on("port-forward", refOf(service), `${LOCAL_PORT}:${port}`),
   };
 }

@@ -3,7 +3,7 @@ import { counted } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { ACCENT, BAD, BOLD, INVERSE, type Line, MUTED, WARN } from "../../../toolkit/terminal/style.ts";
 import { clipped, firstFit, joined, lineWidth } from "../../../toolkit/terminal/text.ts";
-import type { ClusterContext, ClusterSource } from "../picture/types/index.ts";
+import type { ClusterSource, Picture } from "../picture/types/index.ts";
 import { ageText, markSpan, SEVERITY_TONES, signOf } from "../views/parts/marks.ts";
 import type { Scene } from "../views/parts/scene.ts";
 import { isInDoubt, noFindingsMark, sourceMark } from "../views/parts/source-status.ts";
@@ -15,7 +15,10 @@ function badge(text: string): Line {
   return [[` ${text} `, WARN | BOLD | INVERSE]];
 }
 
-export function contextLine({ name, namespace, demo }: ClusterContext, width: number, paused = false): Line {
+export function contextLine({ context, nodes }: Picture, width: number, paused = false): Line {
+  const { name, namespace } = context;
+  // A real cluster's agents can run with --demo, and their figures are then as synthetic as the demo cluster's.
+  const demo = context.demo || nodes.some((node) => node.demo);
   const items: Line[] = [
     demo ? badge("DEMO") : [],
     paused ? badge("PAUSED") : [],
@@ -56,7 +59,7 @@ function sourceChoices({ picture, now }: Scene): Line[] {
 
 export function drawContextRow(controls: ConsoleControls, row: Area, scene: Scene, paused: boolean): void {
   const { context } = scene.picture;
-  const own = contextLine(context, row.width, paused);
+  const own = contextLine(scene.picture, row.width, paused);
   const sources = firstFit(row.width - lineWidth(own) - 2, ...sourceChoices(scene));
   const branded: Line = [["accelens ", ACCENT | BOLD], ...own];
   const whole: Line = [...branded, [`  ${context.server}`, MUTED]];

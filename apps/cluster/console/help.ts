@@ -8,6 +8,7 @@ export const HELP: readonly HelpEntry[] = [
   ["o", "jump to a related route, pool, model, pod, node or device"],
   ["Esc", "close, clear the filter, or go back from a jump"],
   ["y", "live YAML, never with a Secret's values"],
+  ["c", "copy the fix of an alert or a check, or the open YAML"],
   ["/", "filter the rows"],
   [":", "find a view, a command or an object by name"],
   ["s r", "sort by the next column; reverse the order"],

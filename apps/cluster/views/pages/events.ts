@@ -55,7 +55,8 @@ function factsOf({ message, finding }: Entry): Fact[] {
   ];
 }
 
-const subjectOf: Table<Entry>["subject"] = ({ reason, object, subjects }) => ({
+const subjectOf: Table<Entry>["subject"] = ({ reason, object, subjects, finding }) => ({
+  fix: finding?.fix,
   title: reason,
   object,
   related: () => subjects,

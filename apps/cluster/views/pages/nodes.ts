@@ -43,6 +43,7 @@ export function nodeFacts(node: ClusterNode, scene: Scene): Fact[] {
   );
   return [
     ["drain", [verdict, drain.reasons.join(" ")].filter(Boolean).join(": "), signOf(drainMark(node)[0])[1]],
+    ["demo", node.demo ? "its agent runs with --demo, so its figures are synthetic" : undefined, WARN],
     ["blind to", listed(drain.blindSpots), WARN],
     ["unreported", unreportedDevices > 0 ? `no exporter reports ${unreportedDevices} of its devices` : undefined, WARN],
     ...findingFacts(scene, node.id),

@@ -42,7 +42,7 @@ export const performancePage = new TablePage<ClusterWorkload>({
   sources: [...WORKLOAD_KINDS, "pods", "figures"],
   rowsFrom: WORKLOAD_KINDS,
   noun: "workload",
-  empty: "No model is served here; -A shows every namespace",
+  empty: "No model is served in view",
   rows: ({ picture }) => picture.workloads.filter(({ role }) => SERVING_ROLES.includes(role)),
   firstSort: "OBJECTIVE",
   fields: [

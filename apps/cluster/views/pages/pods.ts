@@ -48,7 +48,7 @@ export const podsPage = new TablePage<ClusterPod>({
   sources: ["pods", "figures"],
   rowsFrom: ["pods"],
   noun: "pod",
-  empty: "No pods here; -A shows every namespace",
+  empty: "No pods in view",
   rows: ({ picture }) => picture.pods,
   firstSort: "STATUS",
   fields: [

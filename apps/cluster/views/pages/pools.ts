@@ -13,7 +13,7 @@ import { TablePage } from "../parts/table.ts";
 
 export const POOL_KINDS = ["inferencepools", "inferencepools-v1alpha2"] as const;
 export const POOL_SOURCES = [...POOL_KINDS, "pods", "services", "configmaps", "figures"] as const;
-export const NO_POOLS = "No InferencePool or EPP here; -A shows every namespace";
+export const NO_POOLS = "No InferencePool or EPP in view";
 
 export function poolSubject({ id, name, routes, members, workloads, epp }: ClusterPool, { picture }: Scene): Subject {
   return {

@@ -26,7 +26,7 @@ export const setupPage = new TablePage<Prerequisite>({
     words("DETAIL", 30, ({ detail }) => detail),
     words("FIX", 40, ({ fix }) => fix, { optional: 2, grows: 100, style: () => ACCENT }),
   ],
-  subject: ({ title }) => ({ title, related: () => [] }),
+  subject: ({ title, fix }) => ({ title, fix, related: () => [] }),
   facts: ({ detail, fix }) => [
     ["detail", detail],
     ["fix", fix, ACCENT],
@@ -49,7 +49,7 @@ export const sourcesPage = new TablePage<ClusterSource & { id: string }>({
     age("AGE", ({ lastSuccess }) => lastSuccess),
     words("DETAIL", 30, ({ detail }) => detail, { grows: 120 }),
   ],
-  subject: ({ name }) => ({ title: name, related: () => [] }),
+  subject: ({ name, fix }) => ({ title: name, fix, related: () => [] }),
   facts: ({ name, detail, fix }, { picture }) => [
     ["detail", detail],
     ["fix", fix, ACCENT],

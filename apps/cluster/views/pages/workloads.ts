@@ -37,7 +37,7 @@ export const workloadsPage = new TablePage<ClusterWorkload>({
   sources: [...WORKLOAD_KINDS, "replicasets", "pods", "figures"],
   rowsFrom: WORKLOAD_KINDS,
   noun: "workload",
-  empty: "No Deployment or LeaderWorkerSet here serves a model; -A shows every namespace",
+  empty: "No Deployment or LeaderWorkerSet in view serves a model",
   rows: ({ picture }) => picture.workloads.filter(isListed),
   firstSort: "PHASE",
   fields: [
@@ -106,7 +106,7 @@ export const modelsPage = new TablePage<ClusterModel>({
   sources: [...WORKLOAD_KINDS, "pods", "figures"],
   rowsFrom: WORKLOAD_KINDS,
   noun: "model",
-  empty: "No model is served here; -A shows every namespace",
+  empty: "No model is served in view",
   rows: ({ picture }) => picture.models,
   firstSort: "PHASE",
   fields: [

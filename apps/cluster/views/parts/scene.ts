@@ -23,6 +23,8 @@ export interface Scene {
   /** Nobody can scroll or select, so the frame leaves nothing out. */
   printed: boolean;
   openTop(node: string): void;
+  /** Puts one line on the clipboard. `name` is what the message afterwards calls it. */
+  copy(line: string, name: string): void;
 }
 
 /** A labelled sentence. One without text is left out. */
@@ -36,6 +38,8 @@ export interface Subject {
   /** The ids of the objects, models and devices to offer for a jump. */
   related(): readonly string[];
   model?: string;
+  /** What would mend it, which can be copied. */
+  fix?: string;
   trend?: { id: string; measures: readonly Measure[] };
 }
 

@@ -87,11 +87,12 @@ export function growthOf<Row>(field: Field<Row>, rows: readonly Row[], scene: Sc
 }
 
 /** Binds the keys that act on whatever a row stands for. */
-export function bindSubject({ state }: Scene, controls: ConsoleControls, subject: Subject): void {
-  const { title, object, model } = subject;
+export function bindSubject({ state, copy }: Scene, controls: ConsoleControls, subject: Subject): void {
+  const { title, object, model, fix } = subject;
   const openRelated = (): void => openOverlay(state, { kind: "related", title, ids: subject.related() });
   controls.key("o", openRelated, "related");
   if (object !== undefined) controls.key("y", () => openOverlay(state, { kind: "yaml", object, shift: 0 }), "YAML");
+  if (fix) controls.key("c", () => copy(fix, "the fix"), "copy fix");
   controls.key("L", () => openOverlay(state, { kind: "grafana", model }));
 }
 

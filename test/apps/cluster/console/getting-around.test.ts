@@ -129,6 +129,13 @@ test("an alert that has gone stays in the list, and is not called repaired", () 
   expect(view.lines("○ not seen")).toHaveLength(length);
 });
 
+test("c copies an alert's fix as one line", () => {
+  const view = consoleOf("alerts").change(({ findings }) => {
+    findings[0].fix = "kubectl cordon a\nb";
+  });
+  expect(view.press("c").copied).toEqual(["kubectl cordon a b"]);
+});
+
 test("Enter on a node without an agent says why there is no top", async () => {
   const view = consoleOf("nodes");
   view.feed.agentOf = () => {
@@ -148,7 +155,7 @@ test("a link to Grafana encodes the model and drops a password, and a command qu
     grafanaLink(undefined, { ...picture, grafana, context: { ...picture.context, name: "a b" } }, "nodes"),
   ).toEqual({
     url: "http://localhost:3000/d/accelens-fleet",
-    forward: "kubectl port-forward '--context=a b' --namespace=watch service/grafana 3000:80",
+    forward: "kubectl --context 'a b' -n watch port-forward service/grafana 3000:80",
   });
 });
 
