@@ -1,5 +1,7 @@
 import { analyze } from "./analyze.ts";
 import { check } from "./check.ts";
+import { cluster, clusterDoctor } from "./cluster.ts";
+import { clusterDiagnose } from "./cluster-diagnose.ts";
 import type { Command } from "./command.ts";
 import { completionOf } from "./completion.ts";
 import { doctor } from "./doctor.ts";
@@ -18,6 +20,9 @@ export const COMMANDS: readonly Command[] = [
   check,
   doctor,
   run,
+  cluster,
+  clusterDoctor,
+  clusterDiagnose,
   record,
   exportRecording,
   probe,

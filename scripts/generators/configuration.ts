@@ -16,8 +16,10 @@ function flagTable(settings: readonly Setting<unknown>[], defaults: Command["def
 
 function commandSection(command: Command): string {
   const settings = settingsOf(command);
-  const own = settings.filter((setting) => !SAMPLING_SETTINGS.includes(setting) || command.defaults?.[setting.flag]);
-  const samples = settings.some((setting) => SAMPLING_SETTINGS.includes(setting));
+  const samples = SAMPLING_SETTINGS.every(({ flag }) => settings.some((setting) => setting.flag === flag));
+  const own = settings.filter(
+    (setting) => !samples || !SAMPLING_SETTINGS.includes(setting) || command.defaults?.[setting.flag],
+  );
   const usage = [command.name, ...(command.arguments ?? []).map(({ name }) => name)].join(" ");
   const summary = `${command.summary.replace(/^./, (first) => first.toUpperCase())}.${samples ? " It also takes the source flags." : ""}`;
   return [`### \`${usage}\``, summary, ...(own.length > 0 ? [flagTable(own, command.defaults)] : [])].join("\n\n");
