@@ -10,6 +10,12 @@ import { unidentified } from "./unidentified.ts";
 import { applyChanges, type GpuValues } from "./values.ts";
 import { XidLog } from "./xids.ts";
 
+/**
+ * A reading is dated when its message arrives, which on a busy host can be late. One that seems to follow a stall by
+ * less than this may have been taken before it, and so does not show that the driver still answers.
+ */
+const LATE_DELIVERY_MS = 1000;
+
 /** What is known of the GPU at one index. */
 interface Slot {
   identity?: GpuIdentity;
@@ -167,7 +173,7 @@ export class Inventory {
     if (stalledSince === undefined) return false;
     return (
       this.#slots.length === 1 ||
-      this.#slots.some((other) => other !== slot && other.values && other.readAt > stalledSince)
+      this.#slots.some((other) => other !== slot && other.values && other.readAt > stalledSince + LATE_DELIVERY_MS)
     );
   }
 

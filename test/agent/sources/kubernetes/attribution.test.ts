@@ -58,7 +58,11 @@ it("shows four pods on a shared GPU, within the GPU, and drops one that is delet
 
   kubelet.pods.shift();
   nvml.set(0, { processes: processes.slice(1) });
-  await eventually(async () => expect((await agent.metrics()).text).not.toContain("pod-1"));
+  await eventually(async () => {
+    const lines = (await agent.metrics()).text.split("\n").filter((line) => line.includes("pod-1"));
+    // The pod's accounts outlive it on purpose, so that their last figures are scraped.
+    expect(lines.filter((line) => !/^accel_allocation_\w+_total\{/.test(line))).toEqual([]);
+  });
 });
 
 it("keeps the devices while the kubelet is down, says so, and recovers", async () => {

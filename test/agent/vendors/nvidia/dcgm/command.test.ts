@@ -76,11 +76,11 @@ describe.concurrent("doctor", () => {
     const flags = [
       "--demo",
       "--dcgm-counters",
-      countersFile("DCGM_FI_DEV_GPU_TEMP;gauge\r\nDCGM_FI_DEV_BAR1_USED;gauge"),
+      countersFile("DCGM_FI_DEV_GPU_TEMP;gauge\r\nDCGM_FI_DEV_VGPU_UTILIZATIONS;gauge"),
     ];
-    expect((await run(["doctor", ...flags])).stdout).toContain("DCGM_FI_DEV_BAR1_USED");
+    expect((await run(["doctor", ...flags])).stdout).toContain("DCGM_FI_DEV_VGPU_UTILIZATIONS");
     const agent = await serve(flags);
     expect((await agent.metrics()).all("DCGM_FI_DEV_GPU_TEMP")).toHaveLength(2);
-    expect((await agent.stop()).stderr.match(/DCGM_FI_DEV_BAR1_USED/g)).toHaveLength(1);
+    expect((await agent.stop()).stderr.match(/DCGM_FI_DEV_VGPU_UTILIZATIONS/g)).toHaveLength(1);
   });
 });
