@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { constants } from "node:os";
 import { basename } from "node:path";
 import { parseCommand } from "../../../agent/sources/processes/command.ts";
 import { systemClock } from "../../../common/clock.ts";
@@ -9,6 +8,7 @@ import { codeOf, messageOf } from "../../../common/errors.ts";
 import type { Settings } from "../../../common/settings/setting.ts";
 import { printable } from "../../../common/text/printable.ts";
 import { inheritedDescriptors } from "./descriptors.ts";
+import { onExit } from "./exit.ts";
 import { Meter } from "./meter.ts";
 import { Outputs } from "./outputs.ts";
 import { json } from "./settings.ts";
@@ -35,15 +35,20 @@ function programOf(words: readonly string[]): string {
 }
 
 /** Call this as soon as the command has started. */
-function endingOf(command: ChildProcess, words: readonly string[], meter: Meter, startedAt: number): Promise<Ending> {
+function endingOf(
+  command: ChildProcess,
+  pid: number,
+  words: readonly string[],
+  meter: Meter,
+  startedAt: number,
+): Promise<Ending> {
   const startTime = systemClock.wall();
   return new Promise((resolve) => {
-    command.on("exit", (code, signal) => {
+    onExit(command, pid, (exit) => {
       const ending: Ending = {
         program: programOf(words),
         startedAt: startTime,
-        exitCode: signal ? 128 + constants.signals[signal] : (code ?? 0),
-        signal: signal ?? undefined,
+        ...exit,
         durationSeconds: (systemClock.now() - startedAt) / 1000,
       };
       resolve(ending);
@@ -102,7 +107,7 @@ export async function runJob(words: readonly string[], setting: Settings): Promi
     return refusal(file, error);
   }
   const startedAt = systemClock.now();
-  const ended = endingOf(command, words, meter, startedAt);
+  const ended = endingOf(command, command.pid, words, meter, startedAt);
   meter.begin(command.pid, startedAt);
 
   const ending = await ended;

@@ -56,8 +56,16 @@ class Witness {
   }
 }
 
-function sharesOurGroup(pid: number): boolean {
-  return readProcessUse(pid)?.group === readProcessUse(process.pid)?.group;
+function passOn(signal: NodeJS.Signals, pid: number, wentToGroup: boolean): void {
+  const command = readProcessUse(pid);
+  // Once the command has been collected, its PID may be another process's.
+  if (command?.parent !== process.pid) return;
+  if (wentToGroup && command.group === readProcessUse(process.pid)?.group) return;
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // A command that has become another user's, as under sudo, may refuse our signals.
+  }
 }
 
 /** Starts the command, and from then on keeps us alive through signals and sees to it that each reaches it once. */
@@ -67,7 +75,7 @@ export function withSignalsPassedOn(startCommand: () => ChildProcess): ChildProc
   for (const signal of PASSED_ON) {
     process.on(signal, async () => {
       const wentToGroup = await witness.confirms(signal);
-      if (command.pid !== undefined && !(wentToGroup && sharesOurGroup(command.pid))) command.kill(signal);
+      if (command.pid !== undefined) passOn(signal, command.pid, wentToGroup);
     });
   }
   const command = startCommand();
@@ -79,7 +87,7 @@ export function withSignalsPassedOn(startCommand: () => ChildProcess): ChildProc
  * Ends us by the signal that ended the command, where that leaves no core file. A shell stops a loop at Ctrl-C only if
  * its child has died of it, and takes an exit status of 130 to mean that the child has dealt with it.
  */
-export function dieOf(signal: NodeJS.Signals): void {
+export function dieOf(signal: string): void {
   if (signal !== "SIGINT" && signal !== "SIGTERM" && signal !== "SIGHUP") return;
   process.removeAllListeners(signal);
   process.kill(process.pid, signal);

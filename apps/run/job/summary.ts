@@ -14,7 +14,8 @@ export interface Ending {
   startedAt: number;
   /** As a shell gives it: 128 plus the signal's number for a command that a signal ended. */
   exitCode: number;
-  signal?: NodeJS.Signals;
+  /** Such as `SIGTERM`. A real-time signal has no name, and is `signal 37`. */
+  signal?: string;
   durationSeconds: number;
   hostCpuSeconds?: number;
 }

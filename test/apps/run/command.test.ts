@@ -23,6 +23,16 @@ describe.concurrent("run leaves the command as it is", () => {
     expect(stderr).toContain("sh failed with status 7");
   });
 
+  it("with descriptors that share a pipe or lead to /dev/null", async () => {
+    const command = "sh -c 'echo a >&3 && echo b >&4 && echo c >&5 && echo d'";
+    expect((await inShell(`"$@" ${command} 3>&1 4>&1 5>/dev/null | cat`)).stdout).toBe("a\nb\nd\n");
+  });
+
+  it("when a real-time signal ends it, which Node takes for a success", async () => {
+    const stderr = expect.stringContaining("was ended by signal 37");
+    expect(await run([...RUN, "sh", "-c", "kill -37 $$"])).toMatchObject({ code: 128 + 37, stderr });
+  });
+
   it("when its reader goes away", async () => {
     expect((await inShell(`"$@" yes | head -1; echo \${PIPESTATUS[0]}`)).stdout).toBe("y\n141\n");
   });
