@@ -63,12 +63,15 @@ describe.skipIf(lacks("tmux")).concurrent("top in tmux", () => {
     inTmux(`env -u TMUX ${TOP} --demo --tab table`, {}, async (pane) => {
       await pane.shows(/gpu0 +SM/);
       await pane.click("[m Markdown]");
-      await pane.shows("Copied Markdown by OSC 52");
-      expect(await pane.tmux("show-buffer")).toMatch(/^\| Source \(DEMO\) \| Series.*\| gpu0 \| SM \| [\d.]+% \|/s);
+      // The messages on the screen pass after a few seconds, so we wait for what lasts.
+      await eventually(async () =>
+        expect(await pane.tmux("show-buffer")).toMatch(/^\| Source \(DEMO\) \| Series.*\| gpu0 \| SM \| [\d.]+% \|/s),
+      );
       await pane.type("cI");
-      await pane.shows("Saved accelens-");
-      const saved = readdirSync(pane.folder).find((name) => name.endsWith(".txt"))!;
-      expect(readFileSync(join(pane.folder, saved), "utf8")).toMatch(/^Time: .*Devices: 2/s);
+      await eventually(() => {
+        const saved = readdirSync(pane.folder).find((name) => name.endsWith(".txt"))!;
+        expect(readFileSync(join(pane.folder, saved), "utf8")).toMatch(/^Time: .*Devices: 2/s);
+      });
     }));
 
   const crash = join(scratch(), "crash.cjs");

@@ -2,6 +2,7 @@ import { type Device, LANES, type Lane, type PerLane } from "../../../agent/mode
 import type { Finding } from "../../../agent/model/finding.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
+import { type Colours, coloursOf } from "./colours.ts";
 import { ownersOf } from "./owners.ts";
 
 const BUSY_FROM = 0.1;
@@ -16,8 +17,8 @@ export type DeviceState = "busy" | "held" | "idle" | "troubled" | "down" | "unkn
 /** A workload on one device. */
 export interface Tenant {
   name: string;
-  /** Its place among the snapshot's jobs and workloads, which gives it one colour on every device. */
-  index: number;
+  /** It is the same on every device. */
+  colour: number;
   memoryBytes: number | undefined;
   kvUsage: number | undefined;
 }
@@ -95,10 +96,10 @@ function summarize(device: Device, snapshot: Snapshot, tenants: Tenant[]): Devic
   };
 }
 
-export function summarizeDevices(snapshot: Snapshot): DeviceSummary[] {
+export function summarizeDevices(snapshot: Snapshot, colours: Colours = coloursOf(snapshot)): DeviceSummary[] {
   const tenants = new Map(snapshot.devices.map(({ uuid }): [string, Tenant[]] => [uuid, []]));
   const owners = ownersOf(snapshot);
-  for (const [index, { name, shares, workload }] of owners.entries()) {
+  for (const { id, name, shares, workload } of owners) {
     // Where several jobs share a workload, an engine belongs to the one that has its process.
     const isAlone = owners.filter((other) => other.workload === workload).length === 1;
     const hasProcessOf = (engine: Engine): boolean => {
@@ -110,7 +111,7 @@ export function summarizeDevices(snapshot: Snapshot): DeviceSummary[] {
     );
     for (const { uuid, memoryBytes } of shares) {
       const kvUsage = fullestKv(engines.filter((engine) => engine.devices.includes(uuid)));
-      tenants.get(uuid)?.push({ name, index, memoryBytes, kvUsage });
+      tenants.get(uuid)?.push({ name, colour: colours.get(id) ?? 0, memoryBytes, kvUsage });
     }
   }
   return snapshot.devices.map((device) => summarize(device, snapshot, tenants.get(device.uuid) ?? []));

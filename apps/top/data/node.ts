@@ -1,4 +1,5 @@
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { type Colours, coloursOf } from "./colours.ts";
 import { History } from "./history.ts";
 import { createReader } from "./readings.ts";
 
@@ -9,6 +10,7 @@ export interface NodeView {
   /** `undefined` before the first one, and while the node cannot be read: old numbers are not shown as current. */
   readonly snapshot: Snapshot | undefined;
   readonly history: History;
+  readonly colours: Colours;
   readonly hostname: string | undefined;
   readonly demo: boolean;
   /** Why there is no snapshot. */
@@ -27,6 +29,7 @@ export class Node implements NodeView {
   readonly address: string;
   snapshot: Snapshot | undefined;
   history: History;
+  colours: Colours = new Map();
   hostname: string | undefined;
   demo = false;
   problem: string | undefined;
@@ -45,6 +48,7 @@ export class Node implements NodeView {
   /** `stepMs` is how often snapshots are asked for, where that is not the agent's own pace. */
   add(snapshot: Snapshot, stepMs = 0): void {
     this.countEnergy(snapshot);
+    this.colours = coloursOf(snapshot, this.colours);
     this.chart(snapshot, gapAfter(stepMs, snapshot));
   }
 
@@ -110,7 +114,7 @@ export class Node implements NodeView {
 
   /** The node as it is now, for a paused view. */
   frozen(): NodeView {
-    const { address, snapshot, hostname, demo, problem, energyJoules } = this;
-    return { address, snapshot, hostname, demo, problem, energyJoules, history: this.history.frozen() };
+    const { address, snapshot, colours, hostname, demo, problem, energyJoules } = this;
+    return { address, snapshot, colours, hostname, demo, problem, energyJoules, history: this.history.frozen() };
   }
 }

@@ -1,6 +1,7 @@
 import type { Device, DeviceProcess } from "../../../agent/model/device.ts";
 import { groupOf } from "../../../agent/model/job.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { type Colours, coloursOf } from "./colours.ts";
 import { ownersOf } from "./owners.ts";
 
 /** A workload on one device, one of its processes, or something that holds a device and is neither. */
@@ -9,8 +10,7 @@ export interface WorkloadRow {
   name: string;
   kind: string;
   device: Device;
-  /** With its place in the snapshot. */
-  workload?: { id: string; name: string; index: number };
+  workload?: { id: string; name: string; colour: number };
   /** `namespace/pod`. */
   place?: string;
   /** Present when the row is about exactly one. */
@@ -47,16 +47,16 @@ function processRow(
   };
 }
 
-export function workloadRows(snapshot: Snapshot): WorkloadRow[] {
+export function workloadRows(snapshot: Snapshot, colours: Colours = coloursOf(snapshot)): WorkloadRow[] {
   const { devices, allocations } = snapshot;
   const byUuid = new Map(devices.map((device) => [device.uuid, device]));
   const listed = new Set<DeviceProcess>();
-  const rows = ownersOf(snapshot).flatMap(({ id, name, kind, namespace, pod, shares, owns }, index) =>
+  const rows = ownersOf(snapshot).flatMap(({ id, name, kind, namespace, pod, shares, owns }) =>
     shares.flatMap((share): WorkloadRow[] => {
       const { uuid, memoryBytes, activeRatio, powerWatts, energyJoules } = share;
       const device = byUuid.get(uuid);
       if (!device) return [];
-      const workload = { id, name, index };
+      const workload = { id, name, colour: colours.get(id) ?? 0 };
       const own = device.processes?.filter((process) => owns(process, share)) ?? [];
       for (const process of own) listed.add(process);
       const children =
@@ -95,6 +95,23 @@ export function workloadRows(snapshot: Snapshot): WorkloadRow[] {
 
 export function processesOf({ process, children }: WorkloadRow): DeviceProcess[] {
   return process ? [process] : children.flatMap(processesOf);
+}
+
+/**
+ * The devices of each process that a key on this row means, by PID. A job's row stands for the job on all its devices,
+ * because ranks that are left behind hang and keep their memory. A process that is listed under a job stands for itself.
+ */
+export function reachOf(row: WorkloadRow, { devices }: Snapshot): Map<number, Set<string>> {
+  const own = processesOf(row);
+  const job = row.workload && !row.isChild && own.every((it) => it.job === own[0]?.job) ? own[0]?.job : undefined;
+  const reach = new Map(own.map(({ pid }) => [pid, new Set<string>()]));
+  for (const { device, processes = [] } of devices) {
+    for (const process of processes) {
+      const isMeant = reach.has(process.pid) || (job !== undefined && process.job === job);
+      if (isMeant) reach.set(process.pid, (reach.get(process.pid) ?? new Set<string>()).add(device));
+    }
+  }
+  return reach;
 }
 
 export function userOf(row: WorkloadRow): string {

@@ -84,7 +84,7 @@ function users({ tenants: [first, ...others], device, allocatedTo }: DeviceSumma
   if (!device.up) return [["down", BAD]];
   return first
     ? [
-        [first.name, tenantStyle(first.index)],
+        [first.name, tenantStyle(first.colour)],
         [others.length > 0 ? ` +${others.length}` : "", MUTED],
       ]
     : [[allocatedTo ?? "", MUTED]];

@@ -31,7 +31,12 @@ function searchText({ node }: FleetNode): string {
 function drawPreview(area: Area, { name, node }: FleetNode): void {
   if (area.height < 2) return;
   drawVerdict(area.part(area.text(0, 0, `${name} `, BOLD), 0), node);
-  const panel = devicePanel(node.snapshot ? summarizeDevices(node.snapshot) : [], "auto", area.width, area.height - 1);
+  const panel = devicePanel(
+    node.snapshot ? summarizeDevices(node.snapshot, node.colours) : [],
+    "auto",
+    area.width,
+    area.height - 1,
+  );
   panel.draw(area.part(0, 1, area.width, panel.height));
 }
 

@@ -7,12 +7,12 @@ import { memoryText } from "./marks.ts";
 
 const TENANT_HUES = [1, 3, 7, 6, 4, 9, 5, 8];
 
-export function tenantStyle(index: number): Style {
-  return hue(TENANT_HUES[index % TENANT_HUES.length] ?? 0);
+export function tenantStyle(colour: number): Style {
+  return hue(TENANT_HUES[colour % TENANT_HUES.length] ?? 0);
 }
 
-export function tenantLine({ name, index }: Tenant): Line {
-  return [["■ ", tenantStyle(index)], [name]];
+export function tenantLine({ name, colour }: Tenant): Line {
+  return [["■ ", tenantStyle(colour)], [name]];
 }
 
 export const MEMORY_TEXT_WIDTH = 13;
@@ -33,11 +33,11 @@ export function drawMemoryMeter(
   bar.fill(0, 0, bar.width, "·", FAINT);
   bar.fill(0, 0, cellAt(used), "▪", MUTED);
   let bytes = 0;
-  for (const { memoryBytes = 0, kvUsage = 1, index } of tenants) {
+  for (const { memoryBytes = 0, kvUsage = 1, colour } of tenants) {
     const start = cellAt(bytes);
     bytes += memoryBytes;
     const cells = cellAt(bytes) - start;
-    bar.fill(start, 0, cells, "□", tenantStyle(index));
-    bar.fill(start, 0, Math.round(cells * clamp(kvUsage, 0, 1)), "■", tenantStyle(index));
+    bar.fill(start, 0, cells, "□", tenantStyle(colour));
+    bar.fill(start, 0, Math.round(cells * clamp(kvUsage, 0, 1)), "■", tenantStyle(colour));
   }
 }

@@ -68,7 +68,7 @@ export function drawNodeScreen(
     state.tab = "health";
   });
 
-  const devices = snapshot ? summarizeDevices(snapshot) : [];
+  const devices = snapshot ? summarizeDevices(snapshot, node.colours) : [];
   const room = area.height - HEADER_ROWS - 1 - LEAST_TAB_ROWS;
   const most = state.panel === "cards" ? room : Math.min(room, Math.round(area.height * PANEL_SHARE));
   const panel = devicePanel(devices, state.panel, area.width, Math.max(1, most));

@@ -9,7 +9,7 @@ import { wrapped } from "../../../toolkit/terminal/text.ts";
 import { drawConfirmation } from "../../../toolkit/terminal/widgets/confirm.ts";
 import { openDialog } from "../../../toolkit/terminal/widgets/dialog.ts";
 import { drawList, drawScrollingLines } from "../../../toolkit/terminal/widgets/scroll.ts";
-import { processesOf, type WorkloadRow } from "../data/workload-rows.ts";
+import { reachOf, type WorkloadRow } from "../data/workload-rows.ts";
 import type { LocalProcesses } from "../feeds/local-processes.ts";
 import type { ProcessDialog, TopControls, TopState } from "./state.ts";
 
@@ -87,18 +87,18 @@ export function bindProcessKeys(
 ): void {
   const { state } = controls;
   const { processes, effects } = access;
-  const pids = new Set(processesOf(row).map(({ pid }) => pid));
-  if (pids.size === 0) return;
+  const reach = reachOf(row, snapshot);
+  if (reach.size === 0) return;
 
   function withTargets(act: (targets: ProcessTarget[]) => void): void {
     const targets: ProcessTarget[] = [];
-    for (const pid of pids) {
+    for (const [pid, devices] of reach) {
       const target = processes.identify(snapshot, pid);
       if (!target) {
         effects.tell([`✗ The driver's PID ${pid} cannot be matched with a process here: see Health`, BAD]);
         return;
       }
-      targets.push({ ...target, about: `on ${row.device.device}` });
+      targets.push({ ...target, about: `on ${[...devices].join(", ")}` });
     }
     act(targets);
   }

@@ -8,7 +8,7 @@ import { ratioOf } from "../data/kinds.ts";
 import { ageOf, hostUseOf, userOf, type WorkloadRow } from "../data/workload-rows.ts";
 import { tenantStyle } from "./memory-meter.ts";
 
-const styleOf = (row: WorkloadRow): number => (row.workload ? tenantStyle(row.workload.index) : MUTED);
+const styleOf = (row: WorkloadRow): number => (row.workload ? tenantStyle(row.workload.colour) : MUTED);
 const nameLine = (row: WorkloadRow): Line =>
   row.isChild
     ? [["  └ ", MUTED], [row.name]]

@@ -60,7 +60,7 @@ export function drawWorkloadsTab({ controls, node, access }: TabContext, area: A
     drawHistory(controls, area, node.history, state.workload);
     return;
   }
-  const rows = workloadRows(snapshot);
+  const rows = workloadRows(snapshot, node.colours);
   const unread = snapshot.devices.some((device) => device.processes === undefined);
   drawTable(controls, area, {
     name: "workloads",
