@@ -98,7 +98,9 @@ export function bindProcessKeys(
         effects.tell([`✗ The driver's PID ${pid} cannot be matched with a process here: see Health`, BAD]);
         return;
       }
-      targets.push({ ...target, about: `on ${[...devices].join(", ")}` });
+      // Several jobs may all be `python3`, so the question names the script where that is known.
+      const listed = snapshot.devices.flatMap((device) => device.processes ?? []).find((it) => it.pid === pid);
+      targets.push({ ...target, name: listed?.program ?? target.name, about: `on ${[...devices].join(", ")}` });
     }
     act(targets);
   }

@@ -1,7 +1,7 @@
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import { type Chart, drawCharts } from "../../../toolkit/terminal/charts/chart.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
-import { ACCENT, BOLD, MUTED } from "../../../toolkit/terminal/style.ts";
+import { ACCENT, BOLD, MUTED, WARN } from "../../../toolkit/terminal/style.ts";
 import { drawTable } from "../../../toolkit/terminal/widgets/table.ts";
 import type { History } from "../data/history.ts";
 import { SHARE_READERS } from "../data/kinds.ts";
@@ -61,8 +61,11 @@ export function drawWorkloadsTab({ controls, node, access }: TabContext, area: A
     return;
   }
   const rows = workloadRows(snapshot, node.colours);
-  const unread = snapshot.devices.some((device) => device.processes === undefined);
-  drawTable(controls, area, {
+  const unread = snapshot.devices.filter(({ processes }) => processes === undefined).map(({ device }) => device);
+  // Without this line, a list that lacks a device would look complete.
+  const isPartial = rows.length > 0 && unread.length > 0;
+  if (isPartial) area.line(0, 0, [[`Processes could not be read on ${unread.join(", ")}`, WARN]]);
+  drawTable(controls, isPartial ? area.part(0, 1) : area, {
     name: "workloads",
     columns: workloadColumns(rows, snapshot.time),
     firstSort: "MEMORY",
@@ -75,6 +78,6 @@ export function drawWorkloadsTab({ controls, node, access }: TabContext, area: A
     },
     openLabel: "history",
     bindKeys: access && ((row) => bindProcessKeys(controls, access, snapshot, row)),
-    empty: unread ? "Processes could not be read" : "Nothing runs on the devices",
+    empty: unread.length > 0 ? "Processes could not be read" : "Nothing runs on the devices",
   });
 }

@@ -14,7 +14,9 @@ const ESCAPE = "\x1b";
 /** A local `top` on its Workloads tab, whose one row is a real process with a secret among its arguments. */
 function localTop({ readOnly = false, matched = true } = {}) {
   const job = start(process.execPath, ["-e", "setTimeout(() => {}, 600000)", "--", "--token=hunter2"]);
-  const snapshot = aSnapshot({ devices: [aDevice({ processes: [{ pid: job.pid, name: "node", memoryBytes: 1 }] })] });
+  const snapshot = aSnapshot({
+    devices: [aDevice({ processes: [{ pid: job.pid, name: "node", program: "job.js", memoryBytes: 1 }] })],
+  });
   const processes = new LocalProcesses({ procRoot: "/proc", readOnly });
   const identity = { pid: job.pid, name: "node", startTime: readStat("/proc", job.pid)!.startTime, ancestors: [] };
   processes.remember(snapshot, matched ? [identity] : []);
@@ -40,12 +42,21 @@ it.each([
 it.each(["y", `${RIGHT}\r`])("sends the chosen signal after %j, and offers SIGTERM again next time", async (keys) => {
   const { job, view, shows } = localTop();
   view.press(`x${DOWN}${DOWN}\r`);
-  await shows(`PID ${job.pid} node on gpu0`);
+  await shows(`PID ${job.pid} job.js on gpu0`);
   view.press(keys);
   await shows(`Sent SIGHUP to PID ${job.pid}`);
   expect((await job.exited).signal).toBe("SIGHUP");
   view.press("x").screen();
   expect(view.state.lists.get("signals")?.cursor).toBe(0);
+});
+
+it("names a device whose processes could not be read, although other devices have rows", () => {
+  const devices = [aDevice({ processes: [{ pid: 1, name: "train" }] }), aDevice({ index: 1, processes: undefined })];
+  expect(
+    viewOf([aSnapshot({ devices })])
+      .press("6")
+      .screen(),
+  ).toMatch(/could not be read on gpu1.*train/s);
 });
 
 it("refuses a driver's PID that the agent could not match", () => {
