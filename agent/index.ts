@@ -1,5 +1,8 @@
 // The agent as a library. Everything that is exported here is public, and keeps working in later releases.
+
+import { messageOf } from "../common/errors.ts";
 import { type Log, silentLog } from "../common/log.ts";
+import { UsageError } from "../common/settings/setting.ts";
 import type { Snapshot } from "./model/snapshot.ts";
 import { type SourceOptions, settingsFromOptions } from "./options.ts";
 import { SAMPLING_SETTINGS, startSampling } from "./sampling.ts";
@@ -34,8 +37,13 @@ export interface Agent {
   stop(): Promise<void>;
 }
 
+const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
+
 /** Starts to sample, and resolves once a snapshot has its rates and lanes, or after 10 s with what there is. */
 export async function createAgent({ log = silentLog, ...options }: AgentOptions = {}): Promise<Agent> {
+  if (!LOG_LEVELS.every((level) => typeof log?.[level] === "function")) {
+    throw new UsageError(`the option "log" accepts a logger with the methods ${LOG_LEVELS.join(", ")}`);
+  }
   const sampler = await startSampling(settingsFromOptions(options, SAMPLING_SETTINGS), log, { keepsState: true });
   await sampler.warmedUp();
 
@@ -49,7 +57,16 @@ export async function createAgent({ log = silentLog, ...options }: AgentOptions 
 
   return {
     snapshot: sampler.snapshot,
-    subscribe: sampler.subscribe,
+    subscribe(listener) {
+      // One listener that throws must not keep the snapshot from those after it.
+      return sampler.subscribe((snapshot) => {
+        try {
+          listener(snapshot);
+        } catch (error) {
+          log.error({ err: error }, `a listener failed: ${messageOf(error)}`);
+        }
+      });
+    },
     async *snapshots() {
       while (!isStopped) {
         const snapshot = sampler.snapshot();

@@ -47,9 +47,20 @@ describe("the library", () => {
     await expect(parseSnapshot({ version: 1 })).rejects.toThrow();
   });
 
+  it("goes on to the next listener when one throws", async () => {
+    const agent = await createAgent({ demo: 1, interval: "100ms" });
+    agent.subscribe(() => {
+      throw new Error("broken");
+    });
+    const heard = await new Promise((resolve) => agent.subscribe(resolve));
+    await agent.stop();
+    expect(heard).toMatchObject({ devices: [{ device: "gpu0" }] });
+  });
+
   it.each([
     [{ noDiscovery: true }, 'there is no option "noDiscovery"'],
     [{ demo: 1, interval: 1000 }, 'the option "interval" accepts a duration from 100ms to 1m'],
+    [{ demo: 1, log: 5 }, 'the option "log" accepts a logger'],
     [{ demo: 65 }, 'the option "demo" accepts a whole number from 0 to 64'],
   ])("refuses %j", async (options, message) => {
     await expect(createAgent(options)).rejects.toThrow(message);
