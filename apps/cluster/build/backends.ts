@@ -1,4 +1,5 @@
 // Judges whether the requests that one backend of a route gets go through an endpoint picker.
+import { sumOf } from "../../../common/figures.ts";
 import { ALPHA_POOL_GROUP, POOL_GROUP } from "../picture/kinds.ts";
 import {
   type Backend,
@@ -8,7 +9,7 @@ import {
   type ObjectRef,
   objectId,
 } from "../picture/types/index.ts";
-import { distinct, sumOf } from "./collections.ts";
+import { distinct } from "./collections.ts";
 import type { GrantObject, ServiceObject } from "./objects.ts";
 import { isHelper, type Pods } from "./pods.ts";
 import type { Store } from "./store.ts";

@@ -15,16 +15,6 @@ export function distinct<T>(values: readonly (T | undefined)[]): T[] {
   return [...new Set(values)].filter((value) => value !== undefined);
 }
 
-/** Absent when no item has the figure. */
-export function sumOf<T>(items: readonly T[], figureOf: (item: T) => number | undefined): number | undefined {
-  let sum: number | undefined;
-  for (const item of items) {
-    const figure = figureOf(item);
-    if (figure !== undefined) sum = (sum ?? 0) + figure;
-  }
-  return sum;
-}
-
 export function maxOf<T>(items: readonly T[], figureOf: (item: T) => number | undefined): number | undefined {
   let most: number | undefined;
   for (const item of items) {
@@ -32,10 +22,6 @@ export function maxOf<T>(items: readonly T[], figureOf: (item: T) => number | un
     if (figure !== undefined && (most === undefined || figure > most)) most = figure;
   }
   return most;
-}
-
-export function ratioOf(part: number | undefined, whole: number | undefined): number | undefined {
-  return part === undefined || !whole ? undefined : part / whole;
 }
 
 const collator = new Intl.Collator("en", { numeric: true });

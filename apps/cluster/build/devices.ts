@@ -1,6 +1,7 @@
 import { SEVERITIES } from "../../../agent/model/finding.ts";
+import { ratioOf, sumOf } from "../../../common/figures.ts";
 import { type AgentFinding, type ClusterDevice, type DeviceTotals, podId } from "../picture/types/index.ts";
-import { distinct, ratioOf, sortById, sumOf } from "./collections.ts";
+import { distinct, sortById } from "./collections.ts";
 import type { NodeNamer } from "./node-names.ts";
 import type { Pods } from "./pods.ts";
 import type { Store } from "./store.ts";

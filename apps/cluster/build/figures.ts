@@ -1,7 +1,8 @@
 import { STAGES, type Stage } from "../../../agent/model/engine.ts";
+import { ratioOf, sumOf } from "../../../common/figures.ts";
 import type { Buckets, EngineReading, Targets } from "../picture/inputs.ts";
 import type { Objective, ServingFigures } from "../picture/types/index.ts";
-import { maxOf, ratioOf, sumOf } from "./collections.ts";
+import { maxOf } from "./collections.ts";
 
 /** As Prometheus's `histogram_quantile`: linear within a bucket, and the last bound for anything beyond it. */
 function p95Of(buckets: Buckets): number | undefined {

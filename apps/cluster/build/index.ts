@@ -1,3 +1,4 @@
+import { sumOf } from "../../../common/figures.ts";
 import type { PictureInputs } from "../picture/inputs.ts";
 import { byId } from "../picture/lookup.ts";
 import {
@@ -9,7 +10,7 @@ import {
   type Picture,
 } from "../picture/types/index.ts";
 import { airmOf } from "./airm.ts";
-import { groupBy, sumOf } from "./collections.ts";
+import { groupBy } from "./collections.ts";
 import { agentFindingsOf, devicesOf, totalsOf } from "./devices.ts";
 import { eventsOf } from "./events.ts";
 import { amountsOf } from "./figures.ts";

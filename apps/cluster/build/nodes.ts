@@ -1,3 +1,4 @@
+import { sumOf } from "../../../common/figures.ts";
 import type { HostReading } from "../picture/inputs.ts";
 import {
   type ClusterDevice,
@@ -6,7 +7,7 @@ import {
   type NodeAccelerators,
   nodeId,
 } from "../picture/types/index.ts";
-import { distinct, groupBy, maxOf, sortById, sumOf } from "./collections.ts";
+import { distinct, groupBy, maxOf, sortById } from "./collections.ts";
 import { totalsOf } from "./devices.ts";
 import type { NodeNamer } from "./node-names.ts";
 import { conditionOf, type NodeObject, type PodObject, timeOf } from "./objects.ts";

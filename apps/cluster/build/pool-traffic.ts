@@ -1,7 +1,8 @@
+import { ratioOf, sumOf } from "../../../common/figures.ts";
 import { formatNumber, formatPercent } from "../../../common/text/format.ts";
 import type { PickerReading } from "../picture/inputs.ts";
 import type { ClusterPod, PoolMember, PoolTraffic } from "../picture/types/index.ts";
-import { groupBy, maxOf, ratioOf, sumOf } from "./collections.ts";
+import { groupBy, maxOf } from "./collections.ts";
 import { isHelper } from "./pods.ts";
 
 /** The EPP counts a request when it starts and the engine when it ends, so small differences mean nothing. */

@@ -1,3 +1,4 @@
+import { sumOf } from "../../../common/figures.ts";
 import { GATEWAY_GROUP } from "../picture/kinds.ts";
 import {
   type Backend,
@@ -8,7 +9,7 @@ import {
   objectId,
 } from "../picture/types/index.ts";
 import { judgeBackend, type Surroundings } from "./backends.ts";
-import { distinct, sortById, sumOf } from "./collections.ts";
+import { distinct, sortById } from "./collections.ts";
 import { conditionOf, conditionText, type GatewayObject, type RouteMatch, type RouteObject } from "./objects.ts";
 import type { Pods } from "./pods.ts";
 import { matchesOf, matchText, shareHost, takesFrom } from "./route-matches.ts";

@@ -1,9 +1,9 @@
 // What an llm-d cluster needs before it can serve. The names in the commands are the user's own, checked as flags.
+import { sumOf } from "../../../common/figures.ts";
 import { fieldsOf, listOf } from "../../../common/json-values.ts";
 import { counted } from "../../../common/text/format.ts";
 import { DEFAULT_SITE, type Fetched, type SiteNames } from "../picture/inputs.ts";
 import type { ClusterNode, KindName, Prerequisite } from "../picture/types/index.ts";
-import { sumOf } from "./collections.ts";
 import type { Store } from "./store.ts";
 
 type Outcome = Pick<Prerequisite, "state" | "detail">;

@@ -1,3 +1,4 @@
+import { sumOf } from "../../../common/figures.ts";
 import type {
   ClusterModel,
   ClusterPod,
@@ -6,7 +7,7 @@ import type {
   ObjectId,
   Phase,
 } from "../picture/types/index.ts";
-import { distinct, groupBy, sortById, sumOf } from "./collections.ts";
+import { distinct, groupBy, sortById } from "./collections.ts";
 import { figuresOf, objectivesOf } from "./figures.ts";
 import { conditionOf, type PodTemplate, type WorkloadObject } from "./objects.ts";
 import { hasEnded } from "./pod-status.ts";

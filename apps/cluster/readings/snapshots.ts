@@ -1,9 +1,11 @@
 // The same readings from an agent's snapshot, for a cluster without Prometheus.
+
 import { STAGES } from "../../../agent/model/engine.ts";
 import { healthOf } from "../../../agent/model/health.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
-import { groupBy, maxOf, ratioOf, sumOf } from "../build/collections.ts";
+import { ratioOf, sumOf } from "../../../common/figures.ts";
+import { groupBy, maxOf } from "../build/collections.ts";
 import type { DeviceReading, EngineReading, PickerReading, PodName, Readings } from "../picture/inputs.ts";
 import { diskOf } from "./agent-series.ts";
 

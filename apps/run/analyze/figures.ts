@@ -1,8 +1,10 @@
 // What is worked out for each kind of subject, and for which of those figures one direction is better.
+
 import { type Device, LANES } from "../../../agent/model/device.ts";
 import type { Stage } from "../../../agent/model/schemas/words.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine, Share } from "../../../agent/model/workload.ts";
+import { sumOf } from "../../../common/figures.ts";
 import * as text from "../../../common/text/format.ts";
 import { SLOWDOWNS } from "../usage/device-account.ts";
 import { type Measure, mean, peak, ratio, rise } from "./measures.ts";
@@ -28,16 +30,6 @@ export type Values = Record<string, number | undefined>;
 const BYTES = { format: text.formatBytes, least: 64 * 1024 * 1024 };
 const SHARE = { format: text.formatPercent, least: 0.05 };
 const WATTS = { format: text.formatWatts, least: 5 };
-
-/** Absent when no part is known. */
-export function sumOf<Item>(items: readonly Item[], read: (item: Item) => number | undefined): number | undefined {
-  let sum: number | undefined;
-  for (const item of items) {
-    const value = read(item);
-    if (value !== undefined) sum = (sum ?? 0) + value;
-  }
-  return sum;
-}
 
 function slowedForPowerOrHeat({ throttled }: Device): number | undefined {
   return throttled && Number(SLOWDOWNS.some((reason) => throttled[reason]));

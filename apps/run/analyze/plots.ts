@@ -1,8 +1,9 @@
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
+import { sumOf } from "../../../common/figures.ts";
 import { formatPercent, formatWatts } from "../../../common/text/format.ts";
 import type { Axis, Plot } from "../../../toolkit/report/plot/model.ts";
 import { Curve } from "./curve.ts";
-import { sumOf, totalMemory } from "./figures.ts";
+import { totalMemory } from "./figures.ts";
 
 interface PlotSpec {
   title: string;

@@ -3,6 +3,7 @@ import { type Finding, SEVERITIES } from "../../../agent/model/finding.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Share } from "../../../agent/model/workload.ts";
 import { maxAgeMs } from "../../../common/clock.ts";
+import { sumOf } from "../../../common/figures.ts";
 import { workloadsBesideJobs } from "../../../exporters/tables/job-table.ts";
 import type { RunResult } from "../../../toolkit/clients/recording/run-result.ts";
 import { type RecordedSnapshot, RecordingStream } from "../../../toolkit/clients/recording/stream.ts";
@@ -12,7 +13,6 @@ import {
   JOB_FIGURES,
   LANE_FIGURES,
   NODE_FIGURES,
-  sumOf,
   type TimedEngine,
   type Values,
 } from "./figures.ts";

@@ -2,6 +2,7 @@ import { type Device, LANES, type Lane } from "../../../agent/model/device.ts";
 import { STAGES, type Stage } from "../../../agent/model/engine.ts";
 import type { Host } from "../../../agent/model/host.ts";
 import type { Engine, Share } from "../../../agent/model/workload.ts";
+import { ratioOf } from "../../../common/figures.ts";
 import type { Unit } from "../../../toolkit/terminal/units.ts";
 import type { Tab } from "./tabs.ts";
 
@@ -37,10 +38,6 @@ function reader<T>(scope: string) {
     tab,
     counts,
   });
-}
-
-export function ratioOf(part: number | undefined, whole: number | undefined): number | undefined {
-  return part === undefined || !whole ? undefined : part / whole;
 }
 
 const host = reader<Host>("host");

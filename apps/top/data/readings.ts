@@ -2,6 +2,7 @@ import type { Device } from "../../../agent/model/device.ts";
 import type { Endpoint } from "../../../agent/model/endpoint.ts";
 import type { Snapshot } from "../../../agent/model/snapshot.ts";
 import type { Engine } from "../../../agent/model/workload.ts";
+import { ratioOf } from "../../../common/figures.ts";
 import { fullestKv } from "./device-summary.ts";
 import * as kinds from "./kinds.ts";
 import { ownersOf } from "./owners.ts";
@@ -44,7 +45,7 @@ function deviceReadings(device: Device, snapshot: Snapshot): Readings {
   for (const [core, active] of Object.entries(device.cores ?? {})) values.push([kinds.coreKind(core), active]);
   for (const { partition, lanes, memoryUsedBytes, memoryTotalBytes } of device.partitions ?? []) {
     values.push([kinds.partitionKind(partition, "SM"), lanes?.sm]);
-    values.push([kinds.partitionKind(partition, "VRAM"), kinds.ratioOf(memoryUsedBytes, memoryTotalBytes)]);
+    values.push([kinds.partitionKind(partition, "VRAM"), ratioOf(memoryUsedBytes, memoryTotalBytes)]);
   }
   return { subject: deviceSubject(device), values };
 }

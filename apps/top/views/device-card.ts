@@ -1,11 +1,12 @@
 import type { Device, ThrottleReason } from "../../../agent/model/device.ts";
+import { ratioOf } from "../../../common/figures.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BAD, BOLD, FAINT, hue, type Line, MUTED, type Style, TEXT, WARN } from "../../../toolkit/terminal/style.ts";
 import { firstFit, joined, lineWidth, wrapped } from "../../../toolkit/terminal/text.ts";
 import { labelled, reading } from "../../../toolkit/terminal/units.ts";
 import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import type { DeviceSummary } from "../data/device-summary.ts";
-import { POWER, ratioOf, UTILIZATION } from "../data/kinds.ts";
+import { POWER, UTILIZATION } from "../data/kinds.ts";
 import { type Gauge, gaugesOf } from "./gauges.ts";
 import * as marks from "./marks.ts";
 import { drawMemoryMeter, tenantLine } from "./memory-meter.ts";

@@ -1,4 +1,5 @@
 import type { Device, Lane } from "../../../agent/model/device.ts";
+import { ratioOf } from "../../../common/figures.ts";
 import { ABSENT } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { clamp, share } from "../../../toolkit/terminal/layout.ts";
@@ -8,7 +9,7 @@ import { labelled, reading } from "../../../toolkit/terminal/units.ts";
 import { type Column, drawRow, drawTitles, placeColumns } from "../../../toolkit/terminal/widgets/columns.ts";
 import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import type { DeviceSummary } from "../data/device-summary.ts";
-import { FAN, LANE_KINDS, MEMORY_UTILIZATION, type Reader, ratioOf, UTILIZATION } from "../data/kinds.ts";
+import { FAN, LANE_KINDS, MEMORY_UTILIZATION, type Reader, UTILIZATION } from "../data/kinds.ts";
 import { CARD_LEAST_WIDTH, cardHeight, drawCard } from "./device-card.ts";
 import * as marks from "./marks.ts";
 import { drawMemoryMeter, MEMORY_TEXT_WIDTH, tenantStyle } from "./memory-meter.ts";

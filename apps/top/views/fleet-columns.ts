@@ -1,3 +1,4 @@
+import { ratioOf } from "../../../common/figures.ts";
 import { ABSENT } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { clamp } from "../../../toolkit/terminal/layout.ts";
@@ -8,7 +9,7 @@ import type { Column } from "../../../toolkit/terminal/widgets/columns.ts";
 import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
 import { fullestKv, summarizeDevices, sumOf } from "../data/device-summary.ts";
 import { type FleetNode, type Trouble, troubleRank } from "../data/fleet.ts";
-import { ratioOf, UTILIZATION, VRAM } from "../data/kinds.ts";
+import { UTILIZATION, VRAM } from "../data/kinds.ts";
 import { busyText, modelsText, verdictLine } from "./header.ts";
 import { kvStyle, memoryText, stateMark } from "./marks.ts";
 import { MEMORY_TEXT_WIDTH } from "./memory-meter.ts";

@@ -1,10 +1,10 @@
+import { ratioOf } from "../../../common/figures.ts";
 import { ABSENT } from "../../../common/text/format.ts";
 import type { Area } from "../../../toolkit/terminal/grid.ts";
 import { BOLD, hue, type Line, MUTED } from "../../../toolkit/terminal/style.ts";
 import { reading, type Unit } from "../../../toolkit/terminal/units.ts";
 import { type Column, fitted } from "../../../toolkit/terminal/widgets/columns.ts";
 import { drawMeter } from "../../../toolkit/terminal/widgets/meter.ts";
-import { ratioOf } from "../data/kinds.ts";
 import { ageOf, hostUseOf, userOf, type WorkloadRow } from "../data/workload-rows.ts";
 import { tenantStyle } from "./memory-meter.ts";
 

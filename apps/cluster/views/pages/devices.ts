@@ -1,4 +1,5 @@
 import { LANES } from "../../../../agent/model/device.ts";
+import { ratioOf, sumOf } from "../../../../common/figures.ts";
 import { formatPercent, formatWatts } from "../../../../common/text/format.ts";
 import { MUTED, WARN } from "../../../../toolkit/terminal/style.ts";
 import { reading } from "../../../../toolkit/terminal/units.ts";
@@ -7,12 +8,11 @@ import { findingFacts } from "../parts/facts.ts";
 import { figure, meter, named, status, trend, usage, words } from "../parts/fields.ts";
 import { aroundPods, nameOf } from "../parts/links.ts";
 import { deviceMark, listed, vendorStyle } from "../parts/marks.ts";
-import { ratioOf, sumOver } from "../parts/readings.ts";
 import { TablePage } from "../parts/table.ts";
 
 function meanUtilization(devices: readonly ClusterDevice[]): number | undefined {
   const reporting = devices.filter(({ utilization }) => utilization !== undefined);
-  const sum = sumOver(reporting, ({ utilization }) => utilization);
+  const sum = sumOf(reporting, ({ utilization }) => utilization);
   return ratioOf(sum, reporting.length);
 }
 

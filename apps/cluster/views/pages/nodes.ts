@@ -1,3 +1,4 @@
+import { ratioOf, sumOf } from "../../../../common/figures.ts";
 import { ABSENT } from "../../../../common/text/format.ts";
 import { type Line, MUTED, WARN } from "../../../../toolkit/terminal/style.ts";
 import type { ClusterNode } from "../../picture/types/index.ts";
@@ -5,7 +6,6 @@ import { findingFacts } from "../parts/facts.ts";
 import { age, figure, meter, named, status, trend, usage, words } from "../parts/fields.ts";
 import { aroundPods } from "../parts/links.ts";
 import { fullnessStyle, listed, type Mark, signOf, usedOfTotal } from "../parts/marks.ts";
-import { ratioOf, sumOver } from "../parts/readings.ts";
 import type { Fact, Scene, Subject } from "../parts/scene.ts";
 import { type Table, TablePage } from "../parts/table.ts";
 
@@ -60,8 +60,8 @@ export const OPEN_TOP: Table<ClusterNode>["enter"] = { label: "top", act: ({ nam
 
 /** `8`, or `4/8` when exporters report only some of the devices that the nodes offer. */
 function deviceCount(nodes: readonly ClusterNode[], { picture }: Scene): Line {
-  const reported = sumOver(nodes, ({ devices }) => devices.length) ?? 0;
-  const all = reported + (sumOver(nodes, ({ unreportedDevices }) => unreportedDevices) ?? 0);
+  const reported = sumOf(nodes, ({ devices }) => devices.length) ?? 0;
+  const all = reported + (sumOf(nodes, ({ unreportedDevices }) => unreportedDevices) ?? 0);
   if (!picture.figuresFrom) return [[all > 0 ? `${ABSENT}/${all}` : ABSENT, MUTED]];
   return [reported < all ? [`${reported}/${all}`, WARN] : [String(all)]];
 }

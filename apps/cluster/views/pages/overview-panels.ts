@@ -1,3 +1,4 @@
+import { ratioOf } from "../../../../common/figures.ts";
 import { ABSENT, counted } from "../../../../common/text/format.ts";
 import type { Area } from "../../../../toolkit/terminal/grid.ts";
 import { BAD, BOLD, FAINT, type Line, MUTED, type Span, TEXT, WARN } from "../../../../toolkit/terminal/style.ts";
@@ -7,7 +8,7 @@ import { drawRow, drawTitles, placeColumns } from "../../../../toolkit/terminal/
 import type { ClusterNode, DeviceTotals, Picture } from "../../picture/types/index.ts";
 import { type Field, figure, meter, usage, words } from "../parts/fields.ts";
 import * as marks from "../parts/marks.ts";
-import { perPicture, ratioOf } from "../parts/readings.ts";
+import { perPicture } from "../parts/readings.ts";
 import type { Scene } from "../parts/scene.ts";
 import { figuresAreStale, noFindingsMark, whyUnread } from "../parts/source-status.ts";
 import type { Place } from "../parts/state.ts";

@@ -1,3 +1,4 @@
+import { sumOf } from "../../../../common/figures.ts";
 import { ABSENT, formatPercent } from "../../../../common/text/format.ts";
 import { BAD, MUTED, TEXT, WARN } from "../../../../toolkit/terminal/style.ts";
 import type { ClusterPool, EppConfig } from "../../picture/types/index.ts";
@@ -5,7 +6,6 @@ import { findingFacts } from "../parts/facts.ts";
 import { type Field, figure, named, namespace, status, words } from "../parts/fields.ts";
 import { aroundPods, nameOf } from "../parts/links.ts";
 import { labelsText, listed, type Mark, type Tone, verdictMark } from "../parts/marks.ts";
-import { sumOver } from "../parts/readings.ts";
 import type { Fact, Scene, Subject } from "../parts/scene.ts";
 import { whyUnread } from "../parts/source-status.ts";
 import { jump } from "../parts/state.ts";
@@ -90,7 +90,7 @@ export const POOL_FIELDS: readonly Field<ClusterPool>[] = [
   words("PODS", 5, readyText, { right: true }),
   status("TRAFFIC", 13, trafficMark, { measured: true }),
   figure("REQ/S", "count", ({ traffic }) => traffic.eppRequestsPerSecond, { optional: 1 }),
-  figure("QUEUE", "count", ({ members }) => sumOver(members, ({ queue }) => queue), { summed: true, optional: 1 }),
+  figure("QUEUE", "count", ({ members }) => sumOf(members, ({ queue }) => queue), { summed: true, optional: 1 }),
   words("SCORERS", 20, scorersText, { optional: 3 }),
 ];
 

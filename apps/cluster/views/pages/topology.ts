@@ -1,4 +1,5 @@
 // Each node with one coloured cell for each of its devices, and what runs there.
+import { ratioOf } from "../../../../common/figures.ts";
 import { ABSENT } from "../../../../common/text/format.ts";
 import { cycled } from "../../../../toolkit/terminal/state.ts";
 import type { Line, Span, Style } from "../../../../toolkit/terminal/style.ts";
@@ -6,7 +7,6 @@ import { ACCENT, BAD, GOOD, INVERSE, MUTED, WARN } from "../../../../toolkit/ter
 import type { ClusterDevice, ClusterNode } from "../../picture/types/index.ts";
 import { type Field, named, status, words } from "../parts/fields.ts";
 import { listed, vendorStyle } from "../parts/marks.ts";
-import { ratioOf } from "../parts/readings.ts";
 import type { Page, Scene } from "../parts/scene.ts";
 import { HEAT_MEASURES, type HeatMeasure } from "../parts/state.ts";
 import { TablePage } from "../parts/table.ts";

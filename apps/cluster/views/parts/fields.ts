@@ -1,9 +1,9 @@
 // The kinds of column that the tables are declared with.
+import { ratioOf, sumOf } from "../../../../common/figures.ts";
 import { ABSENT } from "../../../../common/text/format.ts";
 import { ACCENT, type Line, MUTED, type Style, TEXT, WARN } from "../../../../toolkit/terminal/style.ts";
 import { reading, type Unit } from "../../../../toolkit/terminal/units.ts";
 import { ageText, type Mark, markSpan, meterLine, rankOf, usedOfTotal } from "./marks.ts";
-import { ratioOf, sumOver } from "./readings.ts";
 import type { Scene } from "./scene.ts";
 import type { Measure } from "./trends.ts";
 
@@ -112,7 +112,7 @@ export function figure<Row>(
   const { summed } = options;
   const total = (rows: readonly Row[], scene: Scene): Line => {
     const counted = typeof summed === "function" ? rows.filter((row) => summed(row, scene)) : rows;
-    const sum = sumOver(counted, (row) => read(row, scene));
+    const sum = sumOf(counted, (row) => read(row, scene));
     return [reading(unit, sum)];
   };
   return {
@@ -159,8 +159,8 @@ export function usage<Row>(
     total(rows) {
       // Both sums cover the same rows, or the whole would look emptier than it is.
       const pairs = rows.map(read).filter(([used, total]) => used !== undefined && total !== undefined);
-      const used = sumOver(pairs, (pair) => pair[0]);
-      const total = sumOver(pairs, (pair) => pair[1]);
+      const used = sumOf(pairs, (pair) => pair[0]);
+      const total = sumOf(pairs, (pair) => pair[1]);
       return lineOf(used, total);
     },
     ...options,
@@ -177,7 +177,7 @@ export function replicas<Row extends { ready: number; wanted: number }>(): Field
     right: true,
     number: ({ ready, wanted }) => wanted - ready,
     line: ({ ready, wanted }) => lineOf(ready, wanted),
-    total: (rows) => lineOf(sumOver(rows, (row) => row.ready) ?? 0, sumOver(rows, (row) => row.wanted) ?? 0),
+    total: (rows) => lineOf(sumOf(rows, (row) => row.ready) ?? 0, sumOf(rows, (row) => row.wanted) ?? 0),
   };
 }
 

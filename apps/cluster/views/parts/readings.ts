@@ -12,20 +12,6 @@ export function perPicture<T>(make: (picture: Picture) => T): (picture: Picture)
   };
 }
 
-export function ratioOf(part: number | undefined, whole: number | undefined): number | undefined {
-  return part === undefined || !whole ? undefined : part / whole;
-}
-
-/** The sum over the rows that have the figure. It is absent when none has. */
-export function sumOver<Row>(rows: readonly Row[], read: (row: Row) => number | undefined): number | undefined {
-  let sum: number | undefined;
-  for (const row of rows) {
-    const value = read(row);
-    if (value !== undefined) sum = (sum ?? 0) + value;
-  }
-  return sum;
-}
-
 /** The source whose age the measured figures have. */
 export function figuresSource({ sources, figuresFrom }: Picture): ClusterSource | undefined {
   return sources.find(({ name }) => name === figuresFrom);

@@ -1,8 +1,9 @@
 // The recent past of a few figures. It is kept in memory only, and starts when the console does.
+import { ratioOf } from "../../../../common/figures.ts";
 import type { Series } from "../../../../toolkit/terminal/charts/scale.ts";
 import type { Unit } from "../../../../toolkit/terminal/units.ts";
 import type { Picture, ServingFigures } from "../../picture/types/index.ts";
-import { figuresSource, ratioOf } from "./readings.ts";
+import { figuresSource } from "./readings.ts";
 
 export const TREND_WINDOW_MS = 300_000;
 const STEP_MS = 5000;
